@@ -1,0 +1,61 @@
+//! What a caller can plug into a fit. Every hook runs on the caller's thread.
+
+use crate::Result;
+
+/// Polled during a long call; `true` cancels it.
+pub type Cancel<'a> = Option<&'a (dyn Fn() -> bool + Sync)>;
+
+/// The state of a fit after a stage.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Progress {
+    /// Stages in the model so far, counting from 1.
+    pub stage: usize,
+    /// The stages asked for.
+    pub stages: usize,
+    /// The loss on the rows that this stage was fitted to.
+    pub train_loss: f64,
+    /// The loss on the validation rows, if there are any.
+    pub validation_loss: Option<f64>,
+    /// How much this stage lowered the loss on the rows it left out, if `subsample < 1`.
+    pub oob_improvement: Option<f64>,
+}
+
+/// What a fit does after reporting progress.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    /// Fit the next stage.
+    Continue,
+    /// Succeed with the stages fitted so far.
+    Stop,
+    /// Fail, and leave the model as it was.
+    Cancel,
+}
+
+/// One question to a custom loss. Every slice has one entry for each row of the data set.
+#[derive(Debug)]
+pub struct LossQuery<'a> {
+    /// The labels.
+    pub labels: &'a [f64],
+    /// The current raw scores, offsets included.
+    pub raw: &'a [f64],
+    /// To fill: the loss's first derivative in the raw score, unweighted.
+    pub gradient: &'a mut [f64],
+    /// To fill: its second derivative, unweighted and not negative. Starts as 1.
+    pub hessian: &'a mut [f64],
+    /// To fill, for scores and early stopping: each row's loss. Starts as 0.
+    pub loss: &'a mut [f64],
+}
+
+/// A caller's own loss, for `loss=custom`. It is asked about training and validation rows in turn.
+pub type CustomLoss<'a> = &'a mut dyn FnMut(LossQuery<'_>) -> Result<()>;
+
+/// The hooks of one fit.
+#[derive(Default)]
+pub struct Hooks<'a> {
+    /// Called after every stage.
+    pub progress: Option<&'a mut dyn FnMut(&Progress) -> Flow>,
+    /// Polled throughout.
+    pub cancel: Cancel<'a>,
+    /// Needed by `loss=custom`.
+    pub loss: Option<CustomLoss<'a>>,
+}

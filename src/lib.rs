@@ -1,0 +1,19 @@
+//! Gradient-boosted decision trees: a safe Rust API, and a C interface on top of it.
+
+pub mod error;
+
+pub mod hooks;
+
+mod math;
+
+mod memory;
+
+pub mod model;
+
+mod random;
+
+mod simd;
+
+mod threads;
+
+pub use error::{Error, Result};

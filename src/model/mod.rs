@@ -1,0 +1,78 @@
+//! A fitted model as plain data. It knows nothing of bins, layouts for scoring or files.
+
+mod schema;
+mod tree;
+
+pub use schema::{Feature, LevelId, Levels, Schema};
+pub use tree::{Node, Rule, Split, Tree};
+
+/// How raw scores become values and probabilities.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Link {
+    /// The value is the raw score.
+    Identity,
+    /// The value is e^raw.
+    Exp,
+    /// sigmoid(`slope` * raw) is the larger class's probability or, with no classes, the value.
+    Logistic {
+        /// 1 for log loss and 2 for exponential loss.
+        slope: f64,
+    },
+    /// One raw score for each class, turned into probabilities by softmax.
+    Softmax,
+}
+
+/// The classes of a classifier.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Classes {
+    /// The labels, ascending.
+    pub labels: Vec<f64>,
+    /// A name for each label, or empty.
+    pub names: Vec<String>,
+}
+
+/// Losses by stage. A series is empty if it was not measured, and otherwise has one entry a stage.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct History {
+    /// The loss on the rows each stage was fitted to.
+    pub train_score: Vec<f64>,
+    /// The loss on the validation rows.
+    pub validation_score: Vec<f64>,
+    /// The loss on the rows each stage left out.
+    pub oob_scores: Vec<f64>,
+    /// The fall in that loss.
+    pub oob_improvement: Vec<f64>,
+}
+
+/// A fitted model.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Model {
+    /// The features, and how inputs are read.
+    pub schema: Schema,
+    /// The name of the loss it was fitted with; for an import, the other library's objective.
+    pub loss: String,
+    /// How raw scores become values.
+    pub link: Link,
+    /// The classes, if it is a classifier.
+    pub classes: Option<Classes>,
+    /// The start value of each raw output.
+    pub start: Vec<f64>,
+    /// Stage by stage, one tree for each raw output. Leaf values include the learning rate.
+    pub trees: Vec<Tree>,
+    /// Whether it was fitted with offsets, and so refuses to score without them.
+    pub needs_offset: bool,
+    /// Losses by stage.
+    pub history: History,
+}
+
+impl Model {
+    /// The number of raw outputs.
+    pub fn outputs(&self) -> usize {
+        self.start.len()
+    }
+
+    /// The number of stages.
+    pub fn stages(&self) -> usize {
+        self.trees.len() / self.outputs()
+    }
+}

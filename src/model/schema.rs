@@ -1,0 +1,52 @@
+//! A model's features, and the rules by which a caller's values are read.
+
+/// A number that names a category, held exactly even if it is a 64-bit integer.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub struct LevelId {
+    /// The nearest double; never NaN.
+    pub nearest: f64,
+    /// What is left of an integer beyond 2^53.
+    pub rest: i16,
+}
+
+/// The levels of a categorical feature. A level's code is its index; an unknown level is missing.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Levels {
+    /// Distinct names. A caller passes text, or a code as a number.
+    Names(Vec<String>),
+    /// Ascending numbers. A caller passes the number itself.
+    Ids(Vec<LevelId>),
+    /// Imported models only: a caller passes the code itself, and splits name codes below this.
+    Codes(u32),
+}
+
+impl Levels {
+    /// The number of levels.
+    pub fn count(&self) -> usize {
+        match self {
+            Levels::Names(names) => names.len(),
+            Levels::Ids(ids) => ids.len(),
+            Levels::Codes(count) => *count as usize,
+        }
+    }
+}
+
+/// One input column.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Feature {
+    /// Its levels, if it is categorical.
+    pub levels: Option<Levels>,
+    /// LightGBM's `zero_as_missing`: values within 1e-35 of zero are missing.
+    pub zero_is_missing: bool,
+}
+
+/// The features of a model.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Schema {
+    /// The features, in the order of a plain array's columns.
+    pub features: Vec<Feature>,
+    /// A distinct name for each feature, or empty.
+    pub names: Vec<String>,
+    /// XGBoost's rule: an entry absent from a sparse matrix is missing, not 0.
+    pub absent_is_missing: bool,
+}

@@ -1,0 +1,46 @@
+//! The choice of instruction set, made once from the CPU and capped by `GBOOST_SIMD`.
+
+use fearless_simd::Level;
+use std::sync::LazyLock;
+
+static LEVEL: LazyLock<Level> = LazyLock::new(|| {
+    let cap = std::env::var("GBOOST_SIMD").unwrap_or_default();
+    let allowed = match cap.trim().to_ascii_lowercase().as_str() {
+        "baseline" => 1,
+        "avx2" => 2,
+        _ => usize::MAX,
+    };
+    let best = levels().into_iter().take(allowed).next_back();
+    best.unwrap_or(Level::baseline())
+});
+
+/// The level that kernels run at.
+#[inline]
+pub fn level() -> Level {
+    *LEVEL
+}
+
+/// Every level that this CPU can run, lowest first. Tests hold each to the same results.
+pub fn levels() -> Vec<Level> {
+    #[cfg(target_arch = "x86_64")]
+    let wider = [
+        Level::new().as_avx2().map(Level::Avx2),
+        Level::new().as_avx512().map(Level::Avx512),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    let wider: [Option<Level>; 0] = [];
+    let wider = wider.into_iter().flatten();
+    std::iter::once(Level::baseline()).chain(wider).collect()
+}
+
+/// Runs a body compiled for the current (or given) level. What it calls must be
+/// `#[inline(always)]` to be compiled for that level too.
+macro_rules! vectorized {
+    ($level:expr, $simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($level, $simd => $body)
+    };
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+    };
+}
+pub(crate) use vectorized;
