@@ -2,6 +2,8 @@
 
 pub mod error;
 
+pub mod ffi;
+
 pub mod hooks;
 
 mod math;

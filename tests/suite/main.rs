@@ -1,0 +1,3 @@
+//! The Rust integration tests: one binary, so that the library is linked once, and a module a topic.
+
+mod header;
