@@ -1,16 +1,55 @@
+# make            the release libraries
+# make demo       train, score, save and reload a model from C
+# make test       every test that runs inside the checkout; `make lint` for the linters
+# make install    takes PREFIX, DESTDIR, LIBDIR and INCLUDEDIR
+# make dist       a tarball that runs on glibc 2.17; `make test-install` tries both
+# make header     regenerate include/gboost.h
+
 CARGO ?= cargo
+OBJCOPY ?= objcopy
+CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+# With NO_SKIP=1, a test whose tools are missing fails. Otherwise it is named and skipped.
+NO_SKIP ?=
 
-.PHONY: all header test test-rust
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+SONAME := libgboost.so.$(firstword $(subst ., ,$(VERSION)))
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+RELEASE := $(TARGET)/release
+# Tests use the debug build, for its overflow checks and assertions.
+DEBUG := $(TARGET)/debug
+# The build that `make install` takes.
+BUILD := $(RELEASE)
+SOURCES := $(shell find src -type f) Cargo.toml Cargo.lock build.rs cbindgen.toml
+WARNINGS := -Wall -Wextra -pedantic -Werror
 
-all:
+link = -Iinclude -L$(1) -Wl,-rpath,'$(abspath $(1))' -lgboost -lm -pthread
+skip = { echo "SKIPPED $(1)"; test -z "$(NO_SKIP)"; }
+
+.PHONY: all demo header
+.DELETE_ON_ERROR:
+
+all: $(RELEASE)/libgboost.so
+
+# Real files, not phony targets, so that `sudo make install` after `make` needs no Cargo.
+$(RELEASE)/libgboost.so: $(SOURCES)
 	$(CARGO) build --release
+	@touch $@
+
+$(DEBUG)/libgboost.so: $(SOURCES)
+	$(CARGO) build
+	@touch $@
+
+demo: $(RELEASE)/libgboost.so
+	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(RELEASE)/demo $(call link,$(RELEASE))
+	$(RELEASE)/demo $(RELEASE)/wine.gboost
 
 # The build script writes the header to a folder that only Cargo's messages name.
 header:
 	cp "$$($(CARGO) check --message-format=json-render-diagnostics \
 	  | sed -n 's/.*"package_id":"path+.*"out_dir":"\([^"]*\)".*/\1/p')/gboost.h" include/gboost.h
 
-test: test-rust
-
-test-rust:
-	$(CARGO) test
+include packaging/install.mk
+include tests/test.mk

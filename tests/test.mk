@@ -1,0 +1,78 @@
+# `make test`, `make lint` and `make test-install`. tests/README.md describes each part.
+
+.PHONY: test test-rust test-header test-c test-valgrind test-docs test-bindings test-install \
+  lint lint-rust lint-python lint-bindings stage
+
+test: test-rust test-header test-c test-valgrind test-docs test-bindings
+
+test-rust:
+	$(CARGO) test
+
+test-header: $(DEBUG)/libgboost.so
+	$(CC) -std=c89 $(WARNINGS) -Wstrict-prototypes -fsyntax-only -x c include/gboost.h
+	$(CC) -std=c11 $(WARNINGS) -Wstrict-prototypes -fsyntax-only -x c include/gboost.h
+	@if command -v $(firstword $(CXX)) > /dev/null; \
+	then $(CXX) -std=c++11 $(WARNINGS) -fsyntax-only -x c++ include/gboost.h; \
+	else $(call skip,the header as C++: no $(CXX)); fi
+	tests/exports.sh $<
+
+WORK := $(DEBUG)/c-tests
+C_TESTS := $(patsubst tests/c/%.c,$(WORK)/%,$(wildcard tests/c/*.c))
+VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes \
+  --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect
+run_c_tests = cd $(WORK) && for test in $(notdir $(C_TESTS)); do \
+  echo "$(firstword $(1) run) $$test"; LOCPATH=. $(1) ./$$test || exit; done
+
+$(WORK)/%: tests/c/%.c $(wildcard tests/c/*.h include/*.h) | $(DEBUG)/libgboost.so
+	@mkdir -p $(@D)
+	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $< -o $@ $(call link,$(DEBUG))
+
+# Few machines have a decimal-comma locale, so build one. Status 1 only warns of absent categories.
+$(WORK)/comma/LC_NUMERIC: tests/c/comma.locale
+	@mkdir -p $(@D)
+	localedef --force --quiet -i $< -f tests/c/ascii.charmap $(@D) || test $$? = 1
+
+test-c: $(DEBUG)/libgboost.so $(C_TESTS) $(WORK)/comma/LC_NUMERIC
+	@$(call run_c_tests,)
+
+test-valgrind: test-c
+	@if command -v valgrind > /dev/null; then $(call run_c_tests,$(VALGRIND)); \
+	else $(call skip,the C tests under valgrind: no valgrind); fi
+
+PAGES = $(wildcard README.md docs/*.md)
+test-docs: $(DEBUG)/libgboost.so
+	CC="$(CC)" tests/doc-examples.sh $(DEBUG) $(PAGES)
+
+# Bindings see the library as their users do: installed, and found through pkg-config.
+BINDINGS = $(patsubst cbindings/%/Makefile,%,$(wildcard cbindings/*/Makefile))
+STAGE := $(abspath $(DEBUG))/stage
+each_binding = for name in $(BINDINGS); do \
+  if $(MAKE) -s -C cbindings/$$name probe > /dev/null 2>&1; then \
+    tests/with-prefix.sh $(STAGE) $(MAKE) -C cbindings/$$name $(1) \
+      OUT=$(abspath $(TARGET))/cbindings/$$name || exit; \
+  else $(call skip,$(1) of cbindings/$$name: no toolchain) || exit; fi; done
+
+stage: $(DEBUG)/libgboost.so
+	@$(MAKE) -s install BUILD=$(DEBUG) DESTDIR=$(STAGE) LIBDIR=/lib INCLUDEDIR=/include
+
+test-bindings: stage
+	@$(call each_binding,test)
+
+test-install:
+	NO_SKIP=$(NO_SKIP) tests/install/run.sh
+
+lint: lint-rust lint-python lint-bindings
+
+lint-rust:
+	$(CARGO) fmt --check
+	$(CARGO) clippy --all-targets -- -D warnings
+
+# A binding lints its own Python. Tests need no annotations, so mypy leaves them out.
+PYTHON_FILES = $(shell git ls-files '*.py' ':!cbindings')
+lint-python:
+	ruff check $(PYTHON_FILES)
+	ruff format --check $(PYTHON_FILES)
+	mypy --disallow-untyped-defs --ignore-missing-imports $(filter-out tests/%,$(PYTHON_FILES))
+
+lint-bindings: stage
+	@$(call each_binding,lint)
