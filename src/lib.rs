@@ -12,6 +12,8 @@ mod memory;
 
 pub mod model;
 
+pub mod params;
+
 mod random;
 
 mod simd;

@@ -1,0 +1,140 @@
+//! The types of parameters that choose among a few things.
+
+/// An enum whose variants are written as keywords.
+pub(super) trait Keyword: Copy + 'static {
+    /// Each variant with its spellings, the usual one first.
+    const SPELLINGS: &'static [(Self, &'static [&'static str])];
+
+    fn keyword(self) -> &'static str;
+}
+
+macro_rules! keywords {
+    ($(#[$doc:meta])* $kind:ident {
+        $($(#[$about:meta])* $variant:ident = $name:literal $(| $other:literal)*,)*
+    }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        pub enum $kind {
+            $($(#[$about])* $variant,)*
+        }
+
+        impl $kind {
+            /// Its usual spelling in a parameter string.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $($kind::$variant => $name,)*
+                }
+            }
+        }
+
+        impl Keyword for $kind {
+            const SPELLINGS: &'static [(Self, &'static [&'static str])] =
+                &[$(($kind::$variant, &[$name $(, $other)*]),)*];
+
+            fn keyword(self) -> &'static str {
+                self.name()
+            }
+        }
+    };
+}
+
+keywords! {
+    /// What a fit minimises.
+    Loss {
+        /// Fits the mean.
+        SquaredError = "squared_error" | "ls",
+        /// Fits the median.
+        AbsoluteError = "absolute_error" | "lad",
+        /// Squared error for small residuals and absolute error for large ones.
+        Huber = "huber",
+        /// Fits the `alpha` quantile.
+        Quantile = "quantile",
+        /// Binary or multiclass, by the labels.
+        LogLoss = "log_loss" | "deviance",
+        /// AdaBoost's loss, for two classes.
+        Exponential = "exponential",
+        /// Counts.
+        Poisson = "poisson",
+        /// Positive amounts.
+        Gamma = "gamma",
+        /// Amounts that are often zero.
+        Tweedie = "tweedie",
+        /// Ranking within query groups.
+        LambdaRank = "lambdarank",
+        /// The caller's own, through a callback.
+        Custom = "custom",
+    }
+}
+
+impl Loss {
+    /// Whether the labels are classes.
+    pub fn is_classifier(self) -> bool {
+        matches!(self, Loss::LogLoss | Loss::Exponential)
+    }
+}
+
+keywords! {
+    /// Where boosting starts.
+    Init {
+        /// The constant with the least loss.
+        Best = "none",
+        /// A raw score of zero.
+        Zero = "zero",
+    }
+}
+
+keywords! {
+    /// How the gain of a split is measured.
+    Criterion {
+        /// Friedman's: the tree fits the negative gradient.
+        SquaredError = "squared_error" | "friedman_mse" | "mse",
+        /// Second-order gain.
+        Newton = "newton",
+    }
+}
+
+keywords! {
+    /// How cuts are proposed.
+    TreeMethod {
+        /// Exact on small tables, histograms on the rest.
+        Auto = "auto",
+        /// Between every two neighbouring values.
+        Exact = "exact",
+        /// At the edges of bins.
+        Hist = "hist",
+    }
+}
+
+keywords! {
+    /// Who chooses the parameters that the caller has not set.
+    Preset {
+        /// They keep their defaults.
+        None = "none",
+        /// They are chosen from the data.
+        Auto = "auto",
+    }
+}
+
+/// A number of rows.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Amount {
+    /// This many.
+    Count(usize),
+    /// This share of the training rows, rounded up.
+    Fraction(f64),
+}
+
+/// A number of features.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum MaxFeatures {
+    /// All of them.
+    All,
+    /// The square root of their number.
+    Sqrt,
+    /// The base-2 logarithm of their number.
+    Log2,
+    /// This many.
+    Count(usize),
+    /// This share, rounded down.
+    Fraction(f64),
+}
