@@ -4,6 +4,8 @@ pub mod error;
 
 pub mod ffi;
 
+pub mod format;
+
 pub mod hooks;
 
 mod math;

@@ -1,0 +1,94 @@
+//! Native models on disk: a save that is all or nothing, and a load that never waits or runs on.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::{self, ErrorKind, Read, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::path::{Path, PathBuf};
+
+use super::native::{HEADER_BYTES, check_header};
+use crate::{Error, Result, memory};
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+fn regular(metadata: Metadata) -> io::Result<Metadata> {
+    match metadata.file_type() {
+        kind if kind.is_file() => Ok(metadata),
+        kind if kind.is_dir() => Err(io::Error::other("it is a directory")),
+        _ => Err(io::Error::other("it is not a regular file")),
+    }
+}
+
+/// Reads a native file. The header comes first, so a large file of another kind is never read.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let failed = |error| Error::Io(format!("cannot load {path:?}: {error}"));
+    let mut options = OpenOptions::new();
+    // Opening a FIFO would otherwise wait for a writer.
+    #[cfg(unix)]
+    options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
+    let file = options.read(true).open(path).map_err(failed)?;
+    let len = file.metadata().and_then(regular).map_err(failed)?.len();
+
+    let mut bytes = Vec::new();
+    let mut file = file.take(HEADER_BYTES as u64);
+    file.read_to_end(&mut bytes).map_err(failed)?;
+    check_header(&bytes, len)?;
+    memory::reserve(&mut bytes, len as usize)?;
+    file.set_limit(len);
+    file.read_to_end(&mut bytes).map_err(failed)?;
+    Ok(bytes)
+}
+
+/// The file that `path` leads to, which need not exist. A rename onto a link would replace the link.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if !path.is_symlink() {
+            break;
+        }
+        let next = fs::read_link(&path)?;
+        path.pop();
+        path.push(next);
+    }
+    std::path::absolute(path)
+}
+
+/// Gives a new file the owner and permissions of the one it replaces.
+fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+    // Only root may give a file away, and only a member may keep its group.
+    #[cfg(unix)]
+    let _ = fchown(file, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(file, None, Some(old.gid())));
+    file.set_permissions(old.permissions())
+}
+
+/// Puts `bytes` at `path`. Readers, other writers and a crash see the old file or the new one whole.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        found => Some(regular(found?)?),
+    };
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::Error::other("the file is read-only"));
+    }
+    let target = follow_links(path)?;
+    let folder = target.parent().unwrap_or(&target);
+
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    options.mode(if old.is_some() { 0o600 } else { 0o666 });
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".gboost-")
+        .make_in(folder, |name| options.open(name))?;
+    temporary.as_file_mut().write_all(bytes)?;
+    if let Some(old) = &old {
+        inherit(temporary.as_file(), old)?;
+    }
+    temporary.as_file().sync_all()?;
+    temporary.persist(&target)?;
+    // The save has happened by now, and some file systems cannot sync a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}

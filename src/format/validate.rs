@@ -1,0 +1,169 @@
+//! The one check that a model passes before anything else may trust it.
+
+use crate::model::{Classes, Levels, Link, Model, Rule, Schema, Split, Tree};
+use crate::{Error, Result, memory};
+
+macro_rules! require {
+    ($condition:expr, $($why:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err(Error::Format(format!("the model is not valid: {}", format_args!($($why)+))));
+        }
+    };
+}
+
+/// Checks everything that the types of `crate::model` promise in words.
+pub fn model(model: &Model) -> Result<()> {
+    let (outputs, trees) = (model.outputs(), model.trees.len());
+    require!(outputs > 0, "it has no outputs");
+    require!(
+        trees % outputs == 0,
+        "{trees} trees are not whole stages of {outputs} outputs"
+    );
+    require!(
+        model.start.iter().all(|start| start.is_finite()),
+        "a start value is not finite"
+    );
+    link(model)?;
+    model.classes.as_ref().map_or(Ok(()), classes)?;
+    schema(&model.schema)?;
+    let (history, stages) = (&model.history, model.stages());
+    for series in [
+        &history.train_score,
+        &history.validation_score,
+        &history.oob_scores,
+        &history.oob_improvement,
+    ] {
+        let len = series.len();
+        require!(
+            len == 0 || len == stages,
+            "it has {len} losses for {stages} stages"
+        );
+    }
+    let mut trees = model.trees.iter().enumerate();
+    trees.try_for_each(|(number, each)| tree(each, number, &model.schema))
+}
+
+fn link(model: &Model) -> Result<()> {
+    let (link, outputs) = (model.link, model.outputs());
+    let classes = model.classes.as_ref().map(|classes| classes.labels.len());
+    let fits = match link {
+        Link::Identity => classes.is_none(),
+        Link::Exp => classes.is_none() && outputs == 1,
+        Link::Logistic { slope } => {
+            matches!(classes, None | Some(2)) && outputs == 1 && slope > 0.0 && slope.is_finite()
+        }
+        Link::Softmax => classes == Some(outputs) && outputs >= 2,
+    };
+    let classes = classes.unwrap_or(0);
+    require!(
+        fits,
+        "the link {link:?} does not fit {outputs} outputs and {classes} classes"
+    );
+    Ok(())
+}
+
+fn classes(Classes { labels, names }: &Classes) -> Result<()> {
+    require!(
+        labels.iter().all(|label| label.is_finite()) && labels.is_sorted_by(|a, b| a < b),
+        "its class labels are not finite and ascending"
+    );
+    let (named, count) = (names.len(), labels.len());
+    require!(
+        named == 0 || named == count,
+        "it has {named} names for {count} classes"
+    );
+    Ok(())
+}
+
+/// A name that occurs twice.
+fn repeated(names: &[String]) -> Result<Option<&String>> {
+    let mut sorted = memory::collect(names.iter())?;
+    sorted.sort_unstable();
+    Ok(sorted
+        .windows(2)
+        .find(|pair| pair[0] == pair[1])
+        .map(|pair| pair[0]))
+}
+
+fn schema(schema: &Schema) -> Result<()> {
+    let (named, count) = (schema.names.len(), schema.features.len());
+    require!(count > 0, "it has no features");
+    require!(
+        named == 0 || named == count,
+        "it has {named} names for {count} features"
+    );
+    if let Some(name) = repeated(&schema.names)? {
+        require!(false, "two features are named {name:?}");
+    }
+    for (index, feature) in schema.features.iter().enumerate() {
+        match &feature.levels {
+            Some(Levels::Names(names)) => {
+                if let Some(name) = repeated(names)? {
+                    require!(false, "two levels of feature {index} are named {name:?}");
+                }
+            }
+            Some(Levels::Ids(ids)) => {
+                require!(
+                    ids.iter().all(|id| !id.nearest.is_nan()) && ids.is_sorted_by(|a, b| a < b),
+                    "the levels of feature {index} are not ascending numbers"
+                );
+            }
+            Some(Levels::Codes(_)) | None => {}
+        }
+    }
+    Ok(())
+}
+
+fn tree(tree: &Tree, number: usize, schema: &Schema) -> Result<()> {
+    require!(!tree.nodes.is_empty(), "tree {number} has no nodes");
+    let mut has_parent = memory::filled(tree.nodes.len(), false)?;
+    for (index, node) in tree.nodes.iter().enumerate() {
+        let fault = match &node.split {
+            _ if index > 0 && !has_parent[index] => Some("has no parent"),
+            _ if !(node.weight >= 0.0 && node.weight.is_finite()) => {
+                Some("has a weight that is negative or not finite")
+            }
+            _ if !node.value.is_finite() => Some("has a value that is not finite"),
+            Some(split) => {
+                split_fault(split, schema).or_else(|| adopt(split, index, &mut has_parent))
+            }
+            None => None,
+        };
+        if let Some(fault) = fault {
+            require!(false, "node {index} of tree {number} {fault}");
+        }
+    }
+    Ok(())
+}
+
+/// Children come after their parent, which rules out cycles.
+fn adopt(split: &Split, parent: usize, has_parent: &mut [bool]) -> Option<&'static str> {
+    for child in split.children.map(|child| child as usize) {
+        match has_parent.get_mut(child).filter(|_| child > parent) {
+            None => return Some("has a child out of range"),
+            Some(true) => return Some("has a child that already has a parent"),
+            Some(flag) => *flag = true,
+        }
+    }
+    None
+}
+
+fn split_fault(split: &Split, schema: &Schema) -> Option<&'static str> {
+    let Some(feature) = schema.features.get(split.feature as usize) else {
+        return Some("splits on a feature out of range");
+    };
+    match (&split.rule, &feature.levels) {
+        _ if !split.gain.is_finite() => Some("has a gain that is not finite"),
+        (Rule::AtMost(threshold), None) => threshold.is_nan().then_some("has a threshold of NaN"),
+        (Rule::AtMost(_), Some(_)) => Some("has a threshold on a categorical feature"),
+        (Rule::Levels(_), None) => Some("has levels on a numeric feature"),
+        (Rule::Levels(codes), Some(levels)) => {
+            let in_range = codes
+                .last()
+                .is_none_or(|&last| (last as usize) < levels.count());
+            (!(in_range && codes.is_sorted_by(|a, b| a < b)))
+                .then_some("has level codes that are out of range or not ascending")
+        }
+    }
+}
