@@ -1,6 +1,7 @@
 //! Models to and from bytes and text.
 
 mod file;
+mod import;
 mod list;
 mod native;
 mod validate;
@@ -42,9 +43,11 @@ pub fn import(format: &str, bytes: &[u8]) -> Result<(Model, Params)> {
     check_size(bytes.len() as u64)?;
     let (model, params) = match format.trim().to_ascii_lowercase().as_str() {
         "gboost" => native::read(bytes)?,
+        "lightgbm" => import::lightgbm::read(bytes)?,
+        "xgboost" => import::xgboost::read(bytes)?,
         _ => {
             return Err(Error::Argument(format!(
-                "unknown import format {format:?}: use gboost"
+                "unknown import format {format:?}: use gboost, lightgbm or xgboost"
             )));
         }
     };

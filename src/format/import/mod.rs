@@ -1,0 +1,134 @@
+//! Other libraries' models. What cannot be reproduced exactly is refused by name.
+
+mod levels;
+pub mod lightgbm;
+pub mod xgboost;
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use super::damaged;
+use super::list::List;
+use crate::model::{Classes, Feature, History, Levels, Link, Model, Node, Rule, Schema, Tree};
+use crate::params::{Loss, Params};
+use crate::{Error, Result, memory};
+
+/// An XGBoost file declares its number of features without spending a byte on each.
+const MAX_FEATURES: usize = 1 << 22;
+
+fn unsupported(what: impl Display) -> Error {
+    Error::Format(format!("cannot import a model with {what}"))
+}
+
+fn parse<T: FromStr>(key: &str, word: &str) -> Result<T> {
+    word.parse()
+        .map_err(|_| damaged(format_args!("{key} cannot hold \"{word:.40}\"")))
+}
+
+fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
+/// What another library's objective means.
+struct Objective<'a> {
+    name: &'a str,
+    link: Link,
+    /// Our closest loss, which a later fit or metric will use.
+    loss: Loss,
+}
+
+/// A model's parts as a reader finds them.
+struct Draft<'a> {
+    objective: Objective<'a>,
+    schema: Schema,
+    start: Vec<f64>,
+    trees: Vec<Tree>,
+}
+
+impl Draft<'_> {
+    fn finish(self) -> Result<(Model, Params)> {
+        let Objective { name, link, loss } = self.objective;
+        let outputs = self.start.len();
+        let classes = Classes {
+            labels: memory::collect((0..outputs.max(2)).map(|label| label as f64))?,
+            names: Vec::new(),
+        };
+        let model = Model {
+            schema: self.schema,
+            loss: name.to_owned(),
+            link,
+            classes: loss.is_classifier().then_some(classes),
+            start: self.start,
+            trees: self.trees,
+            needs_offset: false,
+            history: History::default(),
+        };
+        Ok((model, Params::parse(&format!("loss={}", loss.name()))?))
+    }
+}
+
+/// Checks a declared number of outputs against the trees, before anything is sized by it.
+fn check_outputs(outputs: usize, trees: usize) -> Result<()> {
+    if trees == 0 {
+        return Err(unsupported("no trees"));
+    }
+    if !trees.is_multiple_of(outputs) {
+        return Err(damaged(format_args!(
+            "{trees} trees are not whole rounds of {outputs} outputs"
+        )));
+    }
+    Ok(())
+}
+
+/// `count` features, of which those that the trees split by level are categorical.
+fn features_of(count: usize, trees: &[Tree]) -> Result<Vec<Feature>> {
+    if count > MAX_FEATURES {
+        return Err(unsupported(format_args!(
+            "{count} features: the limit is {MAX_FEATURES}"
+        )));
+    }
+    let mut features = memory::filled(count, Feature::default())?;
+    for split in trees
+        .iter()
+        .flat_map(|tree| &tree.nodes)
+        .flat_map(|node| &node.split)
+    {
+        let feature = features.get_mut(split.feature as usize).ok_or_else(|| {
+            damaged(format_args!(
+                "it splits on feature {} of {count}",
+                split.feature
+            ))
+        })?;
+        if let Rule::Levels(codes) = &split.rule {
+            let known = feature.levels.as_ref().map_or(0, Levels::count) as u32;
+            let needed = codes.last().map_or(0, |last| last.saturating_add(1));
+            feature.levels = Some(Levels::Codes(known.max(needed)));
+        }
+    }
+    Ok(features)
+}
+
+/// Numbers the nodes that node 0 leads to, level by level. `node_at` is asked at most once for each
+/// of the ids below `count`, and gives children by id.
+fn tree_of(count: usize, mut node_at: impl FnMut(usize) -> Result<Node>) -> Result<Tree> {
+    let mut visited = memory::filled(count, false)?;
+    let mut ids = List::of([0])?;
+    let mut nodes = memory::with_capacity(count)?;
+    while let Some(&id) = ids.get(nodes.len()) {
+        match visited.get_mut(id) {
+            Some(visited @ false) => *visited = true,
+            _ => {
+                return Err(damaged(
+                    "a tree's children are out of range, shared or in a cycle",
+                ));
+            }
+        }
+        let mut node = node_at(id)?;
+        for child in node.split.iter_mut().flat_map(|split| &mut split.children) {
+            ids.push(*child as usize)?;
+            *child = ids.len() as u32 - 1;
+        }
+        nodes.push(node);
+    }
+    Ok(Tree { nodes })
+}
