@@ -1,6 +1,7 @@
 # make            the release libraries
 # make demo       train, score, save and reload a model from C
 # make test       every test that runs inside the checkout; `make lint` for the linters
+# make bench      time gboost beside its peers; ARGS=--help lists the options
 # make install    takes PREFIX, DESTDIR, LIBDIR and INCLUDEDIR
 # make dist       a tarball that runs on glibc 2.17; `make test-install` tries both
 # make header     regenerate include/gboost.h
@@ -28,7 +29,7 @@ WARNINGS := -Wall -Wextra -pedantic -Werror
 link = -Iinclude -L$(1) -Wl,-rpath,'$(abspath $(1))' -lgboost -lm -pthread
 skip = { echo "SKIPPED $(1)"; test -z "$(NO_SKIP)"; }
 
-.PHONY: all demo header
+.PHONY: all demo bench header
 .DELETE_ON_ERROR:
 
 all: $(RELEASE)/libgboost.so
@@ -45,6 +46,9 @@ $(DEBUG)/libgboost.so: $(SOURCES)
 demo: $(RELEASE)/libgboost.so
 	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(RELEASE)/demo $(call link,$(RELEASE))
 	$(RELEASE)/demo $(RELEASE)/wine.gboost
+
+bench: $(RELEASE)/libgboost.so
+	benches/run.sh $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 # The build script writes the header to a folder that only Cargo's messages name.
 header:

@@ -67,12 +67,11 @@ lint-rust:
 	$(CARGO) fmt --check
 	$(CARGO) clippy --all-targets -- -D warnings
 
-# A binding lints its own Python. Tests need no annotations, so mypy leaves them out.
-PYTHON_FILES = $(shell git ls-files '*.py' ':!cbindings')
+# A binding lints its own Python.
 lint-python:
-	ruff check $(PYTHON_FILES)
-	ruff format --check $(PYTHON_FILES)
-	mypy --disallow-untyped-defs --ignore-missing-imports $(filter-out tests/%,$(PYTHON_FILES))
+	ruff check benches tests
+	ruff format --check benches tests
+	mypy --config-file benches/mypy.ini benches
 
 lint-bindings: stage
 	@$(call each_binding,lint)
