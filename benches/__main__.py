@@ -11,6 +11,10 @@ from .harness import ROOT, Options, Results, isolated, machine
 # Section name: "module:function". A function takes Options and returns Results.
 SECTIONS = {
     "train": "training:run",
+    "cliffs": "cliffs:run",
+    "threads": "scaling:threads",
+    "scale": "scaling:sizes",
+    "accuracy": "accuracy:run",
 }
 
 

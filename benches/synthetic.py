@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from .gboost import Array
@@ -30,23 +31,17 @@ def _signal(x: Array, random: Generator) -> Array:
 
 
 def _labels(target: str, signal: Array, random: Generator) -> Array:
-    rows = len(signal)
-    match target:
-        case "binary":
-            return 1.0 * (random.random(rows) < special.expit(2 * signal))
-        case "real":
-            spread = 0.3 + 0.4 * special.expit(signal)
-            real: Array = signal + spread * random.standard_t(5, rows)
-            return real
-        case "counts":
-            return 1.0 * random.poisson(np.exp(0.5 * signal))
-        case "amounts":
-            return random.gamma(2, np.exp(0.5 * signal))
-        case "claims":
-            return random.gamma(2.0 * random.poisson(0.5 * np.exp(0.5 * signal)))
-        case "grades":
-            return 1.0 * np.digitize(signal + random.normal(size=rows), [0.5, 1.5, 2.5])
-    raise ValueError(target)
+    rows, rate = len(signal), np.exp(0.5 * signal)
+    spread = 0.3 + 0.4 * special.expit(signal)
+    draws: dict[str, Callable[[], ArrayLike]] = {
+        "binary": lambda: random.random(rows) < special.expit(2 * signal),
+        "real": lambda: signal + spread * random.standard_t(5, rows),
+        "counts": lambda: random.poisson(rate),
+        "amounts": lambda: random.gamma(2, rate),
+        "claims": lambda: random.gamma(2.0 * random.poisson(0.5 * rate)),
+        "grades": lambda: np.digitize(random.normal(signal), [0.5, 1.5, 2.5]),
+    }
+    return np.asarray(draws[target](), np.float64)
 
 
 def _split(table: Rows, rows: int, classes: int) -> Problem:

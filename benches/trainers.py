@@ -135,6 +135,8 @@ def _xgboost_params(problem: Problem, s: Settings) -> dict[str, Any]:
         limit = 0.15 * s.leaf_rows
         return params | {"objective": "binary:logistic", "min_child_weight": limit}
     if s.loss == "quantile":
+        # Its smoothed steps are short: it needs this rate to reach LightGBM's loss.
+        params["eta"] = 5 * RATE
         return params | {"objective": "reg:quantileerror", "quantile_alpha": s.alpha}
     return params | {"objective": "reg:squarederror"}
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from . import synthetic, tables
+from . import chart, synthetic, tables
 from .harness import Options, Report, Results, check, mean_ratio, times
 from .measure import Measurement, measure
 from .problem import Problem
@@ -121,4 +121,6 @@ def run(options: Options) -> Results:
         }
         for name, field in fields.items()
     }
+    if workloads:
+        chart.draw(workloads, options.threads, options.out / "train.svg")
     return {"workloads": workloads, "summary": summarize(fields)}
