@@ -1,5 +1,7 @@
 //! Gradient-boosted decision trees: a safe Rust API, and a C interface on top of it.
 
+pub mod data;
+
 pub mod error;
 
 pub mod ffi;

@@ -1,0 +1,299 @@
+//! The caller's data, borrowed in the layout it already has, and read as a model sees it.
+
+pub(crate) mod borrowed;
+mod column;
+mod element;
+mod fields;
+mod inputs;
+mod levels;
+mod names;
+mod regroup;
+mod rule;
+mod sparse;
+mod sparse_inputs;
+
+pub use column::Column;
+pub use element::{Dtype, Element, id_text, parse_id};
+pub use fields::Field;
+pub use inputs::Inputs;
+pub use rule::{is_plain, level_number, read_element, read_value};
+pub use sparse::Layout;
+pub use sparse_inputs::{RowBuffer, SparseColumns, SparseRows};
+
+use crate::{Error, Result, memory};
+use borrowed::{Grid, Rows, Strip};
+use names::NameList;
+use ndarray::ArrayView2;
+use sparse::Compressed;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// The most rows in a data set.
+pub const MAX_ROWS: usize = u32::MAX as usize;
+/// The most columns in a data set.
+pub const MAX_COLUMNS: usize = 1 << 26;
+
+pub(crate) fn check_rows(rows: usize) -> Result<()> {
+    if rows > MAX_ROWS {
+        return Err(Error::Argument(format!(
+            "rows is {rows}, which is too large: the limit is {MAX_ROWS}"
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_shape(rows: usize, cols: usize) -> Result<()> {
+    check_rows(rows)?;
+    if !(1..=MAX_COLUMNS).contains(&cols) {
+        return Err(Error::Argument(format!(
+            "cols is {cols}: expected from 1 to {MAX_COLUMNS} columns"
+        )));
+    }
+    Ok(())
+}
+
+#[derive(Debug, Clone)]
+enum Storage<'a> {
+    Dense(Grid<'a>),
+    Table(Arc<Vec<Column<'a>>>),
+    Sparse(Compressed<'a>),
+}
+
+/// Features, which it borrows, with the labels, weights and names that go with them.
+#[derive(Debug, Clone)]
+pub struct Dataset<'a> {
+    storage: Storage<'a>,
+    rows: usize,
+    cols: usize,
+    /// For a subset, the stored row behind each of its own.
+    picked: Option<Vec<u32>>,
+    fields: [Option<Vec<f64>>; 4],
+    names: Option<Arc<NameList>>,
+    class_names: Option<Arc<NameList>>,
+}
+
+impl<'a> Dataset<'a> {
+    fn new(storage: Storage<'a>, rows: usize, cols: usize) -> Self {
+        Dataset {
+            storage,
+            rows,
+            cols,
+            picked: None,
+            fields: Default::default(),
+            names: None,
+            class_names: None,
+        }
+    }
+
+    /// Borrows a dense matrix with any strides.
+    pub fn from_view<T: Element>(x: ArrayView2<'a, T>) -> Result<Self> {
+        Dataset::from_grid(Grid::from_view(x), x.nrows(), x.ncols())
+    }
+
+    pub(crate) fn from_grid(grid: Grid<'a>, rows: usize, cols: usize) -> Result<Self> {
+        check_shape(rows, cols)?;
+        Ok(Dataset::new(Storage::Dense(grid), rows, cols))
+    }
+
+    /// Borrows a compressed sparse matrix of `(rows, cols)` with 32- or 64-bit indices. Absent
+    /// entries are 0, indices may be in any order, and repeated entries add up.
+    pub fn from_sparse<I: Element, T: Element>(
+        layout: Layout,
+        shape: (usize, usize),
+        offsets: &'a [I],
+        indices: &'a [I],
+        values: &'a [T],
+    ) -> Result<Self> {
+        let [offsets, indices] = [offsets, indices].map(Strip::from_slice);
+        Dataset::from_strips(layout, shape, offsets, indices, Strip::from_slice(values))
+    }
+
+    pub(crate) fn from_strips(
+        layout: Layout,
+        (rows, cols): (usize, usize),
+        offsets: Strip<'a>,
+        indices: Strip<'a>,
+        values: Strip<'a>,
+    ) -> Result<Self> {
+        check_shape(rows, cols)?;
+        let matrix = Compressed {
+            layout,
+            rows,
+            cols,
+            offsets,
+            indices,
+            values,
+        };
+        matrix.validate()?;
+        Ok(Dataset::new(Storage::Sparse(matrix), rows, cols))
+    }
+
+    /// A table with no columns yet.
+    pub fn table(rows: usize) -> Result<Self> {
+        check_rows(rows)?;
+        Ok(Dataset::new(Storage::Table(Arc::default()), rows, 0))
+    }
+
+    /// Adds a column to a table. Either every column has a name or none has.
+    pub fn add_column(&mut self, name: Option<&str>, column: Column<'a>) -> Result<()> {
+        let (Storage::Table(columns), None) = (&mut self.storage, &self.picked) else {
+            return Err(Error::Argument(
+                "only a table takes more columns, not a matrix or a subset".into(),
+            ));
+        };
+        let (rows, index) = (self.rows, self.cols);
+        check_shape(rows, index + 1)?;
+        if column.rows() != rows {
+            let len = column.rows();
+            return Err(Error::Data(format!(
+                "column {index} has {len} values, but the table has {rows} rows"
+            )));
+        }
+        if index > 0 && name.is_some() != self.names.is_some() {
+            return Err(Error::Data(format!(
+                "only one of columns 0 and {index} has a name: name every column or none"
+            )));
+        }
+        let columns = Arc::make_mut(columns);
+        memory::reserve(columns, 1)?;
+        match (name, &mut self.names) {
+            (Some(name), Some(names)) => Arc::make_mut(names).push("column", name)?,
+            (Some(name), None) => self.names = Some(Arc::new(NameList::new("column", &[name])?)),
+            (None, _) => {}
+        }
+        columns.push(column);
+        self.cols += 1;
+        Ok(())
+    }
+
+    /// Copies in the labels, weights, offsets or groups.
+    pub fn set(&mut self, field: Field, values: &[f64]) -> Result<()> {
+        field.check(values, self.rows)?;
+        self.fields[field as usize] = Some(memory::collect(values.iter().copied())?);
+        Ok(())
+    }
+
+    /// Removes the labels, weights, offsets or groups.
+    pub fn clear(&mut self, field: Field) {
+        self.fields[field as usize] = None;
+    }
+
+    /// Names the columns. Names must differ.
+    pub fn set_feature_names(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
+        if names.len() != self.cols {
+            let (given, cols) = (names.len(), self.cols);
+            return Err(Error::Data(format!(
+                "{given} feature names were given, but the data has {cols} columns"
+            )));
+        }
+        self.names = shared_names("column", names)?;
+        Ok(())
+    }
+
+    /// Names the classes whose labels are 0, 1 and so on. Names must differ.
+    pub fn set_class_names(&mut self, names: &[impl AsRef<str>]) -> Result<()> {
+        self.class_names = shared_names("class", names)?;
+        Ok(())
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of columns.
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    /// The values of a field, if it is set.
+    pub fn field(&self, field: Field) -> Option<&[f64]> {
+        self.fields[field as usize].as_deref()
+    }
+
+    /// The label of each row.
+    pub fn label(&self) -> Option<&[f64]> {
+        self.field(Field::Label)
+    }
+
+    /// The weight of each row.
+    pub fn weight(&self) -> Option<&[f64]> {
+        self.field(Field::Weight)
+    }
+
+    /// Start scores: rows x raw outputs, row-major.
+    pub fn offset(&self) -> Option<&[f64]> {
+        self.field(Field::Offset)
+    }
+
+    /// The group of each row.
+    pub fn group(&self) -> Option<&[f64]> {
+        self.field(Field::Group)
+    }
+
+    /// The name of each column, or empty.
+    pub fn feature_names(&self) -> &[String] {
+        self.names.as_deref().map_or(&[], NameList::as_slice)
+    }
+
+    /// The names of the labels 0, 1 and so on, or empty.
+    pub fn class_names(&self) -> &[String] {
+        self.class_names.as_deref().map_or(&[], NameList::as_slice)
+    }
+
+    /// Some rows, in the given order. It shares the features and copies only the fields.
+    pub fn subset(&self, rows: &[u32]) -> Result<Dataset<'a>> {
+        check_rows(rows.len())?;
+        if let Some(row) = rows.iter().find(|&&row| row as usize >= self.rows) {
+            return Err(Error::Argument(format!(
+                "row {row} was asked for, but the data has {} rows",
+                self.rows
+            )));
+        }
+        let stored = |&row: &u32| {
+            self.picked
+                .as_ref()
+                .map_or(row, |picked| picked[row as usize])
+        };
+        let mut subset = Dataset {
+            picked: Some(memory::collect(rows.iter().map(stored))?),
+            names: self.names.clone(),
+            class_names: self.class_names.clone(),
+            ..Dataset::new(self.storage.clone(), rows.len(), self.cols)
+        };
+        for (values, kept) in self.fields.iter().zip(&mut subset.fields) {
+            let Some(values) = values else { continue };
+            let width = values.len() / self.rows.max(1);
+            let kept = kept.insert(memory::with_capacity(rows.len().saturating_mul(width))?);
+            if width == 1 {
+                kept.extend(rows.iter().map(|&row| values[row as usize]));
+            } else {
+                kept.extend(
+                    rows.iter()
+                        .flat_map(|&row| &values[row as usize * width..][..width]),
+                );
+            }
+        }
+        Ok(subset)
+    }
+
+    /// One column of dense or table data.
+    fn column(&self, col: usize) -> Cow<'_, Column<'a>> {
+        match &self.storage {
+            Storage::Dense(grid) => Cow::Owned(Column::from_strip(grid.column(col), None)),
+            Storage::Table(columns) => Cow::Borrowed(&columns[col]),
+            Storage::Sparse(_) => unreachable!("sparse data is not read column by column"),
+        }
+    }
+
+    /// The stored rows behind `len` of ours, starting at `first`.
+    fn stored_rows(&self, first: usize, len: usize) -> Rows<'_> {
+        self.picked.as_ref().map_or(Rows::From(first), |picked| {
+            Rows::Listed(&picked[first..][..len])
+        })
+    }
+}
+
+fn shared_names(kind: &str, names: &[impl AsRef<str>]) -> Result<Option<Arc<NameList>>> {
+    Ok(Some(Arc::new(NameList::new(kind, names)?)).filter(|_| !names.is_empty()))
+}
