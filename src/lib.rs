@@ -4,6 +4,8 @@ pub mod data;
 
 pub mod error;
 
+pub mod explain;
+
 pub mod ffi;
 
 pub mod format;
@@ -17,6 +19,8 @@ mod memory;
 pub mod model;
 
 pub mod params;
+
+pub mod predict;
 
 mod random;
 

@@ -1,0 +1,70 @@
+//! What a model has learned: importances, SHAP values and partial dependence.
+
+mod dependence;
+mod shap;
+#[cfg(test)]
+mod tests;
+
+pub use dependence::{Dependence, dependence_grid};
+pub use shap::shap;
+
+use crate::data::Dataset;
+use crate::model::{Model, Split, Tree};
+use crate::predict::{Reader, Source};
+use crate::threads::{self, Team};
+use crate::{Result, hooks::Cancel, memory};
+
+/// Each feature's part of the gain of all splits. They sum to 1, or are all 0.
+pub fn gain_importances(model: &Model) -> Vec<f64> {
+    let mut gains = sum_by_feature(model, |split| split.gain);
+    let total: f64 = gains.iter().sum();
+    for gain in &mut gains {
+        *gain = if total > 0.0 && total.is_finite() {
+            *gain / total
+        } else {
+            0.0
+        };
+    }
+    gains
+}
+
+/// The number of splits on each feature.
+pub fn split_counts(model: &Model) -> Vec<f64> {
+    sum_by_feature(model, |_| 1.0)
+}
+
+fn sum_by_feature(model: &Model, amount: fn(&Split) -> f64) -> Vec<f64> {
+    let mut sums = vec![0.0; model.schema.features.len()];
+    let nodes = model.trees.iter().flat_map(|tree| &tree.nodes);
+    for split in nodes.filter_map(|node| node.split.as_ref()) {
+        sums[split.feature as usize] += amount(split);
+    }
+    sums
+}
+
+/// Each child's share of the training weight, or halves if there was none.
+#[inline]
+fn shares(tree: &Tree, split: &Split) -> [f64; 2] {
+    // Halved, so that the sum cannot overflow.
+    let [left, right] = (split.children).map(|child| 0.5 * tree.nodes[child as usize].weight);
+    match left + right {
+        0.0 => [0.5; 2],
+        total => [left / total, right / total],
+    }
+}
+
+/// One feature of every row, as the model sees it.
+fn read_feature(source: Source<'_>, feature: usize) -> Result<Vec<f64>> {
+    let (mut values, features) = (memory::filled(source.rows(), 0.0)?, [feature]);
+    let mut reader = Reader::new(source, &features)?;
+    reader.seek(0..source.rows())?;
+    reader.read(0, &mut values);
+    Ok(values)
+}
+
+/// Threads for scoring all of `data` many times over, one scoring to a thread.
+fn team_for<'a>(data: &Dataset<'_>, scorings: usize, n_jobs: i32, cancel: Cancel<'a>) -> Team<'a> {
+    const ROWS_PER_THREAD: usize = 5_000;
+    let useful = scorings.min(scorings.saturating_mul(data.rows()) / ROWS_PER_THREAD);
+    Team::new(threads::count(n_jobs, useful), cancel)
+}

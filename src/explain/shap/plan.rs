@@ -1,0 +1,156 @@
+//! What SHAP needs to know of each split, whatever the row.
+
+use super::quadrature::{self, Point};
+use crate::explain::shares;
+use crate::model::{Model, Split, Tree};
+use crate::{Result, memory};
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+/// A split. The edges to the children of a tree's `n`th fork are numbered `2n + 2` and `2n + 3`,
+/// and edge 0 leads to the root.
+pub struct Fork<'a> {
+    pub split: &'a Split,
+    /// The feature's place among the used ones.
+    pub column: u32,
+    /// The edge that leads here.
+    pub parent: u32,
+    /// The last edge on the way here that asked about the same feature, or 0.
+    pub earlier: u32,
+    /// The product of the shares of all such edges.
+    pub cover: f64,
+    /// Each child's share of the training weight.
+    pub shares: [f64; 2],
+    /// Each child's value if it is a leaf, or else 1.
+    pub scales: [f64; 2],
+}
+
+/// The forks of the first stages.
+pub struct Plan<'a> {
+    forks: Vec<Fork<'a>>,
+    /// Each tree's forks, and the number of points it needs.
+    trees: Vec<(Range<usize>, usize)>,
+    rules: BTreeMap<usize, Vec<Point>>,
+    /// The mean of each raw output.
+    pub expected: Vec<f64>,
+}
+
+enum Visit {
+    Enter { node: u32, edge: u32, reach: f64 },
+    Leave { fork: u32 },
+}
+
+/// The state of a walk down a tree.
+struct Path {
+    /// For each feature, its column and the last edge that asked about it.
+    features: Vec<(u32, u32)>,
+    pending: Vec<Visit>,
+}
+
+impl<'a> Plan<'a> {
+    /// `used` lists the features that the model splits on.
+    pub fn new(model: &'a Model, stages: usize, used: &[usize]) -> Result<Self> {
+        let trees = &model.trees[..stages * model.outputs()];
+        let mut plan = Plan {
+            forks: memory::with_capacity(trees.iter().map(|tree| tree.nodes.len() / 2).sum())?,
+            trees: memory::with_capacity(trees.len())?,
+            rules: BTreeMap::new(),
+            expected: memory::collect(model.start.iter().copied())?,
+        };
+        let mut path = Path {
+            features: memory::filled(model.schema.features.len(), (0, 0))?,
+            pending: Vec::new(),
+        };
+        for (column, &feature) in used.iter().enumerate() {
+            path.features[feature].0 = column as u32;
+        }
+        for (index, tree) in trees.iter().enumerate() {
+            memory::reserve(&mut path.pending, tree.nodes.len() + 1)?;
+            plan.expected[index % model.outputs()] += plan.push(tree, &mut path);
+        }
+        Ok(plan)
+    }
+
+    /// Adds a tree's forks, parents first, and returns its mean.
+    fn push(&mut self, tree: &'a Tree, path: &mut Path) -> f64 {
+        let first = self.forks.len();
+        let (mut mean, mut distinct, mut most_distinct) = (0.0, 0, 0);
+        if tree.nodes[0].split.is_none() {
+            mean = tree.nodes[0].value;
+        }
+        let (node, edge, reach) = (0, 0, 1.0);
+        path.pending.push(Visit::Enter { node, edge, reach });
+        while let Some(visit) = path.pending.pop() {
+            let forks = &self.forks[first..];
+            let (node, edge, reach) = match visit {
+                Visit::Enter { node, edge, reach } => (node, edge, reach),
+                Visit::Leave { fork } => {
+                    let fork = &forks[fork as usize];
+                    path.features[fork.split.feature as usize].1 = fork.earlier;
+                    distinct -= usize::from(fork.earlier == 0);
+                    continue;
+                }
+            };
+            let Some(split) = &tree.nodes[node as usize].split else {
+                continue;
+            };
+            let above = |edge: u32| (edge / 2).checked_sub(1).map(|fork| &forks[fork as usize]);
+            if let Some(parent) = above(edge) {
+                path.features[parent.split.feature as usize].1 = edge;
+            }
+            let (column, earlier) = path.features[split.feature as usize];
+            distinct += usize::from(earlier == 0);
+            most_distinct = most_distinct.max(distinct);
+            let cover = |fork: &Fork<'_>| fork.cover * fork.shares[earlier as usize % 2];
+            let mut fork = Fork {
+                split,
+                column,
+                parent: edge,
+                earlier,
+                cover: above(earlier).map_or(1.0, cover),
+                shares: shares(tree, split),
+                scales: [1.0; 2],
+            };
+            let index = forks.len() as u32;
+            path.pending.push(Visit::Leave { fork: index });
+            for side in [1, 0] {
+                let (node, reach) = (split.children[side], reach * fork.shares[side]);
+                let child = &tree.nodes[node as usize];
+                if child.split.is_some() {
+                    let edge = 2 * index + 2 + side as u32;
+                    path.pending.push(Visit::Enter { node, edge, reach });
+                } else {
+                    fork.scales[side] = child.value;
+                    mean += reach * child.value;
+                }
+            }
+            self.forks.push(fork);
+        }
+        let points = quadrature::points_needed(most_distinct);
+        (self.rules.entry(points)).or_insert_with(|| quadrature::rule(points));
+        self.trees.push((first..self.forks.len(), points));
+        mean
+    }
+
+    /// The forks and points of each tree of a raw output.
+    pub fn trees(&self, output: usize) -> impl Iterator<Item = (&[Fork<'a>], &[Point])> {
+        let trees = self.trees.iter().skip(output).step_by(self.expected.len());
+        trees.map(|(forks, points)| (&self.forks[forks.clone()], &*self.rules[points]))
+    }
+
+    /// The most edges in one tree.
+    pub fn most_edges(&self) -> usize {
+        2 * self
+            .trees
+            .iter()
+            .map(|tree| tree.0.len())
+            .max()
+            .unwrap_or(0)
+            + 2
+    }
+
+    /// The number of forks in all trees.
+    pub fn forks(&self) -> usize {
+        self.forks.len()
+    }
+}

@@ -1,0 +1,149 @@
+//! Leaf values looked up in registers. The sums are the same doubles as the portable code's.
+#![allow(unsafe_code)]
+
+use crate::predict::mask::Mask;
+use crate::predict::sliced::{Shuffled, Trees, Workspace};
+use crate::{Result, memory};
+use fearless_simd::{Avx512, u64x8};
+use std::arch::x86_64::*;
+use std::array::from_fn;
+use std::mem::transmute;
+
+/// Each tree's leaf values. Up to 16 are kept as doubles; up to 256 as eight tables, one for each
+/// byte of a double, of one, two or four vectors; larger trees have none.
+pub struct LeafTables {
+    vectors: Vec<Mask>,
+    starts: Vec<usize>,
+}
+
+fn vectors_for(leaves: usize) -> usize {
+    match leaves {
+        ..=16 => 2,
+        17..=256 => 8 * leaves.div_ceil(64).next_power_of_two(),
+        _ => 0,
+    }
+}
+
+/// Puts indices where three rounds of unpacking will carry their values to the rows' own order.
+const BEFORE_UNPACKING: [u8; 64] = {
+    let mut order = [0; 64];
+    let mut place = 0;
+    while place < 64 {
+        order[place] = (place % 16 / 2 * 8 + place / 16 * 2 + place % 2) as u8;
+        place += 1;
+    }
+    order
+};
+
+impl LeafTables {
+    pub fn new(trees: &Trees, count: usize) -> Result<Self> {
+        let mut starts = memory::filled(count + 1, 0)?;
+        for tree in 0..count {
+            starts[tree + 1] = starts[tree] + vectors_for(trees.values(tree).len());
+        }
+        let mut vectors = memory::filled(starts[count], Mask::NONE)?;
+        for tree in 0..count {
+            let table = &mut vectors[starts[tree]..starts[tree + 1]];
+            for (leaf, value) in trees.values(tree).iter().enumerate() {
+                if table.len() == 2 {
+                    table[leaf / 8].0[leaf % 8] = value.to_bits();
+                    continue;
+                }
+                let bytes = value.to_le_bytes().map(u64::from);
+                for (table, byte) in table.chunks_mut(1.max(table.len() / 8)).zip(bytes) {
+                    table[leaf / 64].0[leaf / 8 % 8] |= byte << (leaf % 8 * 8);
+                }
+            }
+        }
+        Ok(LeafTables { vectors, starts })
+    }
+
+    /// Adds a tree's leaf values to the rows' sums, unless it is too large.
+    #[inline(always)]
+    pub fn add(
+        &self,
+        simd: Avx512,
+        (trees, tree): (&Trees, usize),
+        space: &mut Workspace,
+        sums: &mut Shuffled<f64>,
+    ) -> bool {
+        let table = &self.vectors[self.starts[tree]..self.starts[tree + 1]];
+        if table.is_empty() {
+            return false;
+        }
+        let leaves = trees.small_leaves(simd, tree, space);
+        // SAFETY: the token shows that the CPU has these instructions. The types that are
+        // transmuted have the same size and alignment, and any bits are valid for them.
+        unsafe {
+            let leaves = transmute::<[u64x8<Avx512>; 8], [__m512i; 8]>(leaves);
+            let sums = transmute::<&mut Shuffled<f64>, &mut [[__m512d; 8]; 8]>(sums);
+            let table = transmute::<&[Mask], &[__m512i]>(table);
+            match table.len() {
+                2 => add_doubles(table, &leaves, sums),
+                8 => add_bytes::<1>(table, &leaves, sums),
+                16 => add_bytes::<2>(table, &leaves, sums),
+                _ => add_bytes::<4>(table, &leaves, sums),
+            }
+        }
+        true
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+fn add_doubles(table: &[__m512i], leaves: &[__m512i; 8], sums: &mut [[__m512d; 8]; 8]) {
+    let (low, high) = (table[0], table[1]);
+    let bytes = _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0);
+    for (sums, &leaves) in sums.iter_mut().zip(leaves) {
+        for (part, sum) in sums.iter_mut().enumerate() {
+            let bytes = _mm512_add_epi64(bytes, _mm512_set1_epi64(8 * part as i64));
+            let values =
+                _mm512_permutex2var_epi64(low, _mm512_permutexvar_epi8(bytes, leaves), high);
+            *sum = _mm512_add_pd(*sum, _mm512_castsi512_pd(values));
+        }
+    }
+}
+
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+fn add_bytes<const N: usize>(
+    table: &[__m512i],
+    leaves: &[__m512i; 8],
+    sums: &mut [[__m512d; 8]; 8],
+) {
+    let table = &table[..8 * N];
+    // SAFETY: any 64 bytes are a vector.
+    let order = unsafe { transmute::<[u8; 64], __m512i>(BEFORE_UNPACKING) };
+    for (sums, &leaves) in sums.iter_mut().zip(leaves) {
+        let leaves = _mm512_permutexvar_epi8(order, leaves);
+        let pair = |at: usize| _mm512_permutex2var_epi8(table[at], leaves, table[at + 1]);
+        let bytes: [__m512i; 8] = from_fn(|byte| match N {
+            1 => _mm512_permutexvar_epi8(leaves, table[byte]),
+            2 => pair(2 * byte),
+            _ => _mm512_mask_mov_epi8(
+                pair(4 * byte),
+                _mm512_movepi8_mask(leaves),
+                pair(4 * byte + 2),
+            ),
+        });
+        for half in 0..2 {
+            let words: [__m512i; 4] = from_fn(|word| match half {
+                0 => _mm512_unpacklo_epi8(bytes[2 * word], bytes[2 * word + 1]),
+                _ => _mm512_unpackhi_epi8(bytes[2 * word], bytes[2 * word + 1]),
+            });
+            for quarter in 0..2 {
+                let [low, high] = from_fn(|part| match quarter {
+                    0 => _mm512_unpacklo_epi16(words[2 * part], words[2 * part + 1]),
+                    _ => _mm512_unpackhi_epi16(words[2 * part], words[2 * part + 1]),
+                });
+                let values = [
+                    _mm512_unpacklo_epi32(low, high),
+                    _mm512_unpackhi_epi32(low, high),
+                ];
+                for (sum, values) in sums[4 * half + 2 * quarter..].iter_mut().zip(values) {
+                    *sum = _mm512_add_pd(*sum, _mm512_castsi512_pd(values));
+                }
+            }
+        }
+    }
+}

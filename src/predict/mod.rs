@@ -1,0 +1,206 @@
+//! A model laid out for scoring, and its kernels.
+//!
+//! Every kernel sums in the same way, and so gives the same bits: the start value, plus the offset,
+//! then each stage's leaf in turn, all in doubles.
+
+mod abreast;
+mod answers;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod batch;
+mod blocks;
+mod columns;
+mod levels;
+mod link;
+mod mask;
+mod row;
+mod sliced;
+mod source;
+#[cfg(test)]
+pub(crate) mod specimens;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+pub(crate) use source::{Reader, Replacement, Source};
+
+use crate::data::Dataset;
+use crate::hooks::Cancel;
+use crate::model::Model;
+use crate::{Error, Result, memory, simd};
+use batch::Request;
+use blocks::Layout;
+use columns::{Catalog, Column};
+use fearless_simd::Level;
+use std::sync::Arc;
+use walk::Walker;
+
+/// What to work out for each row.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    /// The predicted value, or the class label.
+    Value,
+    /// A probability for each class.
+    Probability,
+    /// The scores before the link.
+    Raw,
+    /// The node number of the leaf reached in each tree, stage by stage.
+    Leaf,
+    /// For each raw output, a SHAP value for each feature and then the expected value.
+    Shap,
+}
+
+/// A model, ready to score from any number of threads.
+pub struct Predictor {
+    model: Arc<Model>,
+    level: Level,
+    columns: Vec<Column>,
+    /// The feature of each column.
+    features: Vec<usize>,
+    walker: Walker,
+    row: row::Plan,
+    /// None if walking is faster for any number of rows.
+    blocks: Option<Layout>,
+}
+
+impl Predictor {
+    /// Lays out a valid model, in time and memory that follow its size.
+    pub fn new(model: Arc<Model>) -> Result<Self> {
+        Predictor::at_level(model, simd::level())
+    }
+
+    pub(crate) fn at_level(model: Arc<Model>, level: Level) -> Result<Self> {
+        let catalog = Catalog::new(&model)?;
+        let walker = Walker::new(&model, &catalog)?;
+        Ok(Predictor {
+            row: row::Plan::new(&model, &catalog, &walker, level)?,
+            blocks: Layout::new(&model, &catalog, walker.cycles(), level)?,
+            features: memory::collect(catalog.columns.iter().map(|column| column.feature))?,
+            columns: catalog.columns,
+            walker,
+            level,
+            model,
+        })
+    }
+
+    /// The model.
+    #[inline]
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    /// The features that the model splits on, ascending.
+    pub(crate) fn used_features(&self) -> &[usize] {
+        &self.features
+    }
+
+    /// The instruction set that it runs on.
+    pub(crate) fn level(&self) -> Level {
+        self.level
+    }
+
+    /// The number of stages that a caller means by `stages`, where 0 is all.
+    #[inline]
+    pub(crate) fn stages(&self, stages: usize) -> Result<usize> {
+        let most = self.walker.stages();
+        match stages {
+            0 => Ok(most),
+            _ if stages <= most => Ok(stages),
+            _ => Err(Error::Argument(format!(
+                "stages is {stages}, but the model has {most}; 0 means all"
+            ))),
+        }
+    }
+
+    /// The number of outputs for each row, from the first `stages` stages (0 is all).
+    #[inline]
+    pub fn width(&self, kind: Output, stages: usize) -> Result<usize> {
+        let (model, stages) = (&*self.model, self.stages(stages)?);
+        match (kind, &model.classes) {
+            (Output::Value, Some(_)) => Ok(1),
+            (Output::Value | Output::Raw, _) => Ok(model.outputs()),
+            (Output::Probability, Some(classes)) => Ok(classes.labels.len()),
+            (Output::Probability, None) => Err(Error::Argument(format!(
+                "probabilities need a classifier (loss=log_loss), but this is a regressor with loss {}",
+                model.loss
+            ))),
+            (Output::Leaf, _) => Ok(stages * model.outputs()),
+            (Output::Shap, _) => {
+                Ok((model.schema.features.len() + 1).saturating_mul(model.outputs()))
+            }
+        }
+    }
+
+    /// Checks the offsets of `rows` rows against the model.
+    #[inline]
+    pub(crate) fn check_offset(&self, offset: Option<&[f64]>, rows: usize) -> Result<()> {
+        let outputs = self.model.outputs();
+        match offset.map(<[f64]>::len) {
+            None if self.model.needs_offset && rows > 0 => Err(Error::Data(
+                "the model was fitted with an offset, so scoring needs one too; zeros give a rate"
+                    .into(),
+            )),
+            Some(len) if len != rows.saturating_mul(outputs) => Err(Error::Data(format!(
+                "offset has {len} values: expected {rows} rows x {outputs} raw outputs"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Scores data with the first `stages` stages (0 is all), into rows x width, row-major.
+    pub fn predict(
+        &self,
+        data: &Dataset<'_>,
+        kind: Output,
+        stages: usize,
+        out: &mut [f64],
+        n_jobs: i32,
+        cancel: Cancel<'_>,
+    ) -> Result<()> {
+        Source::open(data, &self.model.schema, cancel, |source| {
+            self.predict_source(source, kind, stages, out, n_jobs, cancel)
+        })
+    }
+
+    pub(crate) fn predict_source(
+        &self,
+        source: Source<'_>,
+        kind: Output,
+        stages: usize,
+        out: &mut [f64],
+        n_jobs: i32,
+        cancel: Cancel<'_>,
+    ) -> Result<()> {
+        Request::new(self, source, kind, stages, false)?.run(out, n_jobs, cancel)
+    }
+
+    /// Scores data after every stage, into stages x rows x width, in time linear in the stages.
+    pub fn predict_staged(
+        &self,
+        data: &Dataset<'_>,
+        kind: Output,
+        out: &mut [f64],
+        n_jobs: i32,
+        cancel: Cancel<'_>,
+    ) -> Result<()> {
+        Source::open(data, &self.model.schema, cancel, |source| {
+            Request::new(self, source, kind, 0, true)?.run(out, n_jobs, cancel)
+        })
+    }
+}
+
+/// The first `needed` numbers of an output array.
+#[inline]
+pub(crate) fn room(out: &mut [f64], needed: usize) -> Result<&mut [f64]> {
+    let len = out.len();
+    out.get_mut(..needed).ok_or_else(|| {
+        Error::Buffer(format!(
+            "out is too short: it has {len} values, and {needed} are needed"
+        ))
+    })
+}
+
+#[cold]
+fn shap_is_elsewhere() -> Error {
+    Error::Argument("SHAP values come from explain::shap, not from a Predictor".into())
+}

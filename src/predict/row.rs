@@ -1,0 +1,169 @@
+//! One row, with no allocation, lock or thread.
+
+use super::abreast::{Abreast, MOST_COLUMNS};
+use super::columns::Catalog;
+use super::walk::{Keys, Walker};
+use super::{Output, Predictor, link, room, shap_is_elsewhere};
+use crate::data::{Element, read_element};
+use crate::model::Model;
+use crate::simd::vectorized;
+use crate::{Error, Result};
+use fearless_simd::Level;
+use std::mem::MaybeUninit;
+
+/// The most keys that a walk keeps on the stack.
+const MOST_KEYS: usize = 2048;
+
+/// How a row is scored.
+pub struct Plan {
+    pub abreast: Option<Abreast>,
+    /// The column of each key, if there are too many to work out beforehand.
+    owners: Option<Vec<u32>>,
+}
+
+impl Plan {
+    pub fn new(model: &Model, catalog: &Catalog, walker: &Walker, level: Level) -> Result<Self> {
+        #[cfg(target_arch = "x86_64")]
+        let permutes_bytes = level.as_avx2().is_some();
+        #[cfg(not(target_arch = "x86_64"))]
+        let permutes_bytes = !level.is_fallback();
+        let abreast = || Abreast::new(model, catalog, &walker.depths()?, walker.cycles());
+        Ok(Plan {
+            abreast: permutes_bytes.then(abreast).transpose()?.flatten(),
+            owners: (walker.keys() > MOST_KEYS)
+                .then(|| walker.owners())
+                .transpose()?,
+        })
+    }
+}
+
+impl Predictor {
+    /// Scores one row with every stage. `offset` has one number for each raw output.
+    #[inline]
+    pub fn predict_row<T: Element>(
+        &self,
+        x: &[T],
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let out = self.check_row(x.len(), offset, kind, out)?;
+        let features = &self.model.schema.features;
+        let read = |feature: usize| read_element(&features[feature], x[feature]);
+        match (&self.row.abreast, &self.row.owners) {
+            (Some(abreast), _) if kind != Output::Leaf => {
+                let mut values = [0.0; MOST_COLUMNS];
+                for (value, &feature) in values.iter_mut().zip(&self.features) {
+                    *value = read(feature);
+                }
+                self.score_abreast(abreast, &values, offset, kind, out);
+            }
+            (_, None) => self.walk_row(read, offset, kind, out),
+            (_, Some(owners)) => {
+                let keys = self.walker.on_demand(&self.columns, owners, &read);
+                self.score_keys(&keys, offset, kind, out);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_row<'a>(
+        &self,
+        cols: usize,
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &'a mut [f64],
+    ) -> Result<&'a mut [f64]> {
+        let features = self.model.schema.features.len();
+        if cols != features {
+            return Err(Error::Data(format!(
+                "the row has {cols} columns, but the model has {features} features"
+            )));
+        }
+        match kind {
+            Output::Shap => return Err(shap_is_elsewhere()),
+            Output::Leaf => {}
+            _ => self.check_offset(offset, 1)?,
+        }
+        let mut offsets = offset.unwrap_or_default().iter();
+        if let Some(bad) = offsets.find(|offset| offset.is_nan() || offset.abs() > 1e100) {
+            return Err(Error::Data(format!(
+                "offset is {bad:e}: it must be finite, and at most 1e100 in size"
+            )));
+        }
+        room(out, self.width(kind, 0)?)
+    }
+
+    /// Applies the link to what `add` makes of each raw output's start.
+    #[inline(always)]
+    fn finish(
+        &self,
+        add: impl Fn(usize, f64) -> f64,
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) {
+        link::apply(
+            &self.model,
+            kind,
+            1,
+            #[inline(always)]
+            |output: usize, score: &mut [f64]| {
+                let start = self.model.start[output];
+                score[0] = add(
+                    output,
+                    offset.map_or(start, |offset| start + offset[output]),
+                );
+            },
+            (out, &mut [0.0; 2]),
+        );
+    }
+
+    fn score_abreast(
+        &self,
+        abreast: &Abreast,
+        values: &[f64],
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) {
+        vectorized!(self.level, simd => {
+            let row = abreast.read(simd, &self.columns, values);
+            self.finish(
+                #[inline(always)]
+                |output, start| abreast.add(simd, &row, output, start),
+                offset,
+                kind,
+                out,
+            );
+        });
+    }
+
+    /// Apart from its caller, so that only a walk pays for the large stack frame.
+    #[inline(never)]
+    fn walk_row(
+        &self,
+        read: impl Fn(usize) -> f64,
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) {
+        let mut room = [MaybeUninit::uninit(); MOST_KEYS];
+        let keys = (self.walker).store(&self.columns, &mut room, |_, feature| read(feature));
+        self.score_keys(&keys, offset, kind, out);
+    }
+
+    #[inline(never)]
+    fn score_keys(&self, keys: &impl Keys, offset: Option<&[f64]>, kind: Output, out: &mut [f64]) {
+        let (walker, stages) = (&self.walker, self.walker.stages());
+        match kind {
+            Output::Leaf => walker.leaves(keys, self.model.outputs(), out),
+            _ => self.finish(
+                |output, start| walker.add(keys, output, 0..stages, start),
+                offset,
+                kind,
+                out,
+            ),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The values that a batch reads: the used features of a few rows at a time, in any layout.
+
+use crate::data::{Dataset, Inputs, RowBuffer, SparseRows};
+use crate::hooks::Cancel;
+use crate::model::Schema;
+use crate::threads::Team;
+use crate::{Result, memory};
+use std::ops::Range;
+
+/// What to read in place of a feature, as the model sees it.
+#[derive(Clone, Copy)]
+pub enum Replacement<'a> {
+    Constant(f64),
+    /// A value for each row.
+    Column(&'a [f64]),
+}
+
+/// The rows of one call.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    inputs: &'a Inputs<'a>,
+    sparse: Option<&'a SparseRows<'a>>,
+    pub offset: Option<&'a [f64]>,
+    replaced: &'a [(usize, Replacement<'a>)],
+}
+
+impl<'a> Source<'a> {
+    /// Matches data to a model's features for the length of `work`.
+    pub fn open<R>(
+        data: &Dataset<'_>,
+        schema: &Schema,
+        cancel: Cancel<'_>,
+        work: impl FnOnce(Source<'_>) -> Result<R>,
+    ) -> Result<R> {
+        let inputs = &data.bind(schema)?;
+        let sparse = inputs
+            .is_sparse()
+            .then(|| inputs.sparse_rows(&Team::new(1, cancel)))
+            .transpose()?;
+        work(Source {
+            inputs,
+            sparse: sparse.as_ref(),
+            offset: data.offset(),
+            replaced: &[],
+        })
+    }
+
+    /// The same rows with some features replaced.
+    pub fn with(self, replaced: &'a [(usize, Replacement<'a>)]) -> Self {
+        Source { replaced, ..self }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.inputs.rows()
+    }
+
+    fn replacement(&self, feature: usize) -> Option<Replacement<'a>> {
+        let found = self
+            .replaced
+            .iter()
+            .find(|(replaced, _)| *replaced == feature);
+        found.map(|found| found.1)
+    }
+}
+
+/// A matrix in which each row's values lie side by side.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+pub enum Matrix<'a> {
+    Floats(ndarray::ArrayView2<'a, f32>),
+    Doubles(ndarray::ArrayView2<'a, f64>),
+}
+
+/// A row within the reader's rows, and its value.
+pub type Entry = (usize, f64);
+
+const UNUSED: u32 = u32::MAX;
+
+/// Reads some features, called its columns, of a range of rows.
+pub struct Reader<'a> {
+    source: Source<'a>,
+    features: &'a [usize],
+    rows: Range<usize>,
+    /// For sparse data: the column of each feature, the entries as they came, and those by column.
+    columns: Vec<u32>,
+    buffer: RowBuffer,
+    unsorted: Vec<(u32, Entry)>,
+    starts: Vec<usize>,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(source: Source<'a>, features: &'a [usize]) -> Result<Self> {
+        let (mut columns, mut starts) = (Vec::new(), Vec::new());
+        if source.inputs.is_sparse() {
+            columns = memory::filled(source.inputs.features(), UNUSED)?;
+            starts = memory::filled(features.len() + 2, 0)?;
+            for (column, &feature) in features.iter().enumerate() {
+                columns[feature] = column as u32;
+            }
+        }
+        let (buffer, unsorted, entries) = Default::default();
+        Ok(Reader {
+            source,
+            features,
+            rows: 0..0,
+            columns,
+            buffer,
+            unsorted,
+            starts,
+            entries,
+        })
+    }
+
+    /// Moves to these rows.
+    pub fn seek(&mut self, rows: Range<usize>) -> Result<()> {
+        self.rows = rows.clone();
+        let Some(sparse) = self.source.sparse else {
+            return Ok(());
+        };
+        self.unsorted.clear();
+        self.starts.fill(0);
+        for (within, row) in rows.enumerate() {
+            let (features, values) = sparse.row(row, &mut self.buffer)?;
+            memory::reserve(&mut self.unsorted, features.len())?;
+            for (&feature, &value) in features.iter().zip(values) {
+                let column = self.columns[feature as usize];
+                if column != UNUSED {
+                    self.unsorted.push((column, (within, value)));
+                    self.starts[column as usize + 2] += 1;
+                }
+            }
+        }
+        for column in 2..self.starts.len() {
+            self.starts[column] += self.starts[column - 1];
+        }
+        self.entries.clear();
+        memory::reserve(&mut self.entries, self.unsorted.len())?;
+        self.entries.resize(self.unsorted.len(), (0, 0.0));
+        for &(column, entry) in &self.unsorted {
+            let next = &mut self.starts[column as usize + 1];
+            self.entries[*next] = entry;
+            *next += 1;
+        }
+        Ok(())
+    }
+
+    pub fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
+    /// A sparse column's stored entries, and what its other rows read as.
+    #[inline]
+    pub fn entries(&self, column: usize) -> Option<(&[Entry], f64)> {
+        let (inputs, feature) = (self.source.inputs, self.features[column]);
+        (inputs.is_sparse() && self.source.replacement(feature).is_none()).then(|| {
+            let entries = &self.entries[self.starts[column]..self.starts[column + 1]];
+            (entries, inputs.absent_value(feature))
+        })
+    }
+
+    /// The matrix whose rows hold a column as it is, and the column's place in them.
+    #[cfg(target_arch = "x86_64")]
+    pub fn row_major(&self, column: usize) -> Option<(Matrix<'a>, usize)> {
+        let (inputs, feature) = (self.source.inputs, self.features[column]);
+        let plain = crate::data::is_plain(&inputs.schema().features[feature]);
+        if !plain || self.source.replacement(feature).is_some() {
+            return None;
+        }
+        let floats = inputs.raw_view().filter(|x| x.strides()[1] == 1);
+        let doubles = || inputs.raw_view().filter(|x| x.strides()[1] == 1);
+        let matrix = floats
+            .map(Matrix::Floats)
+            .or_else(|| doubles().map(Matrix::Doubles));
+        Some((matrix?, feature))
+    }
+
+    /// Reads a column into `out`, which has a place for each row.
+    pub fn read(&self, column: usize, out: &mut [f64]) {
+        let feature = self.features[column];
+        match (self.source.replacement(feature), self.entries(column)) {
+            (Some(Replacement::Constant(value)), _) => out.fill(value),
+            (Some(Replacement::Column(values)), _) => out.copy_from_slice(&values[self.rows()]),
+            (None, Some((entries, absent))) => {
+                out.fill(absent);
+                entries.iter().for_each(|&(row, value)| out[row] = value);
+            }
+            (None, None) => (self.source.inputs).read_column(feature, self.rows.start, out),
+        }
+    }
+}

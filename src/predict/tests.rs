@@ -1,0 +1,359 @@
+//! Every kernel against the plain walk of `Tree::leaf`, at every instruction set.
+
+use super::specimens::{Draws, SMALL, Shape, Specimen};
+use super::*;
+use crate::data::{self, Element, Field, read_element};
+use crate::model::{Classes, Link};
+use ndarray::{Array2, ArrayView2, s};
+
+fn predict(predictor: &Predictor, data: &Dataset<'_>, kind: Output, stages: usize) -> Vec<f64> {
+    let mut out = vec![f64::NAN; data.rows() * predictor.width(kind, stages).unwrap()];
+    predictor
+        .predict(data, kind, stages, &mut out, 2, None)
+        .unwrap();
+    out
+}
+
+fn row_by_row<T: Element>(
+    predictor: &Predictor,
+    x: ArrayView2<'_, T>,
+    offsets: Option<&[f64]>,
+    kind: Output,
+) -> Vec<f64> {
+    let (width, outputs) = (predictor.width(kind, 0).unwrap(), predictor.model.outputs());
+    let mut out = vec![f64::NAN; x.nrows() * width];
+    for (row, x) in x.rows().into_iter().enumerate() {
+        let offset = offsets.map(|offsets| &offsets[row * outputs..][..outputs]);
+        predictor
+            .predict_row(&x.to_vec(), offset, kind, &mut out[row * width..])
+            .unwrap();
+    }
+    out
+}
+
+/// The leaves and raw scores of each row.
+fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec<f64>) {
+    let (mut leaves, mut scores) = (Vec::new(), Vec::new());
+    for row in x.rows() {
+        let mut sums = model.start.clone();
+        for (index, tree) in model.trees.iter().enumerate() {
+            let leaf = tree.leaf(|at| read_element(&model.schema.features[at], row[at]));
+            sums[index % model.outputs()] += tree.nodes[leaf].value;
+            leaves.push(leaf as f64);
+        }
+        scores.extend(sums);
+    }
+    (leaves, scores)
+}
+
+/// A predictor for each level that walks only if it must, and one that always walks.
+fn predictors(model: &Arc<Model>) -> Vec<Predictor> {
+    let catalog = Catalog::new(model).unwrap();
+    let levels = simd::levels().into_iter().map(|level| (level, usize::MAX));
+    let with_cost = |(level, walk_cycles)| {
+        let mut predictor = Predictor::at_level(model.clone(), level).unwrap();
+        let depths = predictor.walker.depths().unwrap();
+        predictor.row.abreast =
+            abreast::Abreast::new(model, &catalog, &depths, walk_cycles).unwrap();
+        predictor.blocks = Layout::new(model, &catalog, walk_cycles, level).unwrap();
+        predictor
+    };
+    levels.chain([(simd::level(), 1)]).map(with_cost).collect()
+}
+
+fn assert_all_agree<T: Element>(predictors: &[Predictor], x: ArrayView2<'_, T>) {
+    let (leaves, scores) = plain_walk(&predictors[0].model, x);
+    let data = Dataset::from_view(x).unwrap();
+    for predictor in predictors {
+        assert!(predict(predictor, &data, Output::Leaf, 0) == leaves);
+        assert!(predict(predictor, &data, Output::Raw, 0) == scores);
+        let few = x.slice(s![..x.nrows().min(100), ..]);
+        assert!(leaves.starts_with(&row_by_row(predictor, few, None, Output::Leaf)));
+        assert!(scores.starts_with(&row_by_row(predictor, few, None, Output::Raw)));
+    }
+}
+
+fn check(shape: Shape, rows: usize, draws: &mut Draws) {
+    let specimen = Specimen::new(shape, draws);
+    let tables = [false, true].map(|awkward| specimen.rows(rows, awkward, draws));
+    let predictors = predictors(&Arc::new(specimen.model));
+    for x in tables {
+        assert_all_agree(&predictors, x.view());
+        assert_all_agree(&predictors, x.mapv(|value| value as f32).view());
+    }
+}
+
+#[test]
+fn kernels_equal_the_plain_walk_on_random_models() {
+    for seed in 0..60 {
+        let draws = &mut Draws::new(seed);
+        let shape = Shape {
+            features: draws.pick(&[1, 3, 7, 16, 17, 41]),
+            levels: draws.pick(&[0, 0, 2, 300, 1_000_000, u32::MAX]),
+            cuts: draws.pick(&[1, 3, 8, 17, 40, 100, 255, 256, 900]),
+            leaves: draws.pick(&[1, 2, 8, 16, 17, 64, 65, 128, 129, 256, 257, 700]),
+            chain: draws.below(4) == 0,
+            stages: draws.pick(&[0, 1, 7, 8, 19]),
+            outputs: draws.pick(&[1, 1, 3]),
+        };
+        check(shape, draws.pick(&[1, 15, 70, 512, 601]), draws);
+    }
+}
+
+#[test]
+fn shallow_trees_go_abreast_with_many_thresholds_and_sets() {
+    for (features, levels, cuts) in [(2, 0, 600), (100, 0, 9), (30, 50, 80), (3, 9, 255)] {
+        let draws = &mut Draws::new(8);
+        let shape = Shape {
+            features,
+            levels,
+            cuts,
+            leaves: 9,
+            chain: cuts < 100,
+            stages: 150,
+            outputs: 2,
+        };
+        let specimen = Specimen::new(shape, draws);
+        let x = specimen.rows(100, true, draws);
+        let predictors = predictors(&Arc::new(specimen.model));
+        assert!(predictors[0].row.abreast.is_some());
+        assert_all_agree(&predictors, x.view());
+    }
+}
+
+#[test]
+fn kernels_serve_very_wide_large_and_deep_models() {
+    let draws = &mut Draws::new(1);
+    check(
+        Shape {
+            features: 3_000,
+            leaves: 256,
+            stages: 20,
+            ..SMALL
+        },
+        20,
+        draws,
+    );
+    check(
+        Shape {
+            leaves: 70_000,
+            cuts: 5_000,
+            stages: 1,
+            ..SMALL
+        },
+        200,
+        draws,
+    );
+    check(
+        Shape {
+            leaves: 100_000,
+            chain: true,
+            stages: 1,
+            ..SMALL
+        },
+        20,
+        draws,
+    );
+}
+
+#[test]
+fn every_stride_and_type_reads_alike() {
+    let draws = &mut Draws::new(2);
+    let specimen = Specimen::new(
+        Shape {
+            features: 19,
+            cuts: 60,
+            leaves: 64,
+            ..SMALL
+        },
+        draws,
+    );
+    let x = specimen.rows(530, true, draws);
+    let predictors = predictors(&Arc::new(specimen.model));
+    let by_column = x.t().as_standard_layout().into_owned();
+    let padded = Array2::from_shape_fn((530, 38), |(row, at)| x[[row, at % 19]] as f32);
+    assert_all_agree(&predictors, by_column.t());
+    assert_all_agree(&predictors, x.slice(s![..;-3, ..]));
+    assert_all_agree(&predictors, x.slice(s![.., ..;-1]));
+    assert_all_agree(&predictors, padded.slice(s![.., 19..]));
+    assert_all_agree(&predictors, padded.slice(s![.., ..;2]));
+    assert_all_agree(&predictors, x.mapv(|value| value as i64).view());
+    assert_all_agree(&predictors, x.mapv(|value| value as u8).view());
+}
+
+#[test]
+fn sparse_rows_score_as_dense_ones() {
+    for absent_is_missing in [false, true] {
+        let draws = &mut Draws::new(3);
+        let mut specimen = Specimen::new(
+            Shape {
+                features: 40,
+                leaves: 40,
+                ..SMALL
+            },
+            draws,
+        );
+        specimen.model.schema.absent_is_missing = absent_is_missing;
+        let mut x = specimen.rows(1100, true, draws);
+        let stored = x.map(|_| draws.below(4) == 0);
+        x.zip_mut_with(&stored, |value, &stored| {
+            match (stored, absent_is_missing) {
+                (true, _) => {}
+                (false, missing) => *value = if missing { f64::NAN } else { 0.0 },
+            }
+        });
+        let predictors = predictors(&Arc::new(specimen.model));
+        let scores = plain_walk(&predictors[0].model, x.view()).1;
+        for (layout, x, stored) in [
+            (data::Layout::Csr, x.view(), stored.view()),
+            (data::Layout::Csc, x.t(), stored.t()),
+        ] {
+            let (mut offsets, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+            for (x, stored) in x.rows().into_iter().zip(stored.rows()) {
+                for at in (0..x.len()).rev().filter(|&at| stored[at]) {
+                    indices.push(at as i32);
+                    values.push(x[at]);
+                }
+                offsets.push(indices.len() as i32);
+            }
+            let data =
+                Dataset::from_sparse(layout, (1100, 40), &offsets, &indices, &values).unwrap();
+            for predictor in &predictors {
+                assert!(predict(predictor, &data, Output::Raw, 0) == scores);
+            }
+        }
+    }
+}
+
+/// What a link makes of a row's raw scores, by the platform's own exponential.
+fn linked(model: &Model, kind: Output, raw: &[f64]) -> Vec<f64> {
+    let odds: Vec<f64> = match model.link {
+        Link::Logistic { slope } => vec![1.0, (slope * raw[0]).exp()],
+        _ => raw.iter().map(|raw| raw.exp()).collect(),
+    };
+    let total: f64 = odds.iter().sum();
+    let best = (0..odds.len())
+        .max_by(|&a, &b| odds[a].total_cmp(&odds[b]))
+        .unwrap();
+    match (kind, &model.classes, model.link) {
+        (Output::Probability, ..) => odds.iter().map(|odds| odds / total).collect(),
+        (_, Some(classes), _) => vec![classes.labels[best]],
+        (_, None, Link::Identity) => raw.to_vec(),
+        (_, None, Link::Exp) => odds,
+        _ => vec![odds[1] / total],
+    }
+}
+
+#[test]
+fn links_offsets_and_stages_give_the_same_bits_every_way() {
+    let logistic = Link::Logistic { slope: 2.0 };
+    let links = [
+        (Link::Identity, 2, 0),
+        (Link::Exp, 1, 0),
+        (logistic, 1, 0),
+        (logistic, 1, 2),
+        (Link::Softmax, 5, 5),
+    ];
+    for (link, outputs, classes) in links {
+        let draws = &mut Draws::new(4);
+        let specimen = Specimen::new(Shape { outputs, ..SMALL }, draws);
+        let x = specimen.rows(520, true, draws);
+        let labels = (0..classes).map(|class| f64::from(3 * class - 4)).collect();
+        let classes = (classes > 0).then_some(Classes {
+            labels,
+            names: Vec::new(),
+        });
+        let model = Arc::new(Model {
+            link,
+            classes,
+            ..specimen.model
+        });
+        let offsets: Vec<_> = (0..520 * outputs).map(|_| 9.0 * draws.number()).collect();
+        let mut data = Dataset::from_view(x.view()).unwrap();
+        data.set(Field::Offset, &offsets).unwrap();
+        let scores = plain_walk(&model, x.view()).1.into_iter().zip(&offsets);
+        let raw: Vec<_> = scores.map(|(score, offset)| score + offset).collect();
+
+        let predictors = predictors(&model);
+        for kind in [Output::Value, Output::Probability]
+            .into_iter()
+            .take(1 + usize::from(model.classes.is_some()))
+        {
+            let ours = row_by_row(&predictors[0], x.view(), Some(&offsets), kind);
+            let theirs = raw
+                .chunks(outputs)
+                .flat_map(|raw| linked(&model, kind, raw));
+            assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs()
+                <= 1e-13 * b.abs().max(1e-9) + 1e-14 * f64::from(link == Link::Identity)));
+            for predictor in &predictors {
+                let mut staged = vec![f64::NAN; SMALL.stages * ours.len()];
+                predictor
+                    .predict_staged(&data, kind, &mut staged, 2, None)
+                    .unwrap();
+                assert!(staged.ends_with(&ours));
+                for (stage, table) in staged.chunks(ours.len()).enumerate() {
+                    assert!(table == predict(predictor, &data, kind, stage + 1));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn threads_share_large_inputs_and_can_be_cancelled() {
+    let draws = &mut Draws::new(5);
+    let specimen = Specimen::new(
+        Shape {
+            stages: 100,
+            ..SMALL
+        },
+        draws,
+    );
+    let x = specimen.rows(30_000, true, draws);
+    let predictor = Predictor::new(Arc::new(specimen.model)).unwrap();
+    let data = Dataset::from_view(x.view()).unwrap();
+    let mut out = predict(&predictor, &data, Output::Raw, 0);
+    assert!(out == row_by_row(&predictor, x.view(), None, Output::Raw));
+    let cancelled = predictor.predict(&data, Output::Raw, 0, &mut out, 2, Some(&|| true));
+    assert_eq!(cancelled, Err(Error::Cancelled));
+}
+
+#[test]
+fn bad_calls_name_their_cause() {
+    let model = Specimen::new(SMALL, &mut Draws::new(6)).model;
+    let predictor = Predictor::new(Arc::new(Model {
+        needs_offset: true,
+        ..model
+    }))
+    .unwrap();
+    let x = Array2::<f64>::zeros((2, 6));
+    let (data, out) = (Dataset::from_view(x.view()).unwrap(), &mut [7.0; 17]);
+    let mut row = |cols, offset, kind| predictor.predict_row(&[0.0; 6][..cols], offset, kind, out);
+    let failures = [
+        (row(5, None, Output::Leaf), "5 columns"),
+        (row(6, None, Output::Value), "offset"),
+        (row(6, Some(&[0.0; 2]), Output::Value), "offset has 2"),
+        (row(6, Some(&[f64::NAN]), Output::Value), "finite"),
+        (row(6, Some(&[0.0]), Output::Probability), "classifier"),
+        (
+            predictor.predict(&data, Output::Raw, 0, out, 1, None),
+            "offset",
+        ),
+        (
+            predictor.predict(&data, Output::Leaf, 10, out, 1, None),
+            "stages is 10",
+        ),
+        (
+            predictor.predict(&data, Output::Leaf, 0, out, 1, None),
+            "18 are needed",
+        ),
+        (
+            predictor.predict_staged(&data, Output::Leaf, out, 1, None),
+            "every stage",
+        ),
+    ];
+    for (result, cause) in failures {
+        assert!(result.unwrap_err().to_string().contains(cause), "{cause}");
+    }
+    assert_eq!(*out, [7.0; 17]);
+}

@@ -1,0 +1,338 @@
+//! The branch-free walk, several trees abreast: for single rows, few rows and very large trees.
+//!
+//! A row is first turned into integer keys. A numeric feature has two, in which a missing value is
+//! lowest and highest; a categorical one has its words of answers. Every kind of split is then
+//! the same comparison.
+#![allow(unsafe_code)]
+
+use super::columns::{Catalog, Column, Questions, order_key};
+use crate::model::{Model, Rule};
+use crate::{Error, Result, memory};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+/// Trees walked abreast, so that their loads overlap.
+const LANES: usize = 8;
+/// Steps between looks at whether every lane has reached its leaf.
+const STRIDE: u32 = 4;
+/// Steps taken before the first such look.
+const FIRST_STRIDE: u32 = 8;
+const SHIFT_BITS: u32 = 6;
+
+/// Goes to `left + 1` if its key, shifted, is above `threshold`, and otherwise to `left`.
+///
+/// A leaf reads key 0, which is always 0, and so stays where it is.
+#[derive(Clone, Copy)]
+struct Step {
+    /// In a leaf, the bits of its value.
+    threshold: u64,
+    left: u32,
+    key_and_shift: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Root {
+    step: u32,
+    depth: u32,
+}
+
+/// All trees, laid out for the walk.
+pub struct Walker {
+    /// Step 0 is a leaf for idle lanes.
+    steps: Vec<Step>,
+    /// The node of each step, within its tree.
+    nodes: Vec<u32>,
+    /// Output by output, then stage by stage.
+    roots: Vec<Root>,
+    stages: usize,
+    cycles: usize,
+    /// Each column's first key, and then the number of keys.
+    first_keys: Vec<u32>,
+}
+
+/// The keys of one row.
+pub trait Keys {
+    /// # Safety
+    /// `index` is below [`Walker::keys`].
+    unsafe fn get(&self, index: usize) -> u64;
+}
+
+/// Keys that were all worked out beforehand.
+pub struct Stored<'a>(&'a [u64]);
+
+impl Keys for Stored<'_> {
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> u64 {
+        // SAFETY: `Walker` makes these only from slices that hold every key.
+        unsafe { *self.0.get_unchecked(index) }
+    }
+}
+
+/// Keys worked out when asked for, for models with more of them than a row's walk reads.
+pub struct OnDemand<'a> {
+    walker: &'a Walker,
+    columns: &'a [Column],
+    /// The column of each key.
+    owners: &'a [u32],
+    value_of: &'a dyn Fn(usize) -> f64,
+}
+
+impl Keys for OnDemand<'_> {
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> u64 {
+        if index == 0 {
+            return 0;
+        }
+        let owner = self.owners[index] as usize;
+        let column = &self.columns[owner];
+        let within = index - self.walker.first_keys[owner] as usize;
+        let value = (self.value_of)(column.feature);
+        match &column.questions {
+            Questions::Cuts(_) => numeric_keys(value)[within & 1],
+            Questions::Sets(sets) => {
+                let words = sets.words(value);
+                let found = words.binary_search_by_key(&within, |word| word.index);
+                found.map_or(!0, |at| words[at].bits)
+            }
+        }
+    }
+}
+
+/// The keys of a number for splits that send a missing value left, and right.
+#[inline(always)]
+fn numeric_keys(value: f64) -> [u64; 2] {
+    let missing = u64::from(value.is_nan()).wrapping_neg();
+    let key = order_key(value);
+    [key & !missing, key | missing]
+}
+
+impl Walker {
+    pub fn new(model: &Model, catalog: &Catalog) -> Result<Self> {
+        let mut first_keys = memory::with_capacity(catalog.columns.len() + 1)?;
+        let mut keys = 1;
+        for column in &catalog.columns {
+            first_keys.push(keys as u32);
+            keys += match &column.questions {
+                Questions::Cuts(_) => 2,
+                Questions::Sets(sets) => sets.words_per_level(),
+            };
+        }
+        first_keys.push(keys as u32);
+        if keys >> (32 - SHIFT_BITS) != 0 || catalog.nodes() >= 1 << 31 {
+            return Err(Error::Format(
+                "the model is too large to score: it may split on 2^25 features and have 2^31 nodes"
+                    .into(),
+            ));
+        }
+        let mut walker = Walker {
+            steps: memory::with_capacity(catalog.nodes() + 1)?,
+            nodes: memory::with_capacity(catalog.nodes() + 1)?,
+            roots: memory::with_capacity(model.trees.len())?,
+            stages: model.stages(),
+            cycles: 0,
+            first_keys,
+        };
+        walker.nodes.push(0);
+        walker.push_leaf(0.0);
+        for output in 0..model.outputs() {
+            for stage in 0..model.stages() {
+                walker.push_tree(model, catalog, stage * model.outputs() + output)?;
+            }
+        }
+        Ok(walker)
+    }
+
+    fn push_leaf(&mut self, value: f64) {
+        self.steps.push(Step {
+            threshold: value.to_bits(),
+            left: self.steps.len() as u32,
+            key_and_shift: 0,
+        });
+    }
+
+    /// Lays a tree out level by level, with `nodes` as the queue.
+    fn push_tree(&mut self, model: &Model, catalog: &Catalog, tree: usize) -> Result<()> {
+        let (nodes, questions) = (&model.trees[tree].nodes, catalog.questions(tree));
+        let first = self.steps.len();
+        let (mut depth, mut level_end) = (0, first + 1);
+        self.nodes.push(0);
+        while let Some(&index) = self.nodes.get(self.steps.len()) {
+            if self.steps.len() == level_end {
+                (depth, level_end) = (depth + 1, self.nodes.len());
+            }
+            let node = &nodes[index as usize];
+            let Some(split) = &node.split else {
+                self.push_leaf(node.value);
+                continue;
+            };
+            if self.nodes.len() + 2 > first + nodes.len() {
+                return Err(Error::Format(format!(
+                    "a node of tree {tree} has two parents"
+                )));
+            }
+            let question = questions[index as usize];
+            let (threshold, key, shift) = match split.rule {
+                Rule::AtMost(threshold) => {
+                    (order_key(threshold), u32::from(!split.missing_left), 0)
+                }
+                Rule::Levels(_) => (u64::MAX >> 1, question.index / 64, 63 - question.index % 64),
+            };
+            let key = self.first_keys[question.column as usize] + key;
+            self.steps.push(Step {
+                threshold,
+                left: self.nodes.len() as u32,
+                key_and_shift: key << SHIFT_BITS | shift,
+            });
+            self.nodes.extend(split.children);
+        }
+        // Few rows go to the bottom of a lopsided tree, and steps in a large one miss the cache.
+        let bits = nodes.len().ilog2();
+        self.cycles += (1 + depth.min(2 * bits) * (2 + bits.saturating_sub(9))) as usize;
+        let step = first as u32;
+        self.roots.push(Root { step, depth });
+        Ok(())
+    }
+
+    /// The number of keys in a row.
+    pub fn keys(&self) -> usize {
+        self.first_keys[self.first_keys.len() - 1] as usize
+    }
+
+    #[inline]
+    pub fn stages(&self) -> usize {
+        self.stages
+    }
+
+    /// A rough cost of scoring one row.
+    pub fn cycles(&self) -> usize {
+        self.cycles + 4 * self.keys()
+    }
+
+    /// The depth of each tree, output by output.
+    pub fn depths(&self) -> Result<Vec<usize>> {
+        memory::collect(self.roots.iter().map(|root| root.depth as usize))
+    }
+
+    /// The column of each key, for [`Walker::on_demand`].
+    pub fn owners(&self) -> Result<Vec<u32>> {
+        let mut owners = memory::filled(self.keys(), 0)?;
+        for (column, keys) in self.first_keys.windows(2).enumerate() {
+            owners[keys[0] as usize..keys[1] as usize].fill(column as u32);
+        }
+        Ok(owners)
+    }
+
+    /// Works out all keys of a row in `room`, which holds at least [`Walker::keys`].
+    #[inline(always)]
+    pub fn store<'a>(
+        &self,
+        columns: &[Column],
+        room: &'a mut [MaybeUninit<u64>],
+        value_of: impl Fn(usize, usize) -> f64,
+    ) -> Stored<'a> {
+        let keys = &mut room[..self.keys()];
+        keys[0].write(0);
+        let mut next = 1;
+        for (index, column) in columns.iter().enumerate() {
+            let value = value_of(index, column.feature);
+            match &column.questions {
+                Questions::Cuts(_) => {
+                    keys[next..next + 2]
+                        .copy_from_slice(&numeric_keys(value).map(MaybeUninit::new));
+                    next += 2;
+                }
+                Questions::Sets(sets) => {
+                    let keys = &mut keys[next..next + sets.words_per_level()];
+                    keys.fill(MaybeUninit::new(!0));
+                    for word in sets.words(value) {
+                        keys[word.index].write(word.bits);
+                    }
+                    next += keys.len();
+                }
+            }
+        }
+        assert_eq!(next, keys.len());
+        // SAFETY: the loop wrote every key in turn.
+        Stored(unsafe { keys.assume_init_ref() })
+    }
+
+    /// Keys that call `value_of` with a feature each time one is read.
+    pub fn on_demand<'a>(
+        &'a self,
+        columns: &'a [Column],
+        owners: &'a [u32],
+        value_of: &'a dyn Fn(usize) -> f64,
+    ) -> OnDemand<'a> {
+        OnDemand {
+            walker: self,
+            columns,
+            owners,
+            value_of,
+        }
+    }
+
+    /// Calls `visit` with the leaf's step in each of these stages' trees for one output, in order.
+    #[inline(always)]
+    fn for_each_leaf(
+        &self,
+        keys: &impl Keys,
+        output: usize,
+        stages: Range<usize>,
+        mut visit: impl FnMut(usize),
+    ) {
+        let (groups, rest) = self.roots[output * self.stages..][stages].as_chunks();
+        for roots in groups {
+            self.descend(keys, roots).into_iter().for_each(&mut visit);
+        }
+        if !rest.is_empty() {
+            let roots = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or_default());
+            let leaves = self.descend(keys, &roots);
+            leaves[..rest.len()].iter().copied().for_each(visit);
+        }
+    }
+
+    #[inline(always)]
+    fn descend(&self, keys: &impl Keys, roots: &[Root; LANES]) -> [usize; LANES] {
+        let mut at = roots.map(|root| root.step as usize);
+        let mut depth = roots.iter().fold(0, |most, root| root.depth.max(most));
+        let mut stride = FIRST_STRIDE;
+        // SAFETY: roots and children are steps, and a leaf's key is never above its threshold.
+        let step = |at: usize| unsafe { self.steps.get_unchecked(at) };
+        loop {
+            for _ in 0..depth.min(stride) {
+                for at in &mut at {
+                    let step = step(*at);
+                    // SAFETY: `push_tree` gave the step one of its column's keys.
+                    let key = unsafe { keys.get((step.key_and_shift >> SHIFT_BITS) as usize) };
+                    let right = key.wrapping_shl(step.key_and_shift) > step.threshold;
+                    *at = step.left as usize + usize::from(right);
+                }
+            }
+            if depth <= stride || at.iter().fold(0, |any, &at| any | step(at).key_and_shift) == 0 {
+                return at;
+            }
+            (depth, stride) = (depth - stride, STRIDE);
+        }
+    }
+
+    /// Adds to `sum`, in order, the leaves that a row reaches in these stages.
+    #[inline(always)]
+    pub fn add(&self, keys: &impl Keys, output: usize, stages: Range<usize>, mut sum: f64) -> f64 {
+        self.for_each_leaf(keys, output, stages, |leaf| {
+            // SAFETY: the walk ends on a step.
+            sum += f64::from_bits(unsafe { self.steps.get_unchecked(leaf) }.threshold);
+        });
+        sum
+    }
+
+    /// Writes the number of the leaf that a row reaches in each tree of the first stages.
+    pub fn leaves(&self, keys: &impl Keys, outputs: usize, out: &mut [f64]) {
+        for output in 0..outputs {
+            let mut tree = output;
+            self.for_each_leaf(keys, output, 0..out.len() / outputs, |leaf| {
+                out[tree] = f64::from(self.nodes[leaf]);
+                tree += outputs;
+            });
+        }
+    }
+}
