@@ -15,6 +15,8 @@ SECTIONS = {
     "threads": "scaling:threads",
     "scale": "scaling:sizes",
     "accuracy": "accuracy:run",
+    "score": "scoring:run",
+    "shap": "scoring:run_shap",
 }
 
 

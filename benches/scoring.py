@@ -1,0 +1,161 @@
+"""Scoring and SHAP on one thread: in batches, and one row a call from C."""
+
+from importlib.util import find_spec
+
+import numpy as np
+
+from . import scorers
+from .gboost import Array
+from .harness import (
+    Options,
+    Report,
+    Results,
+    best_seconds,
+    check,
+    isolated,
+    mean_ratio,
+    times,
+)
+from .scored_models import Workload, workloads
+from .scorers import Maker, at_avx2
+
+Field = dict[str, float]
+"""Nanoseconds a row, by library."""
+
+# The first of each gives the answers that the others are checked against.
+BATCH: dict[str, Maker] = {
+    "lightgbm": scorers.batch_lightgbm,
+    "xgboost": scorers.batch_xgboost,
+    "onedal": scorers.batch_onedal,
+    "hessboost": scorers.batch_hessboost,
+    "tl2cgen": scorers.batch_tl2cgen,
+    "catboost": scorers.batch_catboost,
+    "gboost": scorers.batch_gboost,
+    "gboost-f64": lambda work, x: scorers.batch_gboost(work, x.astype(np.float64)),
+    "gboost-avx2": at_avx2(scorers.batch_gboost),
+}
+ONE_ROW: dict[str, Maker] = {
+    "lightgbm": scorers.row_lightgbm,
+    "tl2cgen": scorers.row_tl2cgen,
+    "gboost": scorers.row_gboost,
+    "gboost-avx2": at_avx2(scorers.row_gboost),
+}
+SHAP: dict[str, Maker] = {
+    "xgboost": scorers.shap_xgboost,
+    "gboost": scorers.shap_gboost,
+    "gboost-avx2": at_avx2(scorers.shap_gboost),
+}
+COUNTED = ("lightgbm", "xgboost", "onedal", "hessboost", "tl2cgen")
+ONE_ROW_CALLS = 10_000
+SHAP_ROWS = 10_000
+# Compiling the larger models to C takes minutes.
+MOST_COMPILED_LEAVES = 10_000
+
+
+def takes(library: str, work: Workload, options: Options) -> bool:
+    if not options.uses(library):
+        return False
+    if library == "onedal":
+        return bool(find_spec("daal4py")) and not work.problem.categorical
+    if library == "tl2cgen" and not options.libraries:
+        trees = work.stages * (work.problem.classes if work.problem.classes > 2 else 1)
+        return trees << work.depth <= MOST_COMPILED_LEAVES
+    return True
+
+
+def time_one(
+    make: Maker, work: Workload, x: Array, repeats: int
+) -> tuple[float, Array]:
+    """Nanoseconds a row, and the last column of the answers."""
+    run, answers = make(work, x), []
+    best = best_seconds(lambda: answers.append(run()), 4 * repeats, budget=0.4)
+    return 1e9 * best / len(x), answers[0].reshape(len(x), -1)[:, -1]
+
+
+def compare(
+    makers: dict[str, Maker], work: Workload, rows: int, options: Options
+) -> Field:
+    field, reference = {}, None
+    for library, make in makers.items():
+        if not takes(library, work, options):
+            continue
+        x = work.x[:rows]
+        field[library], answers = isolated(time_one, make, work, x, options.repeats)
+        if makers is BATCH and library in ("xgboost", "catboost"):
+            continue
+        reference = answers if reference is None else reference
+        agreeing = np.isclose(answers, reference, rtol=1e-4, atol=1e-5).mean()
+        if agreeing < 1:
+            print(f"({work.name}: {library} differs on {1 - agreeing:.2%} of rows)")
+    return field
+
+
+def speedup(field: Field, ours: str, peers: tuple[str, ...]) -> float | None:
+    rivals = [field[peer] for peer in peers if peer in field]
+    return min(rivals) / field[ours] if rivals and ours in field else None
+
+
+def ratios(fields: dict[str, Field], ours: str, peers: tuple[str, ...]) -> list[float]:
+    return [
+        ratio for field in fields.values() if (ratio := speedup(field, ours, peers))
+    ]
+
+
+def table(
+    title: str,
+    makers: dict[str, Maker],
+    works: list[Workload],
+    rows: int,
+    options: Options,
+) -> dict[str, Field]:
+    headings = ["model".ljust(14), *(name.ljust(8) for name in makers), "ratio"]
+    report = Report(
+        f"{title}, ns a row. Ratio: fastest counted peer over gboost.", headings
+    )
+    fields = {}
+    for work in works:
+        field = fields[work.name] = compare(makers, work, rows, options)
+        cells = (f"{field[name]:,.0f}" if name in field else "-" for name in makers)
+        report.row(work.name, *cells, times(speedup(field, "gboost", COUNTED)))
+    return fields
+
+
+def checked(figures: dict[str, tuple[float | None, float]]) -> Results:
+    for claim, (value, target) in figures.items():
+        check(claim, value, target)
+    return {claim: value for claim, (value, _) in figures.items()}
+
+
+def run(options: Options) -> Results:
+    works = list(workloads(options))
+    title = "Batches of float32 rows (CatBoost's symmetric trees are not counted)"
+    batch = table(title, BATCH, works, len(works[0].x) if works else 0, options)
+    single = table("One row a call from C", ONE_ROW, works, ONE_ROW_CALLS, options)
+    best, avx2 = (ratios(batch, ours, COUNTED) for ours in ("gboost", "gboost-avx2"))
+    fast_path = ratios(single, "gboost", ("lightgbm",))
+    compiled = ratios(single, "gboost", ("tl2cgen",))
+    figures: dict[str, tuple[float | None, float]] = {
+        "batch, mean against the fastest peer": (mean_ratio(best), 2),
+        "batch, worst against the fastest peer": (min(best, default=None), 1),
+        "batch with AVX2, mean against the fastest peer": (mean_ratio(avx2), 1),
+        "batch with AVX2, worst against the fastest peer": (min(avx2, default=None), 1),
+        "one row, mean against LightGBM": (mean_ratio(fast_path), 8),
+        "one row, worst against LightGBM": (min(fast_path, default=None), 8),
+        "one row, mean against TL2cgen": (mean_ratio(compiled), 5),
+        "one row, worst against TL2cgen": (min(compiled, default=None), 5),
+    }
+    return {"batch": batch, "one_row": single, "summary": checked(figures)}
+
+
+def run_shap(options: Options) -> Results:
+    """Without --only, leaves out the models on which XGBoost takes ten seconds or more."""
+    quick = ("100x6", "adult", "california")
+    works = [work for work in workloads(options) if options.only or work.name in quick]
+    fields = table(
+        f"SHAP values of {SHAP_ROWS:,} rows", SHAP, works, SHAP_ROWS, options
+    )
+    worst = min(ratios(fields, "gboost", ("xgboost",)), default=None)
+    return {
+        "shap": fields,
+        "summary": checked({"SHAP, worst against XGBoost": (worst, 3)}),
+    }
