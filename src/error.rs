@@ -1,7 +1,7 @@
 //! The one error type. Each variant is one status of the C interface.
 
 /// Why a call failed. The text names the cause, the value given and what is allowed.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 pub enum Error {
     /// A null pointer, an impossible size, or an unknown constant or name.
     #[error("{0}")]

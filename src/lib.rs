@@ -1,5 +1,9 @@
 //! Gradient-boosted decision trees: a safe Rust API, and a C interface on top of it.
 
+mod binning;
+
+pub mod boost;
+
 pub mod data;
 
 pub mod error;
@@ -10,7 +14,11 @@ pub mod ffi;
 
 pub mod format;
 
+mod grow;
+
 pub mod hooks;
+
+mod loss;
 
 mod math;
 
@@ -24,7 +32,11 @@ pub mod predict;
 
 mod random;
 
+mod reduce;
+
 mod simd;
+
+mod splits;
 
 mod threads;
 

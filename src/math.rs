@@ -5,7 +5,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// Adding this to a number below 2^51 rounds it to an integer, held in the low bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
+pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
 /// ln 2 with its low 32 bits cleared, so that small multiples are exact, and the remainder.
 const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !0xffff_ffff);
 const LN_2_LOW: f64 = 4.749_325_039_031_672_6e-7;

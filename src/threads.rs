@@ -144,12 +144,11 @@ impl<'a> Team<'a> {
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let work = |item| self.check().and_then(|()| work(item));
-        if self.pool.is_none() {
-            return items.into_iter().map(work).collect();
+        let items = items.into_iter();
+        if self.pool.is_none() || items.size_hint().1 == Some(1) {
+            return items.map(work).collect();
         }
-        let slots: Vec<_> = (items.into_iter())
-            .map(|item| Mutex::new((Some(item), None)))
-            .collect();
+        let slots: Vec<_> = items.map(|item| Mutex::new((Some(item), None))).collect();
         self.for_indices(slots.len(), &|index| {
             let mut slot = lock(&slots[index]);
             slot.1 = slot.0.take().map(work);
@@ -168,6 +167,27 @@ impl<'a> Team<'a> {
         })
     }
 
+    /// Works through a queue that `work` adds to. A thread takes the newest of its own items first,
+    /// and the oldest of another's.
+    pub fn drain<T: Send>(
+        &self,
+        mut queue: Vec<T>,
+        work: impl Fn(T) -> Result<Vec<T>> + Sync,
+    ) -> Result<()> {
+        let work = |item| self.check().and_then(|()| work(item));
+        if self.pool.is_none() {
+            while let Some(item) = queue.pop() {
+                queue.extend(work(item)?);
+            }
+            return Ok(());
+        }
+        let outcome = Mutex::new(Ok(()));
+        self.run(|| {
+            rayon::scope(|scope| drain_into(scope, queue, &work, &outcome));
+            lock(&outcome).clone()
+        })
+    }
+
     /// [`Team::map`] without results.
     pub fn for_each<T: Send>(
         &self,
@@ -175,5 +195,61 @@ impl<'a> Team<'a> {
         work: impl Fn(T) -> Result<()> + Sync,
     ) -> Result<()> {
         self.map(items, work).map(drop)
+    }
+}
+
+fn drain_into<'s, T: Send + 's>(
+    scope: &rayon::Scope<'s>,
+    mut queue: Vec<T>,
+    work: &'s (dyn Fn(T) -> Result<Vec<T>> + Sync),
+    outcome: &'s Mutex<Result<()>>,
+) {
+    while let Some(next) = queue.pop() {
+        for item in queue.drain(..) {
+            scope.spawn(move |scope| drain_into(scope, vec![item], work, outcome));
+        }
+        match work(next) {
+            Ok(more) => queue = more,
+            Err(error) => *lock(outcome) = Err(error),
+        }
+    }
+}
+
+/// Buffers for reuse. A thread gets back its own where it can, since they are in its cache.
+pub struct Shelf<T>(Vec<Mutex<Vec<T>>>);
+
+impl<T> Shelf<T> {
+    /// An empty shelf for a team's threads.
+    pub fn new(team: &Team<'_>) -> Self {
+        Shelf((0..team.size()).map(|_| Mutex::default()).collect())
+    }
+
+    fn own(&self) -> usize {
+        rayon::current_thread_index().unwrap_or(0) % self.0.len()
+    }
+
+    /// A used buffer, if there is one.
+    pub fn take(&self) -> Option<T> {
+        let (before, from_own) = self.0.split_at(self.own());
+        let mut slots = from_own.iter().chain(before);
+        slots.find_map(|slot| lock(slot).pop())
+    }
+
+    /// Hands a buffer back.
+    pub fn put(&self, buffer: T) {
+        lock(&self.0[self.own()]).push(buffer);
+    }
+
+    /// Lends this thread's own buffer, making one if need be. It is dropped if `work` fails.
+    pub fn lend<R>(
+        &self,
+        make: impl FnOnce() -> Result<T>,
+        work: impl FnOnce(&mut T) -> Result<R>,
+    ) -> Result<R> {
+        let used = lock(&self.0[self.own()]).pop();
+        let mut buffer = used.map_or_else(make, Ok)?;
+        let result = work(&mut buffer)?;
+        self.put(buffer);
+        Ok(result)
     }
 }

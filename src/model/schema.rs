@@ -1,7 +1,7 @@
 //! A model's features, and the rules by which a caller's values are read.
 
 /// A number that names a category, held exactly even if it is a 64-bit integer.
-#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd, serde::Serialize, serde::Deserialize)]
 pub struct LevelId {
     /// The nearest double; never NaN.
     pub nearest: f64,
@@ -10,7 +10,7 @@ pub struct LevelId {
 }
 
 /// The levels of a categorical feature. A level's code is its index; an unknown level is missing.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Levels {
     /// Distinct names. A caller passes text, or a code as a number.
     Names(Vec<String>),
@@ -32,7 +32,7 @@ impl Levels {
 }
 
 /// One input column.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Feature {
     /// Its levels, if it is categorical.
     pub levels: Option<Levels>,
@@ -41,7 +41,7 @@ pub struct Feature {
 }
 
 /// The features of a model.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Schema {
     /// The features, in the order of a plain array's columns.
     pub features: Vec<Feature>,

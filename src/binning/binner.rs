@@ -1,0 +1,255 @@
+//! One feature's mapping from values to codes, and from a cut between codes back to a threshold.
+
+use crate::{Result, memory};
+
+/// A categorical feature with more levels than this is regularised.
+pub const MANY_LEVELS: usize = 32;
+/// The rows that one of many levels needs before a split may name it.
+const MIN_LEVEL_ROWS: u64 = 3;
+
+/// Present values get the codes below [`Binner::bins`], and missing ones that number itself.
+pub enum Binner {
+    /// Ascending edges. A value's code is the number of edges below it.
+    Edges(Vec<f64>),
+    /// Every distinct value, ascending. A value's code is its index.
+    Values(Vec<f64>),
+    /// Categories. Those too rare to be split on count as missing.
+    Levels {
+        /// The level of each bin, ascending.
+        levels: Vec<u32>,
+        /// The code of each level.
+        codes: Vec<u32>,
+    },
+}
+
+/// A threshold that parts two ascending values: halfway, where that is representable.
+fn between(low: f64, high: f64) -> f64 {
+    let middle = low / 2.0 + high / 2.0;
+    if low <= middle && middle < high {
+        middle
+    } else {
+        low
+    }
+}
+
+/// Sorts numbers as integers, which is several times faster than comparing them.
+fn sorted(values: Vec<f64>) -> Vec<f64> {
+    let flip = |bits: i64| bits ^ (((bits >> 63) as u64) >> 1) as i64;
+    let mut keys: Vec<i64> = values
+        .into_iter()
+        .map(|v| flip(v.to_bits() as i64))
+        .collect();
+    keys.sort_unstable();
+    keys.into_iter()
+        .map(|key| f64::from_bits(flip(key) as u64))
+        .collect()
+}
+
+impl Binner {
+    /// At most `max_bins` bins of about equal count, from sampled non-zero values and a count of
+    /// zeros. A value frequent enough to fill a bin gets one to itself.
+    pub fn of_sample(sample: Vec<f64>, zeros: usize, max_bins: usize) -> Result<Self> {
+        let sample = sorted(sample);
+        let mut runs: Vec<(f64, usize)> = memory::with_capacity(sample.len() + 1)?;
+        runs.extend(
+            sample
+                .chunk_by(|a, b| a == b)
+                .map(|run| (run[0], run.len())),
+        );
+        if zeros > 0 {
+            runs.insert(runs.partition_point(|run| run.0 < 0.0), (0.0, zeros));
+        }
+        let full = (sample.len() + zeros).div_ceil(max_bins);
+        let is_heavy = |run: &(f64, usize)| run.1 >= full;
+        let mut light_rows: usize = runs
+            .iter()
+            .filter(|run| !is_heavy(run))
+            .map(|run| run.1)
+            .sum();
+        let mut heavy_left = runs.iter().filter(|run| is_heavy(run)).count();
+        let (mut edges, mut filled) = (Vec::new(), 0);
+        for (index, pair) in runs.windows(2).enumerate() {
+            let bins_left = max_bins - edges.len();
+            if bins_left == 1 {
+                break;
+            }
+            if is_heavy(&pair[0]) {
+                heavy_left -= 1;
+            } else {
+                filled += pair[0].1;
+            }
+            let light_bins = bins_left.saturating_sub(heavy_left).max(1);
+            let closes = runs.len() - index <= bins_left
+                || pair.iter().any(is_heavy)
+                || (2 * filled + pair[1].1) * light_bins > 2 * light_rows;
+            if closes {
+                edges.push(between(pair[0].0, pair[1].0));
+                light_rows -= std::mem::take(&mut filled);
+            }
+        }
+        Ok(Binner::Edges(edges))
+    }
+
+    /// A bin for zero and for each of the given non-zero values.
+    pub fn of_every_value(mut values: Vec<f64>) -> Result<Self> {
+        memory::reserve(&mut values, 1)?;
+        values.push(0.0);
+        let mut values = sorted(values);
+        values.dedup();
+        values.shrink_to_fit();
+        Ok(Binner::Values(values))
+    }
+
+    /// A bin for each level with enough rows.
+    pub fn of_levels(level_rows: &[u64]) -> Result<Self> {
+        let least = if level_rows.len() > MANY_LEVELS {
+            MIN_LEVEL_ROWS
+        } else {
+            0
+        };
+        let all = 0..level_rows.len() as u32;
+        let levels = memory::collect(all.filter(|&level| level_rows[level as usize] >= least))?;
+        let mut codes = memory::filled(level_rows.len(), levels.len() as u32)?;
+        for (code, &level) in levels.iter().enumerate() {
+            codes[level as usize] = code as u32;
+        }
+        Ok(Binner::Levels { levels, codes })
+    }
+
+    /// The number of bins for present values, which is also the code of a missing one.
+    pub fn bins(&self) -> usize {
+        match self {
+            Binner::Edges(edges) => edges.len() + 1,
+            Binner::Values(values) => values.len(),
+            Binner::Levels { levels, .. } => levels.len(),
+        }
+    }
+
+    /// The number of codes, that of missing values included.
+    pub fn codes(&self) -> usize {
+        self.bins() + 1
+    }
+
+    /// The level in a bin of a categorical feature.
+    pub fn level(&self, bin: u32) -> u32 {
+        match self {
+            Binner::Levels { levels, .. } => levels[bin as usize],
+            _ => bin,
+        }
+    }
+
+    /// Whether it is a categorical feature with more than [`MANY_LEVELS`].
+    pub fn has_many_levels(&self) -> bool {
+        matches!(self, Binner::Levels { codes, .. } if codes.len() > MANY_LEVELS)
+    }
+
+    /// Whether some levels have bins and others count as missing.
+    pub fn pools_levels(&self) -> bool {
+        matches!(self, Binner::Levels { levels, codes } if (1..codes.len()).contains(&levels.len()))
+    }
+
+    /// Writes the code of each value.
+    pub fn encode(&self, values: &[f64], out: &mut [u32]) {
+        let missing = self.bins() as u32;
+        match self {
+            Binner::Edges(cuts) | Binner::Values(cuts) => count_below(cuts, values, out),
+            Binner::Levels { codes, .. } => {
+                for (code, &level) in out.iter_mut().zip(values) {
+                    *code = codes.get(level as usize).copied().unwrap_or(missing);
+                }
+            }
+        }
+        for (code, value) in out.iter_mut().zip(values) {
+            *code = if value.is_nan() { missing } else { *code };
+        }
+    }
+
+    /// The code of one value.
+    pub fn code(&self, value: f64) -> u32 {
+        let mut code = [0];
+        self.encode(&[value], &mut code);
+        code[0]
+    }
+
+    /// The threshold in the gap between a node's bins `left` and `right` (`None` if no present
+    /// value goes right), and the last code at or below it.
+    pub fn threshold(&self, left: u32, right: Option<u32>) -> (f64, u32) {
+        match (self, right) {
+            (Binner::Edges(edges), Some(right)) => {
+                let middle = left.midpoint(right - 1);
+                (edges[middle as usize], middle)
+            }
+            (Binner::Values(values), Some(right)) => {
+                let threshold = between(values[left as usize], values[right as usize]);
+                let at_or_below = values.partition_point(|&value| value <= threshold);
+                (threshold, at_or_below as u32 - 1)
+            }
+            _ => (f64::INFINITY, self.bins() as u32 - 1),
+        }
+    }
+}
+
+/// How many of the ascending `cuts` lie below each value. Eight binary searches run in step, so
+/// that their loads overlap.
+fn count_below(cuts: &[f64], values: &[f64], out: &mut [u32]) {
+    const WAYS: usize = 8;
+    let (batches, tail) = values.as_chunks::<WAYS>();
+    let (out_batches, out_tail) = out[..values.len()].as_chunks_mut::<WAYS>();
+    for (values, out) in batches.iter().zip(out_batches) {
+        let mut below = [0; WAYS];
+        let mut unknown = cuts.len() + 1;
+        while unknown > 1 {
+            let half = unknown / 2;
+            let probes = &cuts[half - 1..];
+            for (below, &value) in below.iter_mut().zip(values) {
+                let passed = probes[*below] < value;
+                *below = std::hint::select_unpredictable(passed, *below + half, *below);
+            }
+            unknown -= half;
+        }
+        *out = below.map(|count| count as u32);
+    }
+    for (&value, out) in tail.iter().zip(out_tail) {
+        *out = cuts.partition_point(|&cut| cut < value) as u32;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edges(sample: &[f64], zeros: usize, max_bins: usize) -> Vec<f64> {
+        match Binner::of_sample(sample.to_vec(), zeros, max_bins) {
+            Ok(Binner::Edges(edges)) => edges,
+            _ => panic!("a sample gives edges"),
+        }
+    }
+
+    #[test]
+    fn few_values_get_a_bin_each() {
+        let sample = [3.0, -1.0, 3.0, 3.0, 3.0, f64::INFINITY, f64::NEG_INFINITY];
+        assert_eq!(edges(&sample, 1, 5), [f64::NEG_INFINITY, -0.5, 1.5, 3.0]);
+    }
+
+    #[test]
+    fn a_frequent_value_leaves_the_other_bins_to_the_rest() {
+        let sample: Vec<f64> = (1..=100).map(f64::from).collect();
+        assert_eq!(edges(&sample, 10_000, 5), [0.5, 25.5, 50.5, 75.5]);
+    }
+
+    #[test]
+    fn batched_search_equals_counting() {
+        let values: Vec<f64> = (-3..90).map(|half| f64::from(half) / 2.0).collect();
+        for len in 0..40 {
+            let cuts: Vec<f64> = (0..len).map(f64::from).collect();
+            let mut codes = vec![0; values.len()];
+            count_below(&cuts, &values, &mut codes);
+            for (value, code) in values.iter().zip(codes) {
+                assert_eq!(
+                    code as usize,
+                    cuts.iter().filter(|cut| *cut < value).count()
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Groups of features stored row by row, for building histograms over a node's rows.
+
+use super::bundle::{Bundle, bundle};
+use super::{Table, even_runs};
+use crate::threads::Team;
+use crate::{Result, memory};
+use std::ops::Range;
+
+/// The most bytes in a row of a [`BytePanel`]: half a cache line.
+pub const PANEL_WIDTH: usize = 32;
+/// Sparse panels aim at histograms of this many cells, which fit the second-level cache.
+const SPARSE_CELLS: usize = 1 << 15;
+
+/// Where one feature lies in a histogram: a cell for each code.
+pub struct Slot {
+    /// The feature.
+    pub feature: u32,
+    /// The code of the rows that a sparse panel does not store.
+    pub usual: Option<u32>,
+    first: usize,
+    codes: usize,
+}
+
+impl Slot {
+    /// Its cells, the last of them for missing values.
+    pub fn cells(&self) -> Range<usize> {
+        self.first..self.first + self.codes
+    }
+
+    fn lay_out(table: Table<'_>, features: impl Iterator<Item = u32>) -> Vec<Slot> {
+        let mut next = 0;
+        let slot = |feature| {
+            let codes = table.codes(feature);
+            next += codes;
+            Slot {
+                feature,
+                usual: table.column(feature).usual(),
+                first: next - codes,
+                codes,
+            }
+        };
+        features.map(slot).collect()
+    }
+}
+
+/// Up to [`PANEL_WIDTH`] bytes for each row.
+pub struct BytePanel {
+    /// Row by row, and then [`PANEL_WIDTH`] bytes so that any row can be read whole.
+    pub bytes: Vec<u8>,
+    /// The distance between rows.
+    pub stride: usize,
+    /// For each byte of a row, and each feature in it, the code for each value of the byte.
+    pub columns: Vec<Vec<Vec<u8>>>,
+    /// The features, in that order.
+    pub slots: Vec<Slot>,
+}
+
+impl BytePanel {
+    pub(super) fn pack(team: &Team<'_>, table: Table<'_>, features: &[u32]) -> Result<Vec<Self>> {
+        let bundles = bundle(team, table, features)?;
+        let panels = even_runs(&bundles, bundles.len().div_ceil(PANEL_WIDTH), |_| 1);
+        team.map(panels, |bundles| Self::interleave(team, table, bundles))
+    }
+
+    fn interleave(team: &Team<'_>, table: Table<'_>, bundles: &[Bundle<'_>]) -> Result<Self> {
+        const BLOCK: usize = 1024;
+        let stride = bundles.len().next_power_of_two();
+        let mut bytes = memory::filled(table.rows * stride + PANEL_WIDTH, 0)?;
+        let stretches = bytes[..table.rows * stride].chunks_mut(16 * BLOCK * stride);
+        team.for_each(stretches.enumerate(), |(stretch, rows)| {
+            for (block, rows) in rows.chunks_mut(BLOCK * stride).enumerate() {
+                for (column, bundle) in bundles.iter().enumerate() {
+                    let codes = &bundle.bytes[(16 * stretch + block) * BLOCK..];
+                    for (row, &code) in rows.chunks_exact_mut(stride).zip(codes) {
+                        row[column] = code;
+                    }
+                }
+            }
+            Ok(())
+        })?;
+        let members = bundles.iter().map(|bundle| &bundle.members);
+        let codes_of =
+            |members: &Vec<(u32, Vec<u8>)>| members.iter().map(|m| m.1.clone()).collect();
+        Ok(BytePanel {
+            bytes,
+            stride,
+            columns: members.clone().map(codes_of).collect(),
+            slots: Slot::lay_out(table, members.flatten().map(|member| member.0)),
+        })
+    }
+}
+
+/// For each row, the histogram cells of its stored codes.
+pub struct SparsePanel {
+    /// Where each row's cells start, and then where the last row's end.
+    pub offsets: Vec<usize>,
+    /// The cells of every row.
+    pub cells: Vec<u32>,
+    /// The features.
+    pub slots: Vec<Slot>,
+}
+
+impl SparsePanel {
+    pub(super) fn pack(team: &Team<'_>, table: Table<'_>, features: &[u32]) -> Result<Vec<Self>> {
+        let cells: usize = features.iter().map(|&feature| table.codes(feature)).sum();
+        let entries: usize = features.iter().map(|&f| table.column(f).stored()).sum();
+        // Each panel costs a visit to every row, so it must have a few entries there.
+        let panels = (cells.div_ceil(SPARSE_CELLS))
+            .min(entries / (4 * table.rows).max(1))
+            .max(cells.div_ceil(1 << 30));
+        let runs = even_runs(features, panels, |&feature| table.codes(feature));
+        team.map(runs, |features| Self::transpose(team, table, features))
+    }
+
+    fn transpose(team: &Team<'_>, table: Table<'_>, features: &[u32]) -> Result<Self> {
+        let slots = Slot::lay_out(table, features.iter().copied());
+        // Counted two places on, so that filling moves each row's end to where it belongs.
+        let mut offsets = memory::filled(table.rows + 2, 0)?;
+        for &feature in features {
+            team.check()?;
+            (table.column(feature)).for_each(|row, _| offsets[row as usize + 2] += 1);
+        }
+        for row in 1..offsets.len() {
+            offsets[row] += offsets[row - 1];
+        }
+        let mut cells = memory::filled(offsets.pop().unwrap_or(0), 0)?;
+        for slot in &slots {
+            team.check()?;
+            table.column(slot.feature).for_each(|row, code| {
+                let next = &mut offsets[row as usize + 1];
+                cells[*next] = slot.first as u32 + code;
+                *next += 1;
+            });
+        }
+        Ok(SparsePanel {
+            offsets,
+            cells,
+            slots,
+        })
+    }
+}

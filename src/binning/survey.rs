@@ -1,0 +1,184 @@
+//! Looks over each feature's values to choose its bins.
+
+use super::source::{Source, is_stored};
+use super::{Binner, Plan};
+use crate::model::Schema;
+use crate::random::Key;
+use crate::reduce::Workers;
+use crate::{Result, memory};
+use std::ops::Range;
+
+/// About how many of a feature's non-zero values place its bin edges: 128 for each of 255 bins.
+const SAMPLE: usize = 1 << 15;
+/// How many sampled values are held at once.
+const SAMPLE_BUDGET: usize = 1 << 23;
+
+/// What is known of one feature.
+pub struct Survey {
+    pub binner: Binner,
+    /// The training rows, of all processes, that differ from the absent value.
+    pub stored: usize,
+    /// Whether a split on it may be possible.
+    pub varies: bool,
+}
+
+/// How many rows differ from the absent value, and how many of those are missing.
+type Counts = [i64; 2];
+
+/// Surveys every feature. The exact method also gives codes to the validation rows' values.
+pub fn survey(
+    workers: Workers<'_>,
+    plan: &Plan,
+    schema: &Schema,
+    train: &Source<'_>,
+    valid: Option<&Source<'_>>,
+) -> Result<Vec<Survey>> {
+    let features = schema.features.len();
+    let groups = train.groups(workers.team, 0..features);
+    let counts = workers
+        .team
+        .map(groups, |group| count(workers, train, group))?;
+    let mut counts = counts.concat();
+    workers.cluster.sum(counts.as_flattened_mut())?;
+    let surveyor = Surveyor {
+        workers,
+        plan,
+        schema,
+        counts: &counts,
+    };
+    let mut surveys = memory::with_capacity(features)?;
+    while surveys.len() < features {
+        let mut held = 0;
+        let fits = |counts: &&Counts| {
+            held += SAMPLE.min(counts[0] as usize);
+            held <= SAMPLE_BUDGET
+        };
+        let first = surveys.len();
+        let batch = first..first + counts[first..].iter().take_while(fits).count();
+        let mut seen = surveyor.look(train, batch.clone(), true)?;
+        if let (Some(valid), None) = (valid, plan.max_bins) {
+            let more = surveyor.look(valid, batch.clone(), false)?;
+            for (seen, more) in seen.iter_mut().zip(more) {
+                seen.absorb(more);
+            }
+        }
+        let seen = workers.cluster.combine_each(seen, Seen::absorb)?;
+        let conclude = |(feature, seen)| surveyor.conclude(feature, train.absent(feature), seen);
+        surveys.extend(workers.team.map(batch.zip(seen), conclude)?);
+    }
+    Ok(surveys)
+}
+
+fn count(workers: Workers<'_>, source: &Source<'_>, group: Range<usize>) -> Result<Vec<Counts>> {
+    let mut counts = vec![[0; 2]; group.len()];
+    source.visit(workers.team, group.clone(), &mut |index, _, values| {
+        let absent = source.absent(group.start + index);
+        crate::simd::vectorized!(_ => {
+            counts[index][0] += values.iter().filter(|&&v| is_stored(v, absent)).count() as i64;
+            counts[index][1] += values.iter().filter(|v| v.is_nan()).count() as i64;
+        });
+        Ok(())
+    })?;
+    Ok(counts)
+}
+
+/// The evidence on one feature: a sample of its stored values, or the rows at each level.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Seen {
+    values: Vec<f64>,
+    level_rows: Vec<u64>,
+}
+
+impl Seen {
+    /// An imported model reads a level that it does not know as one past its last.
+    fn add_rows(&mut self, level: f64, more: u64) {
+        if let Some(rows) = self.level_rows.get_mut(level as usize) {
+            *rows += more;
+        }
+    }
+
+    fn absorb(&mut self, other: Seen) {
+        self.values.extend(other.values);
+        let pairs = self.level_rows.iter_mut().zip(other.level_rows);
+        pairs.for_each(|(rows, more)| *rows += more);
+    }
+}
+
+struct Surveyor<'a> {
+    workers: Workers<'a>,
+    plan: &'a Plan,
+    schema: &'a Schema,
+    counts: &'a [Counts],
+}
+
+impl Surveyor<'_> {
+    /// The share of a feature's stored values to sample.
+    fn rate(&self, feature: usize) -> f64 {
+        let [stored, missing] = self.counts[feature];
+        match self.plan.max_bins {
+            Some(_) => (SAMPLE as f64 / (stored - missing).max(1) as f64).min(1.0),
+            None => 1.0,
+        }
+    }
+
+    fn look(&self, source: &Source<'_>, batch: Range<usize>, levels: bool) -> Result<Vec<Seen>> {
+        let team = self.workers.team;
+        let draws = Key::new(0);
+        let look_at = |group: Range<usize>| {
+            let mut seen = Vec::new();
+            for feature in &self.schema.features[group.clone()] {
+                let count = feature.levels.as_ref().map_or(0, |levels| levels.count());
+                seen.push(Seen {
+                    values: Vec::new(),
+                    level_rows: memory::filled(count, 0)?,
+                });
+            }
+            source.visit(team, group.clone(), &mut |index, rows, values| {
+                let (feature, seen) = (group.start + index, &mut seen[index]);
+                let absent = source.absent(feature);
+                let counts = |value: f64| (value != absent) & !value.is_nan();
+                if self.schema.features[feature].levels.is_some() {
+                    for &level in values.iter().filter(|&&value| levels && counts(value)) {
+                        seen.add_rows(level, 1);
+                    }
+                    return Ok(());
+                }
+                let limit = (self.rate(feature) * u64::MAX as f64) as u64;
+                let mut kept = seen.values.len();
+                memory::reserve(&mut seen.values, values.len())?;
+                seen.values.resize(kept + values.len(), 0.0);
+                for (index, &value) in values.iter().enumerate() {
+                    let row = self.plan.first_row + rows.row(index);
+                    seen.values[kept] = value;
+                    kept += usize::from(counts(value) & (draws.draw(row as u64) <= limit));
+                }
+                seen.values.truncate(kept);
+                Ok(())
+            })?;
+            Ok(seen)
+        };
+        let seen = team.map(source.groups(team, batch), look_at)?;
+        Ok(seen.into_iter().flatten().collect())
+    }
+
+    fn conclude(&self, feature: usize, absent: f64, mut seen: Seen) -> Result<Survey> {
+        let [stored, missing] = self.counts[feature].map(|count| count as usize);
+        let absent_rows = self.plan.total_rows - stored;
+        let binner = if self.schema.features[feature].levels.is_some() {
+            if !absent.is_nan() {
+                seen.add_rows(absent, absent_rows as u64);
+            }
+            Binner::of_levels(&seen.level_rows)?
+        } else if let Some(max_bins) = self.plan.max_bins {
+            let zeros = (absent_rows as f64 * self.rate(feature)).ceil() as usize;
+            Binner::of_sample(seen.values, zeros, max_bins)?
+        } else {
+            Binner::of_every_value(seen.values)?
+        };
+        Ok(Survey {
+            varies: binner.bins() + usize::from(missing > 0) > 1 || binner.pools_levels(),
+            binner,
+            stored,
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! Makes sure that the processes of a distributed fit were given the same job.
+
+use super::Job;
+use crate::model::{Levels, Schema};
+use crate::params::TreeMethod;
+use crate::reduce::Cluster;
+use crate::{Error, Result};
+
+/// Compares the parameters, and what the data sets hold besides rows.
+pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
+    if cluster.is_alone() {
+        return Ok(());
+    }
+    if job.params.tree_method == TreeMethod::Exact {
+        return Err(Error::Parameter(
+            "tree_method=exact cannot run across processes: use tree_method=hist".into(),
+        ));
+    }
+    let mut params = job.params.clone();
+    (params.verbose, params.n_jobs) = (0, 1);
+    let texts = cluster.gather(params.to_string())?;
+    for (rank, text) in texts
+        .iter()
+        .enumerate()
+        .filter(|(_, text)| **text != texts[0])
+    {
+        let pairs = crate::params::parse_pairs(text)?
+            .into_iter()
+            .zip(crate::params::parse_pairs(&texts[0])?);
+        for ((name, theirs), (_, first)) in pairs.filter(|(theirs, first)| theirs != first).take(1)
+        {
+            return Err(Error::Parameter(format!(
+                "{name} is {theirs} on rank {rank} but {first} on rank 0"
+            )));
+        }
+    }
+    let previous = job
+        .previous
+        .map(|model| (model.trees.len(), model.history.train_score.last().copied()));
+    let has_offset = |data: &crate::data::Dataset<'_>| {
+        (data.rows() > 0).then_some(data.offset().is_some().into())
+    };
+    let facts = [
+        ("the number of columns", Some(job.train.cols() as u64)),
+        (
+            "whether there is validation data",
+            Some(job.valid.is_some().into()),
+        ),
+        ("whether there are offsets", has_offset(job.train)),
+        (
+            "the model to warm-start",
+            Some(previous.map_or(0, |(trees, loss)| {
+                trees as u64 ^ loss.map_or(0, f64::to_bits)
+            })),
+        ),
+    ];
+    let answers = cluster.gather(facts.map(|fact| fact.1))?;
+    for (index, (what, _)) in facts.iter().enumerate() {
+        let mut known = answers
+            .iter()
+            .enumerate()
+            .filter_map(|(rank, facts)| Some((rank, facts[index]?)));
+        if let Some(first) = known.next()
+            && let Some((rank, _)) = known.find(|other| other.1 != first.1)
+        {
+            return Err(Error::Data(format!(
+                "ranks {} and {rank} differ in {what}",
+                first.0
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The schema of all processes' rows: the same columns, with every level that any of them holds.
+pub fn on_schema(cluster: &Cluster<'_>, own: Schema) -> Result<Schema> {
+    if cluster.is_alone() {
+        return Ok(own);
+    }
+    let mut schemas = cluster.gather(own)?.into_iter().enumerate();
+    let mut all = schemas.next().unwrap_or_default().1;
+    for (rank, schema) in schemas {
+        if schema.names != all.names {
+            return Err(Error::Data(format!(
+                "ranks 0 and {rank} differ in the names or order of their columns"
+            )));
+        }
+        for (column, (all, one)) in all.features.iter_mut().zip(schema.features).enumerate() {
+            match (&mut all.levels, one.levels) {
+                (None, None) => {}
+                (Some(Levels::Names(all)), Some(Levels::Names(more))) => unite(all, more),
+                (Some(Levels::Ids(all)), Some(Levels::Ids(more))) => unite(all, more),
+                _ => {
+                    return Err(Error::Data(format!(
+                        "ranks 0 and {rank} differ in the type of column {column}"
+                    )));
+                }
+            }
+        }
+    }
+    Ok(all)
+}
+
+fn unite<T: PartialOrd>(all: &mut Vec<T>, more: Vec<T>) {
+    all.extend(more);
+    all.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    all.dedup();
+}

@@ -1,0 +1,116 @@
+//! Friedman's stage loop: gradients, sample, grow, set leaves, update scores, stop.
+
+mod agree;
+mod booster;
+mod labels;
+mod leaves;
+mod monotone;
+mod prepare;
+mod quantize;
+mod rows;
+mod rules;
+mod scores;
+mod start;
+mod stopping;
+mod tree;
+mod tuning;
+
+pub use booster::Booster;
+pub use prepare::Prepared;
+
+use crate::data::Dataset;
+use crate::hooks::{CustomLoss, Flow, Hooks, Progress};
+use crate::model::Model;
+use crate::params::Params;
+use crate::reduce::{Cluster, Collective, Workers};
+use crate::threads::{self, Team};
+use crate::{Error, Result};
+
+/// Feature values that make a stage long enough to keep one more thread busy.
+const VALUES_PER_THREAD: usize = 12_000;
+
+/// What to fit.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The parameters.
+    pub params: &'a Params,
+    /// The training rows.
+    pub train: &'a Dataset<'a>,
+    /// The validation rows, if the caller has any.
+    pub valid: Option<&'a Dataset<'a>>,
+    /// The model to add stages to, under `warm_start`.
+    pub previous: Option<&'a Model>,
+}
+
+/// Fits a model.
+pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
+    fit_across(None, job, hooks)
+}
+
+/// Fits a model to the rows of all the processes that `collective` reaches, or of this one alone.
+pub fn fit_across(
+    collective: Option<&dyn Collective>,
+    job: Job<'_>,
+    hooks: &mut Hooks<'_>,
+) -> Result<Model> {
+    Cluster::together(collective, |cluster| {
+        let values = job.train.rows().saturating_mul(job.train.cols() + 8);
+        let team = Team::new(
+            threads::count(job.params.n_jobs, values / VALUES_PER_THREAD),
+            hooks.cancel,
+        );
+        let workers = Workers {
+            team: &team,
+            cluster,
+        };
+        let prepared = Prepared::new(workers, job)?;
+        let progress = hooks.progress.as_mut().map(|progress| &mut **progress as _);
+        let custom = hooks.loss.as_mut().map(|loss| &mut **loss as _);
+        run(workers, &prepared, job.params, progress, custom)
+    })
+}
+
+/// Fits every stage to prepared rows.
+pub fn run(
+    workers: Workers<'_>,
+    prepared: &Prepared<'_>,
+    params: &Params,
+    progress: Option<&mut dyn FnMut(&Progress) -> Flow>,
+    custom: Option<CustomLoss<'_>>,
+) -> Result<Model> {
+    if progress.is_none() && custom.is_none() {
+        // With no callback to return to, the whole fit stays inside the pool.
+        return workers.run(|| stages(workers, prepared, params, None, None));
+    }
+    stages(workers, prepared, params, progress, custom)
+}
+
+fn stages(
+    workers: Workers<'_>,
+    prepared: &Prepared<'_>,
+    params: &Params,
+    mut progress: Option<&mut dyn FnMut(&Progress) -> Flow>,
+    mut custom: Option<CustomLoss<'_>>,
+) -> Result<Model> {
+    let mut booster = Booster::new(workers, prepared, params, &mut custom)?;
+    let mut stopping = stopping::Stopping::new(params, &booster);
+    while booster.stages() < params.n_estimators {
+        let report = booster.step(&mut custom)?;
+        let flow = progress
+            .as_mut()
+            .map_or(Flow::Continue, |progress| progress(&report));
+        if flow == Flow::Cancel {
+            return Err(Error::Cancelled);
+        }
+        let stalled = stopping.has_stalled(&report);
+        if stalled
+            || workers
+                .cluster
+                .combine(flow == Flow::Stop, |any, one| *any |= one)?
+        {
+            break;
+        }
+    }
+    let stages = stopping.best_stage().unwrap_or(booster.stages());
+    Ok(booster.into_model(stages))
+}

@@ -1,0 +1,218 @@
+//! Turns a stage's gradients into the fixed-point cells that a tree is grown from.
+
+use super::rows::{Rows, mask, stretches, weigh};
+use super::tree::Target;
+use crate::grow::{Cell, Units, add};
+use crate::loss::{self, BLOCK};
+use crate::model::Link;
+use crate::params::{Criterion, Params};
+use crate::reduce::{Sum, Workers, largest_magnitude};
+use crate::simd::vectorized;
+use crate::{Error, Result};
+use std::ops::Range;
+
+/// The fewest bits that a typical row's denominator may have in a two-lane cell.
+const MIN_DENOMINATOR_BITS: f64 = 14.0;
+
+/// What a cell's lanes hold.
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    /// Whether the denominator is the hessian. The fourth lane holds the other statistic.
+    pub hessian_first: bool,
+    /// Whether the denominator is the weight. Under some losses it is both.
+    pub weight_first: bool,
+    /// Whether cells need four lanes.
+    pub wide: bool,
+}
+
+impl Lanes {
+    pub fn choose(workers: Workers<'_>, rows: &Rows<'_>, params: &Params) -> Result<Self> {
+        let (unit, newton) = (
+            loss::has_unit_hessian(params.loss),
+            params.criterion == Criterion::Newton,
+        );
+        let (hessian_first, weight_first) = (unit || newton, unit || !newton);
+        let limits_other = (params.min_hessian_leaf > 0.0 && !hessian_first)
+            || (params.min_weight_fraction_leaf > 0.0 && !weight_first);
+        let mut spread =
+            octaves_above_typical(workers, rows.weight.as_deref().unwrap_or_default())?;
+        if !weight_first && loss::link(params.loss, 1) == Link::Exp {
+            // These losses' hessians grow to follow the labels.
+            spread += octaves_above_typical(workers, &rows.label)?;
+        }
+        let bits = 63.0 - 2.0 * f64::from(usize::BITS - rows.total.leading_zeros());
+        Ok(Lanes {
+            hessian_first,
+            weight_first,
+            wide: limits_other || bits - spread < MIN_DENOMINATOR_BITS,
+        })
+    }
+}
+
+/// How many powers of two the largest value lies above the geometric mean of the positive ones.
+fn octaves_above_typical(workers: Workers<'_>, values: &[f64]) -> Result<f64> {
+    let merge = |all: &mut [u64; 3], one: [u64; 3]| {
+        *all = [all[0] + one[0], all[1] + one[1], all[2].max(one[2])]
+    };
+    let mut own = [0; 3];
+    for exponent in values
+        .iter()
+        .filter(|&&value| value > 0.0)
+        .map(|value| value.to_bits() >> 52)
+    {
+        merge(&mut own, [1, exponent, exponent]);
+    }
+    let [count, sum, top] = workers.cluster.combine(own, merge)?;
+    Ok(top as f64 - sum as f64 / count.max(1) as f64)
+}
+
+/// What one pass over the rows finds.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+struct Findings {
+    largest: [f64; 3],
+    total: [i64; 4],
+    squares: Sum,
+}
+
+impl Findings {
+    fn absorb(&mut self, other: Findings) {
+        self.largest = std::array::from_fn(|lane| self.largest[lane].max(other.largest[lane]));
+        self.total = add(self.total, other.total);
+        self.squares += other.squares;
+    }
+}
+
+/// Fills the cells of one tree.
+pub struct Quantizer<'a> {
+    pub target: Target<'a>,
+    pub lanes: Lanes,
+    pub bag: Option<&'a [bool]>,
+    /// Whether to sum the squared gradients too.
+    pub squares: bool,
+}
+
+impl Quantizer<'_> {
+    /// Fills `cells`, and returns their total and the sum of their squared gradients.
+    ///
+    /// The scale depends on the largest gradient, but seldom changes. So the last tree's `units`
+    /// are tried first, and the pass is repeated only if they prove wrong.
+    pub fn fill<const N: usize>(
+        &self,
+        workers: Workers<'_>,
+        units: &mut Units,
+        cells: &mut [Cell<N>],
+    ) -> Result<(Cell<N>, f64)> {
+        let (rows, threads) = (self.target.rows, workers.team.size());
+        loop {
+            let guess = *units;
+            let tasks = rows
+                .tasks(threads)
+                .zip(cells.chunks_mut(rows.task_rows(threads)));
+            let mut own = Findings::default();
+            for findings in
+                workers.team.map(
+                    tasks,
+                    |(task, cells)| Ok(self.fill_task(guess, task, cells)),
+                )?
+            {
+                own.absorb(findings);
+            }
+            let all = workers.cluster.combine(own, Findings::absorb)?;
+            if all.largest.contains(&f64::INFINITY) {
+                return Err(Error::Data(
+                    "a gradient overflowed: rescale the labels, weights or offsets".into(),
+                ));
+            }
+            *units = Units::new::<N>(rows.total, all.largest);
+            if *units == guess {
+                return Ok((
+                    std::array::from_fn(|lane| all.total[lane]),
+                    all.squares.value(),
+                ));
+            }
+        }
+    }
+
+    fn fill_task<const N: usize>(
+        &self,
+        units: Units,
+        task: Range<usize>,
+        cells: &mut [Cell<N>],
+    ) -> Findings {
+        let Target {
+            rows,
+            loss,
+            label,
+            raw,
+        } = self.target;
+        let mut findings = Findings::default();
+        let mut buffers = [[0.0; BLOCK]; 3];
+        for (block, cells) in stretches(task, BLOCK).zip(cells.chunks_mut(BLOCK)) {
+            let [gradient, hessian, weight] =
+                buffers.each_mut().map(|buffer| &mut buffer[..block.len()]);
+            loss.slopes(
+                &label[block.clone()],
+                &raw[block.clone()],
+                gradient,
+                hessian,
+            );
+            let weights = rows.weight.as_ref().map(|weight| &weight[block.clone()]);
+            weigh(gradient, weights);
+            weigh(hessian, weights);
+            let (denominator, other) = match (self.lanes.hessian_first && N == 2, weights) {
+                (true, _) => (&*hessian, &*hessian),
+                (false, weights) => {
+                    weight.fill(1.0);
+                    weigh(weight, weights);
+                    if self.lanes.hessian_first {
+                        (&*hessian, &*weight)
+                    } else {
+                        (&*weight, &*hessian)
+                    }
+                }
+            };
+            let bag = self.bag.map(|bag| &bag[block]);
+            vectorized!(simd => {
+                let largest = &mut findings.largest;
+                largest[0] = largest[0].max(largest_magnitude(simd, gradient));
+                largest[1] = largest[1].max(largest_magnitude(simd, denominator));
+                if N == 4 {
+                    largest[2] = largest[2].max(largest_magnitude(simd, other));
+                }
+                let total = convert(units, [gradient, denominator, other], bag, cells);
+                findings.total = add(findings.total, std::array::from_fn(|lane| total[lane % N]));
+            });
+            if self.squares {
+                gradient
+                    .iter_mut()
+                    .zip(&*cells)
+                    .for_each(|(square, cell)| *square = cell[0] as f64 * cell[0] as f64);
+                bag.iter().for_each(|bag| mask(gradient, bag, true));
+                findings.squares += Sum::of(gradient);
+            }
+        }
+        findings
+    }
+}
+
+/// Writes each row's cell, and returns the sum of those in the bag.
+#[inline(always)]
+fn convert<const N: usize>(
+    units: Units,
+    lanes: [&[f64]; 3],
+    bag: Option<&[bool]>,
+    cells: &mut [Cell<N>],
+) -> Cell<N> {
+    let len = cells.len();
+    let (gradient, denominator, other) = (&lanes[0][..len], &lanes[1][..len], &lanes[2][..len]);
+    let bag = &bag.unwrap_or(&[true; BLOCK])[..len];
+    let mut total = [0i64; N];
+    for row in 0..len {
+        let cell = units.cell(gradient[row], denominator[row], other[row]);
+        cells[row] = cell;
+        for lane in 0..N {
+            total[lane] = total[lane].wrapping_add(cell[lane] & -i64::from(bag[row]));
+        }
+    }
+    total
+}

@@ -1,0 +1,95 @@
+//! Makes a node's split: partitions its rows and opens its two children.
+
+use super::Grower;
+use super::cell::subtract;
+use super::growth::{CHILD_KEYS, Family, Growth, Open};
+use super::partition::{self, Route};
+use super::sapling::Fork;
+use crate::threads::lock;
+use crate::{Error, Result};
+
+/// The fewest rows worth partitioning on more than one thread, if one is free and if none is.
+const PARALLEL_ROWS: [usize; 2] = [1 << 13, 1 << 17];
+
+impl<'r, const N: usize> Growth<'_, 'r, N> {
+    /// Splits a node, which can expect about `threads` threads.
+    pub fn divide<'l>(&self, node: Open<'r, 'l, N>, threads: usize) -> Result<Family<'r, 'l, N>> {
+        let Grower {
+            workers,
+            binned,
+            rules,
+            ..
+        } = self.grower;
+        let judge = self.judge(&node);
+        let parallel = self.rows(&node) as usize >= PARALLEL_ROWS[usize::from(threads == 1)];
+        let best = node
+            .best
+            .ok_or_else(|| Error::Internal("an open node has no split".into()))?;
+        let feature = best.feature as usize;
+        let (route, rule) = Route::new(
+            best.feature,
+            &binned.binners[feature],
+            &best.cut,
+            best.missing_left,
+        )?;
+        let totals = [best.left, subtract(node.total, best.left)];
+        let swapped = judge.units.rows(totals[0]) > judge.units.rows(totals[1]);
+        let split = |run| {
+            let scratch = &self.grower.partition_scratch;
+            let sides = scratch.lend(partition::Scratch::new, |scratch| {
+                route.split(&binned.train[feature], run, scratch)
+            })?;
+            if node.depth + 1 < rules.max_depth {
+                self.sides.mark(sides[0], swapped.into());
+                self.sides.mark(sides[1], (!swapped).into());
+            }
+            Ok(sides)
+        };
+        let mut runs = match parallel {
+            true => workers.team.map(node.rows, split)?,
+            false => node.rows.into_iter().map(split).collect::<Result<_>>()?,
+        };
+
+        let mut path = node.path;
+        if let (Some(_), Err(place)) = (&rules.interactions, path.binary_search(&best.feature)) {
+            path.insert(place, best.feature);
+        }
+        let mut bounds = [node.bounds; 2];
+        if let Some(&sign) = rules.monotone.get(feature).filter(|&&sign| sign != 0) {
+            let middle = judge
+                .fit_cell(totals[0])
+                .0
+                .midpoint(judge.fit_cell(totals[1]).0);
+            bounds[usize::from(sign < 0)].1 = middle;
+            bounds[usize::from(sign > 0)].0 = middle;
+        }
+        let mut members = Vec::with_capacity(2);
+        for side in 0..2 {
+            let rows = runs
+                .iter_mut()
+                .map(|sides| std::mem::take(&mut sides[side]));
+            let rows = rows.filter(|run| !run.is_empty()).collect();
+            members.push(Open {
+                parent: node.id,
+                depth: node.depth + 1,
+                bounds: bounds[side],
+                path: path.clone(),
+                ..self.open(node.key.child(CHILD_KEYS[side]), totals[side], rows)?
+            });
+        }
+        lock(&self.sprouts)[node.id].fork = Some(Fork {
+            route,
+            rule,
+            gain: judge.units.real_gain(node.gain) / self.seed.weight,
+            children: [members[0].id, members[1].id],
+        });
+        if swapped {
+            members.reverse();
+        }
+        Ok(Family {
+            members,
+            inherited: node.held,
+            built: Vec::new(),
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! The gain of a cut, and the scan for the best of many. Every kind of split is judged here.
+
+use super::cell::{Cell, Units, subtract};
+use super::{Rules, Seed};
+use crate::simd::vectorized;
+use fearless_simd::prelude::*;
+
+/// The range that monotone constraints leave for a node's value, in integer units.
+pub type Bounds = (f64, f64);
+
+/// Judges the cuts of one node. Everything is in the tree's integer units.
+pub struct Judge<const N: usize> {
+    pub units: Units,
+    pub total: Cell<N>,
+    /// The least rows, denominator and fourth statistic of a child.
+    least: [i64; 3],
+    l1: f64,
+    l2: f64,
+    bounds: Bounds,
+    /// Whether leaf values are shrunk by L1 or held to bounds, which takes a longer formula.
+    clamped: bool,
+}
+
+impl<const N: usize> Judge<N> {
+    pub fn new(rules: &Rules, seed: &Seed<'_, N>, total: Cell<N>, bounds: Bounds) -> Self {
+        let units = seed.units;
+        // Rounding the rows must not tip a sum that is exactly at its limit.
+        let least = |limit: f64| (limit * (1.0 - 1e-12)).ceil() as i64;
+        // Past this a penalty leaves every value at zero, and squares of it still fit a double.
+        let penalty = |penalty: f64| penalty.min(1e60);
+        Judge {
+            units,
+            total,
+            least: [
+                rules.min_rows_leaf,
+                least(seed.min_denominator * units.denominator.units),
+                least(seed.min_other * units.other.units),
+            ],
+            l1: penalty(rules.l1 * units.gradient.units),
+            l2: penalty(rules.l2 * units.denominator.units),
+            bounds,
+            clamped: rules.l1 > 0.0 || !rules.monotone.is_empty(),
+        }
+    }
+
+    /// Whether a cut that gains nothing also costs nothing, and so may open the way to one that does.
+    pub fn is_unpenalised(&self) -> bool {
+        !self.clamped && self.l2 == 0.0
+    }
+
+    /// The best leaf value for some sums, and how much it lowers the penalised loss.
+    #[inline(always)]
+    fn fit<S: Simd>(&self, gradient: S::f64s, denominator: S::f64s) -> (S::f64s, S::f64s) {
+        let denominator = denominator + self.l2;
+        let shrunk = (gradient.abs() - self.l1).max(0.0).copysign(gradient);
+        let value = (shrunk / denominator).max(self.bounds.0).min(self.bounds.1);
+        let fall = value * (gradient * 2.0 - denominator * value) - value.abs() * (2.0 * self.l1);
+        (value, fall)
+    }
+
+    /// [`Judge::fit`] for one cell.
+    pub fn fit_cell(&self, cell: Cell<N>) -> (f64, f64) {
+        #[inline(always)]
+        fn fit_one<S: Simd, const N: usize>(
+            simd: S,
+            judge: &Judge<N>,
+            sums: (f64, f64),
+        ) -> (f64, f64) {
+            let splat = |value: f64| S::f64s::splat(simd, value);
+            let (value, fall) = judge.fit::<S>(splat(sums.0), splat(sums.1));
+            (value[0], fall[0])
+        }
+        vectorized!(simd => fit_one(simd, self, self.units.sums(cell)))
+    }
+
+    /// The gain of a cut with this score.
+    pub fn gain(&self, score: f64) -> f64 {
+        let (gradient, denominator) = self.units.sums(self.total);
+        if self.clamped {
+            // Less a margin for rounding, or children held to one bound could seem to gain.
+            return score - self.fit_cell(self.total).1 - 1e-13 * score.abs();
+        }
+        let (one, both) = (denominator + self.l2, denominator + 2.0 * self.l2);
+        score * both - gradient * gradient * (self.l2 / (one * both))
+    }
+
+    /// The first best of the cuts whose left sides are `base` plus each of `cumulative[..cuts]`,
+    /// as its score and index. `sign` is the monotone direction. Reads past `cuts`, by less than
+    /// [`super::cell::SLACK`].
+    pub fn best(
+        &self,
+        cumulative: &[Cell<N>],
+        cuts: usize,
+        base: Cell<N>,
+        sign: i8,
+    ) -> Option<(f64, usize)> {
+        let plain = !self.clamped && self.least[1] == 0 && self.least[2] == 0;
+        if plain {
+            vectorized!(simd => self.scan::<_, true>(simd, cumulative, cuts, base, sign))
+        } else {
+            vectorized!(simd => self.scan::<_, false>(simd, cumulative, cuts, base, sign))
+        }
+    }
+
+    #[inline(always)]
+    fn scan<S: Simd, const PLAIN: bool>(
+        &self,
+        simd: S,
+        cumulative: &[Cell<N>],
+        cuts: usize,
+        base: Cell<N>,
+        sign: i8,
+    ) -> Option<(f64, usize)> {
+        let width = S::i64s::LEN;
+        let (gradient, denominator) = self.units.sums(self.total);
+        let both = denominator + 2.0 * self.l2;
+        let mean = gradient / both;
+        let count_bits = self.units.count_bits;
+        let total = [
+            self.units.rows(self.total),
+            self.total[1] >> count_bits,
+            self.total[N - 1],
+        ];
+        let most = subtract(total, self.least);
+
+        let mut index = S::i64s::from_fn(simd, |lane| lane as i64);
+        let (mut top, mut top_index) = (S::f64s::splat(simd, f64::NEG_INFINITY), index);
+        let cells = cumulative[..cuts.next_multiple_of(width)].as_flattened();
+        for cells in cells.chunks_exact(N * width) {
+            let mut left = lanes::<S, N>(simd, cells);
+            for lane in 0..N {
+                left[lane] += base[lane];
+            }
+            let rows = if N == 2 {
+                left[1] & ((1 << count_bits) - 1)
+            } else {
+                left[2]
+            };
+            let denominators = (left[1].cast_unsigned() >> count_bits).cast_signed();
+            let mut valid =
+                index.simd_lt(cuts as i64) & rows.simd_ge(self.least[0]) & rows.simd_le(most[0]);
+            if !PLAIN {
+                valid = valid & denominators.simd_ge(self.least[1]) & denominators.simd_le(most[1]);
+            }
+            if !PLAIN && N == 4 {
+                valid = valid & left[3].simd_ge(self.least[2]) & left[3].simd_le(most[2]);
+            }
+            let (g, h) = (
+                S::f64s::float_from(left[0]),
+                S::f64s::float_from(denominators),
+            );
+            let score = if !PLAIN && self.clamped {
+                let (left_value, left_fall) = self.fit::<S>(g, h);
+                let (right_value, right_fall) = self.fit::<S>(-g + gradient, -h + denominator);
+                valid &= ((right_value - left_value) * f64::from(sign)).simd_ge(0.0);
+                left_fall + right_fall
+            } else {
+                // The left side's excess over the mean: unlike two squared sums, it cannot cancel.
+                let excess = g - (h + self.l2) * mean;
+                excess * excess / ((h + self.l2) * (S::f64s::splat(simd, both - self.l2) - h))
+            };
+            let better = valid & score.simd_gt(top) & score.simd_lt(f64::INFINITY);
+            top = better.select(score, top);
+            top_index = better.select(index, top_index);
+            index += width as i64;
+        }
+        let score = top.reduce_max();
+        let first = top.simd_eq(score).select(top_index, index).reduce_min();
+        (score > f64::NEG_INFINITY).then_some((score, first as usize))
+    }
+}
+
+/// Loads a vector's worth of cells, one vector for each lane.
+#[inline(always)]
+fn lanes<S: Simd, const N: usize>(simd: S, cells: &[i64]) -> [S::i64s; 4] {
+    let width = S::i64s::LEN;
+    let first = S::i64s::from_slice(simd, &cells[..width]);
+    let (even, odd) = first.deinterleave(S::i64s::from_slice(simd, &cells[width..2 * width]));
+    if N == 2 {
+        return [even, odd, even, odd];
+    }
+    let third = S::i64s::from_slice(simd, &cells[2 * width..3 * width]);
+    let (more_even, more_odd) = third.deinterleave(S::i64s::from_slice(simd, &cells[3 * width..]));
+    let (gradient, rows) = even.deinterleave(more_even);
+    let (denominator, other) = odd.deinterleave(more_odd);
+    [gradient, denominator, rows, other]
+}

@@ -1,0 +1,81 @@
+//! Decides whether a node's best split is made.
+
+use super::Grower;
+use super::growth::{Growth, Open};
+use crate::Result;
+use crate::reduce::Sum;
+
+/// How far rounding can move a row's gradient from `mean` times its denominator.
+fn rounding_slack(mean: f64) -> f64 {
+    2.0 + 2.0 * mean.abs()
+}
+
+impl<'r, const N: usize> Growth<'_, 'r, N> {
+    /// Applies the rules on gain and impurity, and returns the nodes that pass.
+    pub fn settle<'l>(&self, nodes: Vec<Open<'r, 'l, N>>) -> Result<Vec<Open<'r, 'l, N>>> {
+        let Grower { workers, rules, .. } = self.grower;
+        let units = self.seed.units;
+        let mut passed = Vec::with_capacity(nodes.len());
+        let mut in_doubt = Vec::new();
+        for mut node in nodes {
+            let judge = self.judge(&node);
+            let gain = node.best.as_ref().map(|best| judge.gain(best.score));
+            let pays = |&gain: &f64| {
+                (gain > 0.0 || judge.is_unpenalised())
+                    && units.real_gain(gain) / self.seed.weight >= rules.min_gain
+            };
+            let Some(gain) = gain.filter(pays) else {
+                self.close(node);
+                continue;
+            };
+            // A gain that rounding could explain needs a look at the rows: equal gradients stay
+            // together, but a split that gains nothing yet, as in XOR, is made.
+            let (gradient, denominator) = units.sums(node.total);
+            let slack = rounding_slack(gradient / denominator);
+            let rounding =
+                self.rows(&node) as f64 * slack * slack + 1e-27 * gradient * gradient / denominator;
+            if gain <= rounding || rules.min_impurity > 0.0 {
+                in_doubt.push(passed.len());
+            }
+            node.gain = gain;
+            passed.push(node);
+        }
+        if in_doubt.is_empty() {
+            return Ok(passed);
+        }
+        let scatters = workers
+            .team
+            .map(&in_doubt, |&index| Ok(self.scatter(&passed[index])))?;
+        let scatters = workers
+            .cluster
+            .combine_each(scatters, |sum, more| *sum += more)?;
+        for (index, scatter) in in_doubt.into_iter().zip(scatters).rev() {
+            let weight = units.totals(passed[index].total).denominator;
+            if scatter.value() == 0.0
+                || units.real_gain(scatter.value()) / weight <= rules.min_impurity
+                    && rules.min_impurity > 0.0
+            {
+                self.close(passed.remove(index));
+            }
+        }
+        Ok(passed)
+    }
+
+    /// The weighted sum of squares of a node's targets about their mean, beyond rounding.
+    fn scatter(&self, node: &Open<'_, '_, N>) -> Sum {
+        let (gradient, denominator) = self.seed.units.sums(node.total);
+        let mean = gradient / denominator;
+        let mut scatter = Sum::default();
+        let mut terms = [0.0; 64];
+        for rows in node.rows.iter().flat_map(|run| run.chunks(64)) {
+            for (term, &row) in terms.iter_mut().zip(rows) {
+                let (gradient, denominator) = self.seed.units.sums(self.seed.cells[row as usize]);
+                let excess =
+                    ((gradient - mean * denominator).abs() - rounding_slack(mean)).max(0.0);
+                *term = excess * excess / denominator;
+            }
+            scatter += Sum::of(&terms[..rows.len()]);
+        }
+        scatter
+    }
+}

@@ -1,0 +1,42 @@
+//! Power-of-two scales for fixed-point numbers, whose sums are exact in any order.
+
+use crate::math::power_of_two;
+use fearless_simd::prelude::*;
+
+/// Maps real numbers to integers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scale {
+    /// How many integer units make 1.
+    pub units: f64,
+}
+
+impl Scale {
+    /// The finest scale that keeps magnitudes up to `largest` below 2^`bits`.
+    pub fn fitting(largest: f64, bits: u32) -> Self {
+        let exponent = (largest.to_bits() >> 52) as i32 - 1022;
+        let exponent = if largest == 0.0 { 0 } else { exponent };
+        Scale {
+            units: power_of_two((bits as i32 - exponent).clamp(-1000, 1000)),
+        }
+    }
+
+    /// The nearest integer to a scaled value, which must stay below 2^51.
+    #[inline(always)]
+    pub fn round(self, value: f64) -> i64 {
+        use crate::math::ROUNDER;
+        ((value * self.units + ROUNDER).to_bits()).wrapping_sub(ROUNDER.to_bits()) as i64
+    }
+}
+
+/// The largest absolute value, ignoring NaN; 0 if there is none.
+#[inline(always)]
+pub fn largest_magnitude<S: Simd>(simd: S, values: &[f64]) -> f64 {
+    let vectors = values.chunks_exact(S::f64s::LEN);
+    let tail = vectors.remainder().iter();
+    let mut top = S::f64s::splat(simd, 0.0);
+    for vector in vectors {
+        let size = S::f64s::from_slice(simd, vector).abs();
+        top = size.simd_gt(top).select(size, top);
+    }
+    tail.fold(top.reduce_max(), |top, value| top.max(value.abs()))
+}

@@ -1,0 +1,108 @@
+//! Seeded choices of rows. Each row's draw depends on its number alone, so processes that hold
+//! different rows choose as one would.
+
+use crate::random::Key;
+use crate::reduce::{Pile, Workers, select};
+use crate::{Result, memory};
+
+/// A uniform number below 2^52, exact as a double.
+#[inline(always)]
+fn ticket(key: Key, unit: usize) -> u64 {
+    key.draw(unit as u64) >> 12
+}
+
+/// Chooses `wanted(size)` units from each stratum. A unit is its number and its stratum.
+pub fn stratified(
+    workers: Workers<'_>,
+    key: Key,
+    units: &[(usize, usize)],
+    strata: usize,
+    wanted: impl Fn(usize) -> usize,
+) -> Result<Vec<bool>> {
+    let pile = |set| Pile {
+        set,
+        values: Vec::new(),
+        weights: Vec::new(),
+    };
+    let mut piles = memory::collect((0..strata).map(pile))?;
+    for &(unit, stratum) in units {
+        memory::reserve(&mut piles[stratum].values, 1)?;
+        piles[stratum].values.push(ticket(key, unit) as f64);
+    }
+    let mut counts = memory::collect(piles.iter().map(|pile| pile.values.len() as i64))?;
+    workers.cluster.sum(&mut counts)?;
+    counts
+        .iter_mut()
+        .for_each(|count| *count = wanted(*count as usize) as i64);
+    let last = select(workers, strata, piles, &|stratum, _| counts[stratum])?;
+    let is_chosen = |&(unit, stratum): &(usize, usize)| {
+        counts[stratum] > 0 && ticket(key, unit) as f64 <= last[stratum]
+    };
+    memory::collect(units.iter().map(is_chosen))
+}
+
+/// Marks `wanted` of all `total` rows, of which `chosen` covers those from `first_row` on.
+pub fn subsample(
+    workers: Workers<'_>,
+    key: Key,
+    (first_row, total): (usize, usize),
+    wanted: usize,
+    chosen: &mut [bool],
+) -> Result<()> {
+    const TASK: usize = 1 << 14;
+    // The last ticket drawn lies within ten standard deviations of where it is expected, so only
+    // the few in that band need ranking.
+    let (share, margin) = (wanted as f64 / total as f64, 5.0 / (total as f64).sqrt());
+    let [low, high] =
+        [share - margin, share + margin].map(|end| (end * (1u64 << 52) as f64) as u64);
+    let bands = workers.team.map(chosen.chunks_mut(TASK).enumerate(), |(task, chosen)| {
+        let first = first_row + task * TASK;
+        let mut near = [false; TASK];
+        crate::simd::vectorized!(_ => for (row, (chosen, near)) in chosen.iter_mut().zip(&mut near).enumerate() {
+            let ticket = ticket(key, first + row);
+            (*chosen, *near) = (ticket < low, ticket.wrapping_sub(low) < high - low);
+        });
+        let band: Vec<usize> = (0..chosen.len()).filter(|&row| near[row]).map(|row| first + row).collect();
+        Ok((chosen.iter().filter(|&&chosen| chosen).count() as i64, band))
+    })?;
+    let mut certain = [bands.iter().map(|band| band.0).sum()];
+    workers.cluster.sum(&mut certain)?;
+    let band: Vec<(usize, usize)> = bands
+        .iter()
+        .flat_map(|band| &band.1)
+        .map(|&row| (row, 0))
+        .collect();
+    let drawn = stratified(workers, key, &band, 1, |_| {
+        wanted.saturating_sub(certain[0] as usize)
+    })?;
+    for ((row, _), drawn) in band.into_iter().zip(drawn) {
+        chosen[row - first_row] = drawn;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::threads::Team;
+
+    #[test]
+    fn a_subsample_is_the_rows_with_the_lowest_tickets() {
+        let team = Team::new(1, None);
+        for (seed, (total, wanted)) in [(1, 1), (10, 3), (500, 499), (40_000, 1), (40_000, 17_000)]
+            .into_iter()
+            .enumerate()
+        {
+            let key = Key::new(seed as u64);
+            let mut chosen = vec![true; total];
+            subsample(Workers::local(&team), key, (0, total), wanted, &mut chosen).unwrap();
+            let mut rows: Vec<usize> = (0..total).collect();
+            rows.sort_by_key(|&row| ticket(key, row));
+            assert!(
+                rows.iter()
+                    .enumerate()
+                    .all(|(place, &row)| chosen[row] == (place < wanted))
+            );
+        }
+    }
+}
