@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{Dtype, Element};
+use crate::model::LevelId;
 use crate::{Error, Result};
 use ndarray::{ArrayView1, ArrayView2, ShapeBuilder};
 use std::marker::PhantomData;
@@ -159,6 +160,12 @@ impl<'a> Strip<'a> {
         let at = self.address(index);
         // SAFETY: `address` checked the index.
         with_reader!(self.dtype, cell => unsafe { cell(at) })
+    }
+
+    /// One value, exactly.
+    #[inline(always)]
+    pub fn id(&self, index: usize) -> LevelId {
+        self.dtype.cell_id(self.cell(index))
     }
 
     /// One value of a strip of integers. One above `i64::MAX` comes back negative.

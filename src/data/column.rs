@@ -61,7 +61,7 @@ impl<'a> Column<'a> {
         };
         let strip = self.strip();
         for row in 0..strip.len() {
-            let id = strip.dtype().cell_id(strip.cell(row));
+            let id = strip.id(row);
             if dictionary.index(id.nearest).is_none() && !self.is_missing(id) {
                 let (code, count) = (id_text(id), levels.len());
                 return Err(Error::Data(format!(

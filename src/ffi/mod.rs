@@ -13,7 +13,16 @@ mod guard;
 
 mod buffer;
 
+mod data_types;
+
+mod data;
+
+mod data_table;
+
 pub use buffer::*;
+pub use data::*;
+pub use data_table::*;
+pub use data_types::*;
 pub use guard::*;
 
 use libc::c_char;

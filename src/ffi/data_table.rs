@@ -1,0 +1,207 @@
+//! Tables, built column by column.
+
+use super::args;
+use super::data::{gb_data, texts};
+use super::data_types::{element_type, gb_dtype};
+use super::guard::{construct, gb_error, gb_status, guard};
+use crate::data::borrowed::{Axis, Strip, check_extent};
+use crate::data::{Column, Dataset};
+use crate::params::brief;
+use crate::{Error, Result};
+use libc::{c_char, c_void};
+use std::ffi::CStr;
+
+/// Makes a table with no columns, for the gb_data_add_ calls to fill. Each of them adds a column
+/// whose value for row i lies i * stride BYTES from the first, so it may be a member of an array of
+/// structs. Values need no alignment. `name` is copied; give every column one, or NULL for all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_table(
+    rows: usize,
+    out: *mut *mut gb_data,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            Dataset::table(rows).map(|dataset| gb_data { dataset })
+        })
+    }
+}
+
+/// Borrows a column of numbers. NaN is missing. `missing` is NULL, or points to one value of type
+/// `dtype` that also means missing; it is copied, and compared exactly.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_add_numbers(
+    d: *mut gb_data,
+    name: *const c_char,
+    values: *const c_void,
+    dtype: gb_dtype,
+    stride: isize,
+    missing: *const c_void,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export, and the array outlives the handle.
+    unsafe {
+        add(d, name, err, &|rows| {
+            numbers(values, dtype, rows, stride, missing)
+        })
+    }
+}
+
+/// Borrows a categorical column of codes, in which first_code + i stands for levels[i]. Any other
+/// code must be NaN or `missing`, which is as for gb_data_add_numbers. The levels are copied, and
+/// their order does not affect a model. An R factor has first_code 1 and NA_INTEGER missing; a
+/// pandas category has 0 and -1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_add_coded(
+    d: *mut gb_data,
+    name: *const c_char,
+    values: *const c_void,
+    dtype: gb_dtype,
+    stride: isize,
+    missing: *const c_void,
+    levels: *const *const c_char,
+    levels_len: usize,
+    first_code: i32,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export, and the codes outlive the handle.
+    unsafe {
+        add(d, name, err, &|rows| {
+            let codes = numbers(values, dtype, rows, stride, missing)?;
+            codes.with_levels(&texts(levels, levels_len, "levels")?, first_code)
+        })
+    }
+}
+
+/// Adds a categorical column of C strings; `stride` is the distance between the pointers. White
+/// space around a string is ignored, and case counts. NULL and blank strings are missing, and so is
+/// the text `missing` unless that is NULL. The strings are not needed after the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_add_strings(
+    d: *mut gb_data,
+    name: *const c_char,
+    values: *const *const c_char,
+    stride: isize,
+    missing: *const c_char,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        add(d, name, err, &|rows| {
+            let strings =
+                places(values.cast(), size_of::<*const c_char>(), rows, stride)?.map(|at| {
+                    let string = at.cast::<*const c_char>().read_unaligned();
+                    (!string.is_null()).then(|| CStr::from_ptr(string).to_bytes())
+                });
+            Column::text(strings, optional_text(missing, "missing")?)
+        })
+    }
+}
+
+/// Like gb_data_add_strings, for fields of `width` bytes that are padded with blanks, as in Fortran,
+/// or that end early at a NUL, as a char array does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_add_fixed_text(
+    d: *mut gb_data,
+    name: *const c_char,
+    values: *const c_char,
+    width: usize,
+    stride: isize,
+    missing: *const c_char,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        add(d, name, err, &|rows| {
+            if width == 0 {
+                return Err(Error::Argument(
+                    "width is 0: expected the bytes in one field".into(),
+                ));
+            }
+            let fields = places(values.cast(), width, rows, stride)?.map(|at| {
+                // What follows a NUL may be uninitialised, so it is not read.
+                let len = (0..width)
+                    .take_while(|&byte| at.add(byte).read() != 0)
+                    .count();
+                let field = std::slice::from_raw_parts(at, len);
+                Some(field.trim_ascii_end())
+            });
+            Column::text(fields, optional_text(missing, "missing")?)
+        })
+    }
+}
+
+/// Adds the column that `make` builds for the table's number of rows.
+unsafe fn add(
+    d: *mut gb_data,
+    name: *const c_char,
+    err: *mut gb_error,
+    make: &dyn Fn(usize) -> Result<Column<'static>>,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let dataset = &mut args::mutable(d, "d")?.dataset;
+            let name = optional_text(name, "name")?;
+            let column = make(dataset.rows()).map_err(|error| {
+                let column = name.map_or(dataset.cols().to_string(), |name| {
+                    format!("'{}'", brief(name))
+                });
+                match error {
+                    Error::Argument(cause) => Error::Argument(format!("column {column}: {cause}")),
+                    Error::Data(cause) => Error::Data(format!("column {column}: {cause}")),
+                    error => error,
+                }
+            })?;
+            dataset.add_column(name, column)
+        })
+    }
+}
+
+unsafe fn numbers(
+    values: *const c_void,
+    dtype: gb_dtype,
+    rows: usize,
+    stride: isize,
+    missing: *const c_void,
+) -> Result<Column<'static>> {
+    let dtype = element_type(dtype, "dtype")?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        let values = Strip::from_raw("values", values.cast(), dtype, rows, stride)?;
+        let missing =
+            (!missing.is_null()).then(|| Strip::from_raw("missing", missing.cast(), dtype, 1, 0));
+        Ok(Column::from_strip(
+            values,
+            missing.transpose()?.map(|missing| missing.id(0)),
+        ))
+    }
+}
+
+/// The address of each row's `size` bytes.
+fn places(
+    start: *const u8,
+    size: usize,
+    rows: usize,
+    stride: isize,
+) -> Result<impl Iterator<Item = *const u8>> {
+    check_extent(
+        "values",
+        start,
+        size,
+        &[Axis {
+            name: "stride",
+            len: rows,
+            stride,
+        }],
+    )?;
+    Ok((0..rows).map(move |row| start.wrapping_offset(row as isize * stride)))
+}
+
+unsafe fn optional_text<'a>(string: *const c_char, name: &str) -> Result<Option<&'a str>> {
+    // SAFETY: the caller's promise.
+    (!string.is_null())
+        .then(|| unsafe { args::text(string, name) })
+        .transpose()
+}
