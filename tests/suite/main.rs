@@ -1,3 +1,4 @@
 //! The Rust integration tests: one binary, so that the library is linked once, and a module a topic.
 
+mod format;
 mod header;

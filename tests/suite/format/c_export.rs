@@ -1,0 +1,174 @@
+//! Exported C, compiled strictly as C89 and run beside the library.
+
+use std::fmt::Write;
+use std::fs;
+use std::process::Command;
+
+use gboost::model::Model;
+use gboost::predict::Output;
+use ndarray::Array2;
+
+use super::{OFFSET, assert_close, export, fixtures, predict_rows, samples};
+
+const STRICT: [&str; 8] = [
+    "-std=c89",
+    "-pedantic",
+    "-Wall",
+    "-Wextra",
+    "-Wshadow",
+    "-Wmissing-prototypes",
+    "-Werror",
+    "-O0",
+];
+
+/// Compiles and runs a program, and returns what it prints.
+fn run(sources: &[String], input: &[f64]) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let mut compiler = Command::new(std::env::var("CC").unwrap_or("cc".into()));
+    for (number, source) in sources.iter().enumerate() {
+        fs::write(at(&format!("{number}.c")), source).unwrap();
+        compiler.arg(format!("{number}.c"));
+    }
+    let built = compiler
+        .args(STRICT)
+        .arg("-lm")
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    assert!(
+        built.status.success(),
+        "{}",
+        String::from_utf8_lossy(&built.stderr)
+    );
+    let bytes: Vec<u8> = input.iter().flat_map(|value| value.to_ne_bytes()).collect();
+    fs::write(at("input"), bytes).unwrap();
+    let ran = Command::new(at("a.out"))
+        .stdin(fs::File::open(at("input")).unwrap())
+        .output()
+        .unwrap();
+    assert!(ran.status.success());
+    ran.stdout
+}
+
+/// Rows of awkward values in every column.
+fn awkward_rows(model: &Model) -> Array2<f64> {
+    let values = [
+        0.0,
+        1.0,
+        2.0,
+        3.0,
+        5.0,
+        6.0,
+        2.5,
+        0.5,
+        -0.5,
+        -1.0,
+        -7.0,
+        12.0,
+        700.0,
+        1e-36,
+        1e18,
+        5e9,
+        20240103.0,
+        20240104.0,
+        9007199254740992.0,
+        1e300,
+        f64::INFINITY,
+        f64::NEG_INFINITY,
+        f64::NAN,
+    ];
+    let shape = (4 * values.len(), model.schema.features.len());
+    Array2::from_shape_fn(shape, |(row, col)| {
+        values[(row + col * (1 + row / values.len())) % values.len()]
+    })
+}
+
+#[test]
+fn exported_c_predicts_as_the_library_does() {
+    let mut cases = Vec::new();
+    for case in fixtures::all() {
+        cases.extend(case.array().map(|x| (case.model(), x)));
+    }
+    let pandas = ["lightgbm-pandas.txt", "xgboost-pandas.ubj"].map(fixtures::import);
+    let odd = [
+        samples::hostile(),
+        samples::chain(3000),
+        samples::plain(Vec::new()),
+    ];
+    for model in samples::named()
+        .map(|named| named.1)
+        .into_iter()
+        .chain(pandas)
+        .chain(odd)
+    {
+        let x = awkward_rows(&model);
+        cases.push((model, x));
+    }
+
+    // All in one file, which also shows that prefixes keep models apart.
+    let (mut program, mut calls) = ("#include <stdio.h>\n".to_owned(), String::new());
+    let (mut input, mut expected) = (Vec::new(), Vec::new());
+    for (number, (model, x)) in cases.iter().enumerate() {
+        program += &export(model, "c", &format!("prefix=M{number}"));
+        let row = if model.needs_offset { "x, offset" } else { "x" };
+        let mut body = format!(
+            "@_predict_raw({row}, y); put(y, @_OUTPUTS); y[0] = @_predict({row}); put(y, 1);"
+        );
+        let mut kinds = vec![Output::Raw, Output::Value];
+        if model.classes.is_some() {
+            body += " @_predict_proba(x, y); put(y, @_CLASSES);";
+            kinds.push(Output::Probability);
+        }
+        let body = format!("{{ if (!fread(x, 8, @_FEATURES, stdin)) return 1; {body} }}");
+        let body = body.replace('@', &format!("M{number}"));
+        writeln!(calls, "for (row = 0; row < {}; row++) {body}", x.nrows()).unwrap();
+        input.extend(x);
+        let answers: Vec<_> = kinds
+            .into_iter()
+            .map(|kind| predict_rows(model, x, kind))
+            .collect();
+        for (row, answer) in (0..x.nrows()).flat_map(|row| answers.iter().map(move |a| (row, a))) {
+            expected.extend(answer.chunks(answer.len() / x.nrows()).nth(row).unwrap());
+        }
+    }
+    program += &format!(
+        "static void put(const double *y, size_t count) {{ fwrite(y, 8, count, stdout); }}\n\
+         int main(void) {{ double x[16], y[16], offset[] = {{{OFFSET}}}; int row;\n{calls}return 0; }}\n"
+    );
+    let printed = run(&[program], &input);
+    let found: Vec<f64> = printed
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| f64::from_ne_bytes(bytes))
+        .collect();
+    assert_close(&found, &expected, 1e-9, "exported C");
+}
+
+#[test]
+fn names_reach_a_c_caller_unchanged() {
+    let main = r#"
+        #include <stdio.h>
+        #define model_DECLARATIONS_ONLY
+        #include "0.c"
+        int main(void) {
+            long i;
+            for (i = 0; i < model_FEATURES; i++) {
+                const char *name = model_feature_name(i);
+                printf("%s|%s|%g|", name, model_class_name(i), model_level_code(2, name));
+            }
+            return model_level_code(0, "say") != -1.0 || model_level_code(i, "") != -1.0
+                || model_level_code(0, " say \"hi\" 'there'  \r\n") != 0.0
+                || model_feature_name(i) || model_class_name(i) || model_class_name(-1);
+        }
+    "#;
+    let source = export(&samples::hostile(), "c", "");
+    assert!(source.is_ascii());
+    let printed = run(&[source, main.trim().to_owned() + "\n"], &[]);
+    let names = samples::hostile_names().into_iter().enumerate();
+    let expected: String = names
+        .map(|(code, name)| format!("{name}|{name}|{code}|"))
+        .collect();
+    assert!(String::from_utf8(printed).unwrap() == expected);
+}
