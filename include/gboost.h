@@ -41,14 +41,14 @@ typedef struct gb_buffer gb_buffer;
 typedef struct gb_data gb_data;
 
 /*
+ Parameters and, once fitted, trees. Free it with gb_free.
+ */
+typedef struct gb_model gb_model;
+
+/*
  GB_OK, or one of the GB_ERROR_ constants.
  */
 typedef int32_t gb_status;
-
-/*
- The type of an array's elements: one of the ten constants below.
- */
-typedef int32_t gb_dtype;
 
 /*
  Why a call failed. A call that succeeds does not touch it.
@@ -61,9 +61,71 @@ typedef struct gb_error {
 } gb_error;
 
 /*
+ What to compute for each row: one of the GB_OUTPUT_ constants.
+ */
+typedef int32_t gb_output;
+
+/*
+ The type of an array's elements: one of the ten constants below.
+ */
+typedef int32_t gb_dtype;
+
+/*
  How a sparse matrix is compressed: GB_CSR or GB_CSC.
  */
 typedef int32_t gb_layout;
+
+/*
+ What a progress callback answers: GB_CONTINUE, GB_STOP or GB_CANCEL.
+ */
+typedef int32_t gb_flow;
+
+/*
+ The state of a fit after a stage.
+ */
+typedef struct gb_progress {
+    /*
+     Stages in the model so far, counting from 1.
+     */
+    size_t stage;
+    /*
+     The stages asked for.
+     */
+    size_t stages;
+    /*
+     The loss on the rows that this stage was fitted to.
+     */
+    double train_loss;
+    /*
+     The loss on the validation rows, or NaN if there are none.
+     */
+    double validation_loss;
+    /*
+     How much this stage lowered the loss on the rows it left out, or NaN if `subsample` is 1.
+     */
+    double oob_improvement;
+} gb_progress;
+
+/*
+ See gb_set_progress.
+ */
+typedef gb_flow (*gb_progress_fn)(const struct gb_progress *progress, void *user);
+
+/*
+ See gb_set_cancel.
+ */
+typedef int32_t (*gb_cancel_fn)(void *user);
+
+/*
+ See gb_set_loss.
+ */
+typedef int32_t (*gb_loss_fn)(const double *labels,
+                              const double *raw,
+                              size_t rows,
+                              double *gradient,
+                              double *hessian,
+                              double *loss,
+                              void *user);
 
 /*
  Success.
@@ -119,6 +181,32 @@ typedef int32_t gb_layout;
  A bug in this library. The handle is still usable.
  */
 #define GB_ERROR_INTERNAL 10
+
+/*
+ The predicted value, or the class label. Width 1.
+ */
+#define GB_OUTPUT_VALUE 0
+
+/*
+ A probability for each class, in ascending order of label.
+ */
+#define GB_OUTPUT_PROBABILITY 1
+
+/*
+ Scores before the link: one for regression, ranking and two classes (the log-odds of the larger
+ label), else one for each class.
+ */
+#define GB_OUTPUT_RAW 2
+
+/*
+ The index of the leaf reached in each tree, stage by stage.
+ */
+#define GB_OUTPUT_LEAF 3
+
+/*
+ For each raw score, a SHAP value for each feature and then the expected value.
+ */
+#define GB_OUTPUT_SHAP 4
 
 /*
  double
@@ -181,25 +269,171 @@ typedef int32_t gb_layout;
 #define GB_CSC 1
 
 /*
+ Fit the next stage.
+ */
+#define GB_CONTINUE 0
+
+/*
+ Succeed with the stages fitted so far.
+ */
+#define GB_STOP 1
+
+/*
+ Fail with GB_ERROR_CANCELLED, and leave the model as it was. Any other number does the same.
+ */
+#define GB_CANCEL 2
+
+/*
  The library's version, such as "0.1.0". The string is static.
  */
 const char *gb_version(void);
 
 /*
- The bytes, followed by a NUL that the length leaves out, so text can be used as a C string.
- They last until gb_buffer_free. NULL if `b` is NULL.
+ Makes a model that is not fitted yet. `params` is a string such as "loss=log_loss max_depth=4",
+ with scikit-learn's names; NULL or "" gives the defaults, which make a regressor.
  */
-const uint8_t *gb_buffer_data(const struct gb_buffer *b);
+gb_status gb_create(const char *params, struct gb_model **out, struct gb_error *err);
 
 /*
- The number of bytes; 0 if `b` is NULL.
+ Changes only the parameters that `params` names. Predictions do not change before the next fit;
+ `n_jobs` applies to scoring at once.
  */
-size_t gb_buffer_len(const struct gb_buffer *b);
+gb_status gb_set_params(struct gb_model *m, const char *params, struct gb_error *err);
 
 /*
- Frees a buffer.
+ Fits to `x`, which is rows x cols and row-major, and `y`, which has a label for each row. NaN in
+ `x` is missing. Neither array is kept. A fit starts afresh unless `warm_start` is set; then
+ `n_estimators` is the total, and adding no stage is an error.
  */
-void gb_buffer_free(struct gb_buffer *b);
+gb_status gb_fit(struct gb_model *m,
+                 const double *x,
+                 size_t rows,
+                 size_t cols,
+                 const double *y,
+                 struct gb_error *err);
+
+/*
+ gb_fit for any data. `valid` may be NULL. It fills "validation_score" and takes the place of
+ `validation_fraction`; it stops a fit only with `n_iter_no_change`. Neither is kept.
+ */
+gb_status gb_fit_data(struct gb_model *m,
+                      const struct gb_data *train,
+                      const struct gb_data *valid,
+                      struct gb_error *err);
+
+/*
+ Makes an independent model with the same parameters and fit, and no callbacks. The trees are
+ shared, not copied, so the cost does not grow with the model. Free the two in any order.
+ */
+gb_status gb_clone(const struct gb_model *m, struct gb_model **out, struct gb_error *err);
+
+/*
+ Frees a model.
+ */
+void gb_free(struct gb_model *m);
+
+/*
+ Writes a value, or a class label, for each row of `x`, which is rows x cols and row-major. One
+ row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed.
+ */
+gb_status gb_predict(const struct gb_model *m,
+                     const double *x,
+                     size_t rows,
+                     size_t cols,
+                     double *out,
+                     size_t out_len,
+                     struct gb_error *err);
+
+/*
+ gb_predict for a classifier's probabilities: rows x classes, in ascending order of label. With
+ two classes there are two columns, and the larger label's probability is `out[1]`.
+ */
+gb_status gb_predict_proba(const struct gb_model *m,
+                           const double *x,
+                           size_t rows,
+                           size_t cols,
+                           double *out,
+                           size_t out_len,
+                           struct gb_error *err);
+
+/*
+ The number of outputs for each row, from the first `stages` stages; 0 is all.
+ */
+gb_status gb_output_width(const struct gb_model *m,
+                          gb_output kind,
+                          size_t stages,
+                          size_t *width,
+                          struct gb_error *err);
+
+/*
+ Scores any data with the first `stages` stages, where 0 is all and more than the model has is an
+ error. Writes rows x width, row-major. Offsets enter every output but the leaves, and a model
+ fitted with offsets refuses data without them.
+ */
+gb_status gb_predict_data(const struct gb_model *m,
+                          const struct gb_data *d,
+                          gb_output kind,
+                          size_t stages,
+                          double *out,
+                          size_t out_len,
+                          struct gb_error *err);
+
+/*
+ Scores data after every stage, in time linear in the stages. `kind` is a value, probability or
+ raw output. Writes stages x rows x width: block s is what gb_predict_data gives for s + 1 stages.
+ */
+gb_status gb_predict_staged(const struct gb_model *m,
+                            const struct gb_data *d,
+                            gb_output kind,
+                            double *out,
+                            size_t out_len,
+                            struct gb_error *err);
+
+/*
+ Scores one row of `cols` consecutive values of type `dtype`, with no gb_data. `offset` is NULL,
+ or has one number for each raw score. Except for SHAP values, an aligned row takes no
+ allocation, lock or thread.
+ */
+gb_status gb_predict_row(const struct gb_model *m,
+                         const void *x,
+                         gb_dtype dtype,
+                         size_t cols,
+                         const double *offset,
+                         gb_output kind,
+                         double *out,
+                         size_t out_len,
+                         struct gb_error *err);
+
+/*
+ Saves a fitted model, with the parameters of its fit. A failed save leaves the old file whole.
+ */
+gb_status gb_save(const struct gb_model *m, const char *path, struct gb_error *err);
+
+/*
+ Loads what gb_save wrote. A damaged file is refused with GB_ERROR_FORMAT.
+ */
+gb_status gb_load(const char *path, struct gb_model **out, struct gb_error *err);
+
+/*
+ Writes a fitted model to a new buffer. `format` is "gboost" (the bytes that gb_save writes),
+ "json", "dot", "c" or "html". `options` is a parameter string such as "tree=3", or NULL.
+ */
+gb_status gb_export(const struct gb_model *m,
+                    const char *format,
+                    const char *options,
+                    struct gb_buffer **out,
+                    struct gb_error *err);
+
+/*
+ Reads a model from `len` bytes, which are not kept. `format` is "gboost", "lightgbm" (text) or
+ "xgboost" (JSON or UBJSON). An imported model keeps its own library's input rules, feature
+ names and levels.
+ */
+gb_status gb_import(const char *format,
+                    const void *bytes,
+                    size_t len,
+                    struct gb_model **out,
+                    struct gb_error *err);
 
 /*
  Borrows a dense matrix, whose element (i, j) lies i * row_stride + j * col_stride BYTES from
@@ -326,6 +560,121 @@ gb_status gb_data_add_fixed_text(struct gb_data *d,
                                  ptrdiff_t stride,
                                  const char *missing,
                                  struct gb_error *err);
+
+/*
+ Reads a numeric fact of a fitted model. With `out` NULL only `*len` is set; otherwise `len` may
+ be NULL. A fact that does not apply to the model has length 0.
+
+   "n_features", "n_stages"  one number each
+   "n_outputs"               the number of raw scores for each row
+   "classes"                 a classifier's labels, ascending
+   "start"                   each raw score before the first stage
+   "needs_offset"            1 if the model was fitted with offsets, else 0
+   "is_categorical"          for each feature, 1 or 0
+   "feature_importances"     for each feature, its share of the splits' gain
+   "split_counts"            for each feature, the number of splits on it
+   "train_score"             for each stage, the loss on the rows it was fitted to
+   "validation_score"        for each stage, the loss on the validation rows
+   "oob_scores"              for each stage, the loss on the rows it left out
+   "oob_improvement"         for each stage, the fall in that loss
+ */
+gb_status gb_get(const struct gb_model *m,
+                 const char *name,
+                 double *out,
+                 size_t out_len,
+                 size_t *len,
+                 struct gb_error *err);
+
+/*
+ Reads the parameters of the next fit into a new buffer. With `name` NULL it gets a string that
+ gb_create accepts; otherwise the value of that one parameter, such as "0.1".
+ */
+gb_status gb_get_params(const struct gb_model *m,
+                        const char *name,
+                        struct gb_buffer **out,
+                        struct gb_error *err);
+
+/*
+ Reads a list of strings of a fitted model into a new buffer. Each string is followed by a NUL
+ that the length counts, so an empty list has length 0.
+
+   "feature_names"  one for each feature, if the data named them
+   "class_names"    one for each of "classes", if the data named them
+   "loss"           one string: the loss, or an imported model's objective
+   "fitted_params"  one string: the parameters of the fit, whatever has been set since
+ */
+gb_status gb_get_text(const struct gb_model *m,
+                      const char *name,
+                      struct gb_buffer **out,
+                      struct gb_error *err);
+
+/*
+ Reads a feature's levels, as a list like those of gb_get_text: names in the order of their
+ codes, or ascending ids in decimal. It is empty for a numeric feature, and for an imported one
+ whose file has only codes.
+ */
+gb_status gb_get_levels(const struct gb_model *m,
+                        size_t feature,
+                        struct gb_buffer **out,
+                        struct gb_error *err);
+
+/*
+ Looks up the number that stands for a named level in a plain array, such as that of gb_predict.
+ A level that training never saw gets NaN, and so is scored as missing.
+ */
+gb_status gb_level_code(const struct gb_model *m,
+                        size_t feature,
+                        const char *level,
+                        double *code,
+                        struct gb_error *err);
+
+/*
+ Calls `callback` after each stage of every later fit; NULL removes it. Like every callback, it
+ is never saved or cloned, and may make only const calls on `m`, which show the previous fit.
+ */
+gb_status gb_set_progress(struct gb_model *m,
+                          gb_progress_fn callback,
+                          void *user,
+                          struct gb_error *err);
+
+/*
+ Polls `callback` about every 10 ms during each later long call on `m`: fitting, searching, batch
+ scoring and explaining. If it returns anything but 0, that call ends with GB_ERROR_CANCELLED and
+ its output array is unspecified. NULL removes it.
+
+ Each thread that calls on `m` polls the same callback. To cancel one call on a shared model, set
+ the callback on a gb_clone and make the call on that.
+ */
+gb_status gb_set_cancel(struct gb_model *m,
+                        gb_cancel_fn callback,
+                        void *user,
+                        struct gb_error *err);
+
+/*
+ Gives `loss=custom` its loss; NULL removes it. A fit asks about training and validation rows in
+ turn, and every array has `rows` entries. From `labels` and the `raw` scores, fill `gradient`
+ and `hessian` with the first and second derivative in the raw score, and `loss` with each row's
+ loss, all unweighted. `hessian` starts as 1 and must not be negative. `loss` starts as 0, and
+ only scores and early stopping need it. Return 0, or anything else to fail the fit with
+ GB_ERROR_CANCELLED. The fitted model gives raw scores, and needs no callback to do so.
+ */
+gb_status gb_set_loss(struct gb_model *m, gb_loss_fn callback, void *user, struct gb_error *err);
+
+/*
+ The bytes, followed by a NUL that the length leaves out, so text can be used as a C string.
+ They last until gb_buffer_free. NULL if `b` is NULL.
+ */
+const uint8_t *gb_buffer_data(const struct gb_buffer *b);
+
+/*
+ The number of bytes; 0 if `b` is NULL.
+ */
+size_t gb_buffer_len(const struct gb_buffer *b);
+
+/*
+ Frees a buffer.
+ */
+void gb_buffer_free(struct gb_buffer *b);
 
 #ifdef __cplusplus
 }

@@ -8,6 +8,8 @@ pub mod data;
 
 pub mod error;
 
+mod estimator;
+
 pub mod explain;
 
 pub mod ffi;
@@ -40,4 +42,9 @@ mod splits;
 
 mod threads;
 
+pub use data::{Dataset, Field};
 pub use error::{Error, Result};
+pub use estimator::Estimator;
+pub use ndarray;
+pub use params::Params;
+pub use predict::Output;

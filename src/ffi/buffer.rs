@@ -1,7 +1,7 @@
 //! Bytes that the library hands to the caller.
 
 use super::guard::destroy;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Bytes or text made by the library. Free it with gb_buffer_free.
 pub struct gb_buffer(Vec<u8>);
@@ -13,6 +13,22 @@ impl gb_buffer {
         (bytes.try_reserve_exact(1)).map_err(|_| Error::Memory { bytes: bytes.len() })?;
         bytes.push(0);
         Ok(gb_buffer(bytes))
+    }
+
+    /// Strings, each followed by a NUL.
+    pub(super) fn list(strings: &[String]) -> Result<Self> {
+        let len: usize = strings.iter().map(|string| string.len() + 1).sum();
+        let mut bytes = memory::with_capacity(len + 1)?;
+        for string in strings {
+            // A NUL within a name, which only a file can bring, would shift all later entries.
+            bytes.extend(
+                string
+                    .bytes()
+                    .map(|byte| if byte == 0 { b'?' } else { byte }),
+            );
+            bytes.push(0);
+        }
+        gb_buffer::new(bytes)
     }
 }
 

@@ -11,7 +11,11 @@
 mod args;
 mod guard;
 
-mod buffer;
+mod model;
+
+mod predict;
+
+mod file;
 
 mod data_types;
 
@@ -19,11 +23,22 @@ mod data;
 
 mod data_table;
 
+mod facts;
+
+mod callbacks;
+
+mod buffer;
+
 pub use buffer::*;
+pub use callbacks::*;
 pub use data::*;
 pub use data_table::*;
 pub use data_types::*;
+pub use facts::*;
+pub use file::*;
 pub use guard::*;
+pub use model::*;
+pub use predict::*;
 
 use libc::c_char;
 

@@ -4,8 +4,7 @@
 use serde_json::Value;
 
 use super::section::Section;
-use crate::data::{Element, parse_id};
-use crate::format::import::levels::Labels;
+use crate::format::import::levels::{Labels, integer_id};
 use crate::format::import::{damaged, parse, unsupported};
 use crate::format::list::List;
 use crate::model::{Feature, LevelId};
@@ -120,10 +119,16 @@ fn locate(seen: &[Seen], sizes: &[usize]) -> Result<Option<Vec<usize>>> {
 }
 
 fn id_of(level: &Value) -> Option<LevelId> {
-    match level {
-        Value::Bool(flag) => Some(u8::from(*flag).to_id()),
-        _ => parse_id(&level.as_number()?.to_string()),
-    }
+    let whole = level
+        .as_bool()
+        .map(i128::from)
+        .or_else(|| level.as_number()?.as_i128());
+    whole.map(integer_id).or_else(|| {
+        Some(LevelId {
+            nearest: level.as_f64()?,
+            rest: 0,
+        })
+    })
 }
 
 fn labels(levels: &[Value]) -> Result<Labels> {

@@ -1,0 +1,219 @@
+//! The public model: parameters, trees and predictor together.
+
+mod facts;
+mod verbose;
+
+use crate::data::{Dataset, Element, Field};
+use crate::hooks::{Cancel, Flow, Hooks, Progress};
+use crate::model::Model;
+use crate::params::Params;
+use crate::predict::{Output, Predictor};
+use crate::{Error, Result, boost, explain, format, memory};
+use ndarray::{Array2, Axis, aview1};
+use std::path::Path;
+use std::sync::Arc;
+use verbose::Reporter;
+
+/// A regressor, classifier or ranker. A call that fails leaves it as it was, and clones share the
+/// fitted trees.
+///
+/// ```
+/// use gboost::{Dataset, Estimator, Field, Output, ndarray::array};
+///
+/// let x = array![[1.0], [2.0], [3.0], [4.0]];
+/// let mut data = Dataset::from_view(x.view())?;
+/// data.set(Field::Label, &[0.0, 0.0, 1.0, 1.0])?;
+///
+/// let mut model = Estimator::new("loss=log_loss".parse()?);
+/// model.fit(&data, None, &mut Default::default())?;
+/// assert_eq!(model.predict(&data, Output::Value)?, array![[0.0], [0.0], [1.0], [1.0]]);
+/// # Ok::<(), gboost::Error>(())
+/// ```
+#[derive(Clone, Default)]
+pub struct Estimator {
+    params: Params,
+    fitted: Option<Arc<Fitted>>,
+}
+
+struct Fitted {
+    predictor: Predictor,
+    /// Those of the fit, whatever has been set since.
+    params: Params,
+}
+
+impl Fitted {
+    fn new(model: Model, params: Params) -> Result<Arc<Self>> {
+        let predictor = Predictor::new(Arc::new(model))?;
+        Ok(Arc::new(Fitted { predictor, params }))
+    }
+}
+
+impl Estimator {
+    /// A model that is not fitted yet.
+    pub fn new(params: Params) -> Self {
+        let fitted = None;
+        Estimator { params, fitted }
+    }
+
+    /// A fitted model, with the parameters that made it.
+    pub fn from_model(model: Model, params: Params) -> Result<Self> {
+        let fitted = Some(Fitted::new(model, params.clone())?);
+        Ok(Estimator { params, fitted })
+    }
+
+    /// The parameters of the next fit.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// Changes the parameters that the string names. Only `n_jobs` acts before the next fit.
+    pub fn set_params(&mut self, text: &str) -> Result<()> {
+        self.params.update(text)
+    }
+
+    #[inline]
+    fn fitted(&self) -> Result<&Fitted> {
+        self.fitted.as_deref().ok_or(Error::NotFitted)
+    }
+
+    /// The parameters that made the fitted model. These are the ones that are saved.
+    pub fn fitted_params(&self) -> Result<&Params> {
+        Ok(&self.fitted()?.params)
+    }
+
+    /// The fitted model, laid out for scoring.
+    #[inline]
+    pub fn predictor(&self) -> Result<&Predictor> {
+        Ok(&self.fitted()?.predictor)
+    }
+
+    /// The fitted model, as plain data.
+    pub fn model(&self) -> Result<&Model> {
+        Ok(self.predictor()?.model())
+    }
+
+    /// Fits afresh or, with `warm_start`, adds stages. `valid` replaces `validation_fraction`.
+    pub fn fit(
+        &mut self,
+        train: &Dataset<'_>,
+        valid: Option<&Dataset<'_>>,
+        hooks: &mut Hooks<'_>,
+    ) -> Result<()> {
+        let params = &self.params;
+        let previous = self.model().ok().filter(|_| params.warm_start);
+        let job = boost::Job {
+            params,
+            train,
+            valid,
+            previous,
+        };
+        let mut reporter = Reporter::new(params.verbose);
+        let wanted = reporter.is_some() || hooks.progress.is_some();
+        let mut progress = |state: &Progress| {
+            if let Some(reporter) = &mut reporter {
+                reporter.stage(state);
+            }
+            (hooks.progress.as_mut()).map_or(Flow::Continue, |progress| progress(state))
+        };
+        let mut hooks = Hooks {
+            progress: wanted.then_some(&mut progress),
+            cancel: hooks.cancel,
+            loss: hooks.loss.as_mut().map(|loss| &mut **loss as _),
+        };
+        let model = boost::fit(job, &mut hooks)?;
+        self.fitted = Some(Fitted::new(model, params.clone())?);
+        Ok(())
+    }
+
+    /// The number of outputs for each row, from the first `stages` stages (0 is all).
+    #[inline]
+    pub fn width(&self, kind: Output, stages: usize) -> Result<usize> {
+        self.predictor()?.width(kind, stages)
+    }
+
+    /// The number of outputs for each row that [`Estimator::predict_staged`] writes, over all stages.
+    pub fn staged_width(&self, kind: Output) -> Result<usize> {
+        match kind {
+            // Scoring refuses these with its reason, which a short buffer must not hide.
+            Output::Leaf | Output::Shap => self.fitted().map(|_| 0),
+            _ => Ok(self.width(kind, 0)? * self.model()?.stages()),
+        }
+    }
+
+    /// Scores data with every stage: one row of outputs for each row.
+    pub fn predict(&self, data: &Dataset<'_>, kind: Output) -> Result<Array2<f64>> {
+        let (rows, width) = (data.rows(), self.width(kind, 0)?);
+        let mut out = memory::table(rows, width, 0.0)?;
+        self.predict_into(data, kind, 0, &mut out, None)?;
+        Array2::from_shape_vec((rows, width), out).map_err(|why| Error::Internal(why.to_string()))
+    }
+
+    /// Scores data with the first `stages` stages (0 is all), into rows x width, row-major.
+    pub fn predict_into(
+        &self,
+        data: &Dataset<'_>,
+        kind: Output,
+        stages: usize,
+        out: &mut [f64],
+        cancel: Cancel<'_>,
+    ) -> Result<()> {
+        let (predictor, n_jobs) = (self.predictor()?, self.params.n_jobs);
+        match kind {
+            Output::Shap => explain::shap(predictor, data, stages, out, n_jobs, cancel),
+            _ => predictor.predict(data, kind, stages, out, n_jobs, cancel),
+        }
+    }
+
+    /// Scores data after every stage, into stages x rows x width, in time linear in the stages.
+    pub fn predict_staged(
+        &self,
+        data: &Dataset<'_>,
+        kind: Output,
+        out: &mut [f64],
+        cancel: Cancel<'_>,
+    ) -> Result<()> {
+        (self.predictor()?).predict_staged(data, kind, out, self.params.n_jobs, cancel)
+    }
+
+    /// Scores one row. Except for SHAP values, it takes no allocation, lock or thread.
+    #[inline]
+    pub fn predict_row<T: Element>(
+        &self,
+        x: &[T],
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) -> Result<()> {
+        if kind != Output::Shap {
+            return self.predictor()?.predict_row(x, offset, kind, out);
+        }
+        let row = aview1(x).insert_axis(Axis(0));
+        let mut data = Dataset::from_view(row)?;
+        if let Some(offset) = offset {
+            data.set(Field::Offset, offset)?;
+        }
+        self.predict_into(&data, kind, 0, out, None)
+    }
+
+    /// Writes the fitted model in a format of [`format::export`].
+    pub fn export(&self, format: &str, options: &str) -> Result<Vec<u8>> {
+        format::export(self.model()?, self.fitted_params()?, format, options)
+    }
+
+    /// Reads a model in a format of [`format::import`].
+    pub fn import(format: &str, bytes: &[u8]) -> Result<Self> {
+        let (model, params) = format::import(format, bytes)?;
+        Estimator::from_model(model, params)
+    }
+
+    /// Saves the fitted model. A failed save leaves the old file whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        format::save(self.model()?, self.fitted_params()?, path.as_ref())
+    }
+
+    /// Loads what [`Estimator::save`] wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (model, params) = format::load(path.as_ref())?;
+        Estimator::from_model(model, params)
+    }
+}

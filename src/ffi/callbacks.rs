@@ -1,0 +1,188 @@
+//! The caller's callbacks, as the hooks of the Rust API.
+
+use super::guard::{gb_error, gb_status, guard};
+use super::{args, gb_model};
+use crate::hooks::{Flow, Hooks, LossQuery, Progress};
+use crate::{Error, Result};
+use libc::c_void;
+
+/// The state of a fit after a stage.
+#[repr(C)]
+pub struct gb_progress {
+    /// Stages in the model so far, counting from 1.
+    pub stage: usize,
+    /// The stages asked for.
+    pub stages: usize,
+    /// The loss on the rows that this stage was fitted to.
+    pub train_loss: f64,
+    /// The loss on the validation rows, or NaN if there are none.
+    pub validation_loss: f64,
+    /// How much this stage lowered the loss on the rows it left out, or NaN if `subsample` is 1.
+    pub oob_improvement: f64,
+}
+
+/// What a progress callback answers: GB_CONTINUE, GB_STOP or GB_CANCEL.
+pub type gb_flow = i32;
+/// Fit the next stage.
+pub const GB_CONTINUE: gb_flow = 0;
+/// Succeed with the stages fitted so far.
+pub const GB_STOP: gb_flow = 1;
+/// Fail with GB_ERROR_CANCELLED, and leave the model as it was. Any other number does the same.
+pub const GB_CANCEL: gb_flow = 2;
+
+/// See gb_set_progress.
+pub type gb_progress_fn =
+    Option<unsafe extern "C" fn(progress: *const gb_progress, user: *mut c_void) -> gb_flow>;
+
+/// See gb_set_cancel.
+pub type gb_cancel_fn = Option<unsafe extern "C" fn(user: *mut c_void) -> i32>;
+
+/// See gb_set_loss.
+pub type gb_loss_fn = Option<
+    unsafe extern "C" fn(
+        labels: *const f64,
+        raw: *const f64,
+        rows: usize,
+        gradient: *mut f64,
+        hessian: *mut f64,
+        loss: *mut f64,
+        user: *mut c_void,
+    ) -> i32,
+>;
+
+#[derive(Clone, Copy)]
+struct User(*mut c_void);
+
+// SAFETY: the pointer is never read here, only handed back on the thread that made the call.
+unsafe impl Send for User {}
+// SAFETY: as above.
+unsafe impl Sync for User {}
+
+impl User {
+    /// Through a method, a closure captures the whole `User` and not the bare pointer.
+    fn pointer(self) -> *mut c_void {
+        self.0
+    }
+}
+
+type ProgressHook = dyn Fn(&Progress) -> Flow + Send + Sync;
+type LossHook = dyn Fn(LossQuery<'_>) -> Result<()> + Send + Sync;
+
+#[derive(Default)]
+pub(super) struct Callbacks {
+    progress: Option<Box<ProgressHook>>,
+    pub(super) cancel: Option<Box<dyn Fn() -> bool + Send + Sync>>,
+    loss: Option<Box<LossHook>>,
+}
+
+impl Callbacks {
+    pub(super) fn with_hooks<R>(&self, work: impl FnOnce(&mut Hooks<'_>) -> R) -> R {
+        let (mut progress, mut loss) = (self.progress.as_deref(), self.loss.as_deref());
+        work(&mut Hooks {
+            progress: progress.as_mut().map(|hook| hook as _),
+            cancel: self.cancel.as_deref().map(|hook| hook as _),
+            loss: loss.as_mut().map(|hook| hook as _),
+        })
+    }
+}
+
+/// Calls `callback` after each stage of every later fit; NULL removes it. Like every callback, it
+/// is never saved or cloned, and may make only const calls on `m`, which show the previous fit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_set_progress(
+    m: *mut gb_model,
+    callback: gb_progress_fn,
+    user: *mut c_void,
+    err: *mut gb_error,
+) -> gb_status {
+    let user = User(user);
+    let hook = callback.map(|callback| {
+        move |state: &Progress| {
+            let progress = gb_progress {
+                stage: state.stage,
+                stages: state.stages,
+                train_loss: state.train_loss,
+                validation_loss: state.validation_loss.unwrap_or(f64::NAN),
+                oob_improvement: state.oob_improvement.unwrap_or(f64::NAN),
+            };
+            // SAFETY: the caller gave us the two together.
+            match unsafe { callback(&progress, user.pointer()) } {
+                GB_CONTINUE => Flow::Continue,
+                GB_STOP => Flow::Stop,
+                _ => Flow::Cancel,
+            }
+        }
+    });
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            args::mutable(m, "m")?.callbacks.progress = hook.map(|hook| Box::new(hook) as _);
+            Ok(())
+        })
+    }
+}
+
+/// Polls `callback` about every 10 ms during each later long call on `m`: fitting, searching, batch
+/// scoring and explaining. If it returns anything but 0, that call ends with GB_ERROR_CANCELLED and
+/// its output array is unspecified. NULL removes it.
+///
+/// Each thread that calls on `m` polls the same callback. To cancel one call on a shared model, set
+/// the callback on a gb_clone and make the call on that.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_set_cancel(
+    m: *mut gb_model,
+    callback: gb_cancel_fn,
+    user: *mut c_void,
+    err: *mut gb_error,
+) -> gb_status {
+    let user = User(user);
+    // SAFETY: the caller gave us the two together.
+    let hook = callback.map(|callback| move || unsafe { callback(user.pointer()) } != 0);
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            args::mutable(m, "m")?.callbacks.cancel = hook.map(|hook| Box::new(hook) as _);
+            Ok(())
+        })
+    }
+}
+
+/// Gives `loss=custom` its loss; NULL removes it. A fit asks about training and validation rows in
+/// turn, and every array has `rows` entries. From `labels` and the `raw` scores, fill `gradient`
+/// and `hessian` with the first and second derivative in the raw score, and `loss` with each row's
+/// loss, all unweighted. `hessian` starts as 1 and must not be negative. `loss` starts as 0, and
+/// only scores and early stopping need it. Return 0, or anything else to fail the fit with
+/// GB_ERROR_CANCELLED. The fitted model gives raw scores, and needs no callback to do so.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_set_loss(
+    m: *mut gb_model,
+    callback: gb_loss_fn,
+    user: *mut c_void,
+    err: *mut gb_error,
+) -> gb_status {
+    let user = User(user);
+    let hook = callback.map(|callback| {
+        move |query: LossQuery<'_>| {
+            // SAFETY: the caller gave us the two together, and each array has an entry a row.
+            let status = unsafe {
+                callback(
+                    query.labels.as_ptr(),
+                    query.raw.as_ptr(),
+                    query.raw.len(),
+                    query.gradient.as_mut_ptr(),
+                    query.hessian.as_mut_ptr(),
+                    query.loss.as_mut_ptr(),
+                    user.pointer(),
+                )
+            };
+            (status == 0).then_some(()).ok_or(Error::Cancelled)
+        }
+    });
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            args::mutable(m, "m")?.callbacks.loss = hook.map(|hook| Box::new(hook) as _);
+            Ok(())
+        })
+    }
+}

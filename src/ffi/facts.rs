@@ -1,0 +1,122 @@
+//! Reading a model back: numbers, parameters and names.
+
+use super::guard::{construct, gb_error, gb_status, guard};
+use super::{args, gb_buffer, gb_model};
+use libc::c_char;
+
+/// Reads a numeric fact of a fitted model. With `out` NULL only `*len` is set; otherwise `len` may
+/// be NULL. A fact that does not apply to the model has length 0.
+///
+///   "n_features", "n_stages"  one number each
+///   "n_outputs"               the number of raw scores for each row
+///   "classes"                 a classifier's labels, ascending
+///   "start"                   each raw score before the first stage
+///   "needs_offset"            1 if the model was fitted with offsets, else 0
+///   "is_categorical"          for each feature, 1 or 0
+///   "feature_importances"     for each feature, its share of the splits' gain
+///   "split_counts"            for each feature, the number of splits on it
+///   "train_score"             for each stage, the loss on the rows it was fitted to
+///   "validation_score"        for each stage, the loss on the validation rows
+///   "oob_scores"              for each stage, the loss on the rows it left out
+///   "oob_improvement"         for each stage, the fall in that loss
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_get(
+    m: *const gb_model,
+    name: *const c_char,
+    out: *mut f64,
+    out_len: usize,
+    len: *mut usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let estimator = &args::reference(m, "m")?.estimator;
+            let values = estimator.numbers(args::text(name, "name")?)?;
+            args::report(&values, out, out_len, len)
+        })
+    }
+}
+
+/// Reads the parameters of the next fit into a new buffer. With `name` NULL it gets a string that
+/// gb_create accepts; otherwise the value of that one parameter, such as "0.1".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_get_params(
+    m: *const gb_model,
+    name: *const c_char,
+    out: *mut *mut gb_buffer,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            let params = args::reference(m, "m")?.estimator.params();
+            gb_buffer::new(match name.is_null() {
+                true => params.to_string(),
+                false => params.get(args::text(name, "name")?.trim())?.to_string(),
+            })
+        })
+    }
+}
+
+/// Reads a list of strings of a fitted model into a new buffer. Each string is followed by a NUL
+/// that the length counts, so an empty list has length 0.
+///
+///   "feature_names"  one for each feature, if the data named them
+///   "class_names"    one for each of "classes", if the data named them
+///   "loss"           one string: the loss, or an imported model's objective
+///   "fitted_params"  one string: the parameters of the fit, whatever has been set since
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_get_text(
+    m: *const gb_model,
+    name: *const c_char,
+    out: *mut *mut gb_buffer,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            let estimator = &args::reference(m, "m")?.estimator;
+            gb_buffer::list(&estimator.texts(args::text(name, "name")?)?)
+        })
+    }
+}
+
+/// Reads a feature's levels, as a list like those of gb_get_text: names in the order of their
+/// codes, or ascending ids in decimal. It is empty for a numeric feature, and for an imported one
+/// whose file has only codes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_get_levels(
+    m: *const gb_model,
+    feature: usize,
+    out: *mut *mut gb_buffer,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            gb_buffer::list(&args::reference(m, "m")?.estimator.level_names(feature)?)
+        })
+    }
+}
+
+/// Looks up the number that stands for a named level in a plain array, such as that of gb_predict.
+/// A level that training never saw gets NaN, and so is scored as missing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_level_code(
+    m: *const gb_model,
+    feature: usize,
+    level: *const c_char,
+    code: *mut f64,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let estimator = &args::reference(m, "m")?.estimator;
+            *args::mutable(code, "code")? =
+                estimator.level_code(feature, args::text(level, "level")?)?;
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,246 @@
+//! Scoring.
+
+use super::data_types::{element_type, gb_dtype};
+use super::guard::{gb_error, gb_status, guard};
+use super::model::Matrix;
+use super::{args, gb_data, gb_model};
+use crate::data::{Dataset, Dtype, Element};
+use crate::predict::Output;
+use crate::{Error, Result};
+use libc::c_void;
+
+/// What to compute for each row: one of the GB_OUTPUT_ constants.
+pub type gb_output = i32;
+/// The predicted value, or the class label. Width 1.
+pub const GB_OUTPUT_VALUE: gb_output = 0;
+/// A probability for each class, in ascending order of label.
+pub const GB_OUTPUT_PROBABILITY: gb_output = 1;
+/// Scores before the link: one for regression, ranking and two classes (the log-odds of the larger
+/// label), else one for each class.
+pub const GB_OUTPUT_RAW: gb_output = 2;
+/// The index of the leaf reached in each tree, stage by stage.
+pub const GB_OUTPUT_LEAF: gb_output = 3;
+/// For each raw score, a SHAP value for each feature and then the expected value.
+pub const GB_OUTPUT_SHAP: gb_output = 4;
+
+#[inline]
+pub(super) fn output_kind(kind: gb_output) -> Result<Output> {
+    match kind {
+        GB_OUTPUT_VALUE => Ok(Output::Value),
+        GB_OUTPUT_PROBABILITY => Ok(Output::Probability),
+        GB_OUTPUT_RAW => Ok(Output::Raw),
+        GB_OUTPUT_LEAF => Ok(Output::Leaf),
+        GB_OUTPUT_SHAP => Ok(Output::Shap),
+        _ => Err(Error::Argument(format!(
+            "kind is {kind}: expected a GB_OUTPUT_ constant, from 0 to 4"
+        ))),
+    }
+}
+
+/// The caller's output array, before its length is checked.
+struct Out(*mut f64, usize);
+
+impl Out {
+    #[inline]
+    unsafe fn take<'a>(self, rows: usize, width: usize) -> Result<&'a mut [f64]> {
+        // SAFETY: the contract of every export.
+        unsafe { args::output(self.0, self.1, rows.saturating_mul(width), "out") }
+    }
+}
+
+#[inline]
+unsafe fn one_row<T: Element>(
+    model: &gb_model,
+    x: *const c_void,
+    cols: usize,
+    offset: *const f64,
+    kind: Output,
+    out: Out,
+) -> Result<()> {
+    let estimator = &model.estimator;
+    // SAFETY: the contract of every export; offsets come one for each raw output.
+    unsafe {
+        let x = args::slice(x.cast::<T>(), cols, "x")?;
+        let offset = match offset.is_null() {
+            true => None,
+            false => Some(args::slice(offset, estimator.model()?.outputs(), "offset")?),
+        };
+        let out = out.take(1, estimator.width(kind, 0)?)?;
+        estimator.predict_row(&x, offset.as_deref(), kind, out)
+    }
+}
+
+#[inline]
+unsafe fn short_way(
+    m: *const gb_model,
+    x: *const f64,
+    (rows, cols): (usize, usize),
+    kind: Output,
+    out: Out,
+) -> Result<()> {
+    // SAFETY: the contract of every export.
+    unsafe {
+        let model = args::reference(m, "m")?;
+        if rows == 1 {
+            return one_row::<f64>(model, x.cast(), cols, std::ptr::null(), kind, out);
+        }
+        let x = Matrix::new(x, rows, cols)?;
+        batch(model, &x.dataset()?, kind, 0, out)
+    }
+}
+
+unsafe fn batch(
+    model: &gb_model,
+    data: &Dataset<'_>,
+    kind: Output,
+    stages: usize,
+    out: Out,
+) -> Result<()> {
+    // SAFETY: the contract of every export.
+    let out = unsafe { out.take(data.rows(), model.estimator.width(kind, stages)?) }?;
+    (model.estimator).predict_into(data, kind, stages, out, model.cancel())
+}
+
+/// Writes a value, or a class label, for each row of `x`, which is rows x cols and row-major. One
+/// row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_predict(
+    m: *const gb_model,
+    x: *const f64,
+    rows: usize,
+    cols: usize,
+    out: *mut f64,
+    out_len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    let out = Out(out, out_len);
+    // SAFETY: the contract of every export.
+    unsafe { guard(err, || short_way(m, x, (rows, cols), Output::Value, out)) }
+}
+
+/// gb_predict for a classifier's probabilities: rows x classes, in ascending order of label. With
+/// two classes there are two columns, and the larger label's probability is `out[1]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_predict_proba(
+    m: *const gb_model,
+    x: *const f64,
+    rows: usize,
+    cols: usize,
+    out: *mut f64,
+    out_len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    let out = Out(out, out_len);
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            short_way(m, x, (rows, cols), Output::Probability, out)
+        })
+    }
+}
+
+/// The number of outputs for each row, from the first `stages` stages; 0 is all.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_output_width(
+    m: *const gb_model,
+    kind: gb_output,
+    stages: usize,
+    width: *mut usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let estimator = &args::reference(m, "m")?.estimator;
+            *args::mutable(width, "width")? = estimator.width(output_kind(kind)?, stages)?;
+            Ok(())
+        })
+    }
+}
+
+/// Scores any data with the first `stages` stages, where 0 is all and more than the model has is an
+/// error. Writes rows x width, row-major. Offsets enter every output but the leaves, and a model
+/// fitted with offsets refuses data without them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_predict_data(
+    m: *const gb_model,
+    d: *const gb_data,
+    kind: gb_output,
+    stages: usize,
+    out: *mut f64,
+    out_len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let (model, data) = (args::reference(m, "m")?, args::reference(d, "d")?);
+            batch(
+                model,
+                &data.dataset,
+                output_kind(kind)?,
+                stages,
+                Out(out, out_len),
+            )
+        })
+    }
+}
+
+/// Scores data after every stage, in time linear in the stages. `kind` is a value, probability or
+/// raw output. Writes stages x rows x width: block s is what gb_predict_data gives for s + 1 stages.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_predict_staged(
+    m: *const gb_model,
+    d: *const gb_data,
+    kind: gb_output,
+    out: *mut f64,
+    out_len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let (model, data) = (args::reference(m, "m")?, &args::reference(d, "d")?.dataset);
+            let (estimator, kind) = (&model.estimator, output_kind(kind)?);
+            let width = estimator.staged_width(kind)?;
+            let out = Out(out, out_len).take(data.rows(), width)?;
+            estimator.predict_staged(data, kind, out, model.cancel())
+        })
+    }
+}
+
+/// Scores one row of `cols` consecutive values of type `dtype`, with no gb_data. `offset` is NULL,
+/// or has one number for each raw score. Except for SHAP values, an aligned row takes no
+/// allocation, lock or thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_predict_row(
+    m: *const gb_model,
+    x: *const c_void,
+    dtype: gb_dtype,
+    cols: usize,
+    offset: *const f64,
+    kind: gb_output,
+    out: *mut f64,
+    out_len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let (model, kind) = (args::reference(m, "m")?, output_kind(kind)?);
+            let score = match element_type(dtype, "dtype")? {
+                Dtype::F64 => one_row::<f64>,
+                Dtype::F32 => one_row::<f32>,
+                Dtype::I32 => one_row::<i32>,
+                Dtype::I64 => one_row::<i64>,
+                Dtype::U8 => one_row::<u8>,
+                Dtype::I8 => one_row::<i8>,
+                Dtype::I16 => one_row::<i16>,
+                Dtype::U16 => one_row::<u16>,
+                Dtype::U32 => one_row::<u32>,
+                Dtype::U64 => one_row::<u64>,
+            };
+            score(model, x, cols, offset, kind, Out(out, out_len))
+        })
+    }
+}
