@@ -1,10 +1,13 @@
 //! Models to and from bytes and text.
 
+mod export;
 mod file;
 mod import;
 mod list;
 mod native;
 mod validate;
+
+pub use export::export;
 
 use std::path::Path;
 
@@ -28,17 +31,7 @@ fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// Writes a model in the named format.
-pub fn export(model: &Model, params: &Params, format: &str, _options: &str) -> Result<Vec<u8>> {
-    match format.trim().to_ascii_lowercase().as_str() {
-        "gboost" => native::write(model, params),
-        _ => Err(Error::Argument(format!(
-            "unknown export format {format:?}: use gboost"
-        ))),
-    }
-}
-
-/// Reads and validates a model in the named format.
+/// Reads and validates a model in the format `gboost`, `lightgbm` or `xgboost`.
 pub fn import(format: &str, bytes: &[u8]) -> Result<(Model, Params)> {
     check_size(bytes.len() as u64)?;
     let (model, params) = match format.trim().to_ascii_lowercase().as_str() {

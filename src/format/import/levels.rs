@@ -13,14 +13,6 @@ pub enum Labels {
     Ids(Vec<LevelId>),
 }
 
-pub fn integer_id(value: i128) -> LevelId {
-    let nearest = value as f64;
-    LevelId {
-        nearest,
-        rest: (value - nearest as i128) as i16,
-    }
-}
-
 /// Our levels, and our code for each of theirs.
 fn recode(labels: Labels) -> Result<(Levels, Vec<u32>)> {
     match labels {

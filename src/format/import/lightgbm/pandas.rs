@@ -4,7 +4,8 @@
 use serde_json::Value;
 
 use super::section::Section;
-use crate::format::import::levels::{Labels, integer_id};
+use crate::data::{Element, parse_id};
+use crate::format::import::levels::Labels;
 use crate::format::import::{damaged, parse, unsupported};
 use crate::format::list::List;
 use crate::model::{Feature, LevelId};
@@ -119,16 +120,10 @@ fn locate(seen: &[Seen], sizes: &[usize]) -> Result<Option<Vec<usize>>> {
 }
 
 fn id_of(level: &Value) -> Option<LevelId> {
-    let whole = level
-        .as_bool()
-        .map(i128::from)
-        .or_else(|| level.as_number()?.as_i128());
-    whole.map(integer_id).or_else(|| {
-        Some(LevelId {
-            nearest: level.as_f64()?,
-            rest: 0,
-        })
-    })
+    match level {
+        Value::Bool(flag) => Some(u8::from(*flag).to_id()),
+        _ => parse_id(&level.as_number()?.to_string()),
+    }
 }
 
 fn labels(levels: &[Value]) -> Result<Labels> {

@@ -4,9 +4,10 @@ mod document;
 mod tree;
 mod ubjson;
 
-use self::document::{Attributes, Booster, Column, Forest};
-use super::levels::{self, Labels, integer_id};
+use self::document::{Attributes, Booster, Column, Forest, TreeRecord};
+use super::levels::{self, Labels};
 use super::{Draft, Objective, check_outputs, damaged, features_of, parse, unsupported};
+use crate::data::Element;
 use crate::format::list::List;
 use crate::model::{Link, Model, Schema, Tree};
 use crate::params::{Loss, Params};
@@ -72,6 +73,7 @@ fn forest(booster: Booster) -> Result<Forest> {
 /// The trees stage by stage. A round of `num_parallel_tree` trees an output makes as many stages.
 fn trees(forest: &Forest, outputs: usize) -> Result<Vec<Tree>> {
     let count = forest.trees.len();
+    forest.trees.iter().try_for_each(TreeRecord::check)?;
     check_outputs(outputs, count)?;
     let uneven = || damaged("tree_info does not share the trees evenly among the outputs");
     if forest.tree_info.len() != count {
@@ -114,10 +116,7 @@ fn labels(column: &Column) -> Result<Labels> {
             Some(14) => u32::MAX.into(),
             _ => -1_i64,
         };
-        let ids = column
-            .values
-            .iter()
-            .map(|&value| integer_id((value & mask).into()));
+        let ids = column.values.iter().map(|&value| (value & mask).to_id());
         return Ok(Labels::Ids(memory::collect(ids)?));
     };
     let bytes = memory::collect(column.values.iter().map(|&byte| byte as u8))?;

@@ -24,7 +24,7 @@ fn float32(value: Option<f64>) -> f32 {
 }
 
 impl TreeRecord {
-    fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if !matches!(
             self.tree_param.size_leaf_vector.as_deref(),
             None | Some("0" | "1")
@@ -101,9 +101,9 @@ impl TreeRecord {
         })
     }
 
-    /// The tree, its leaves times `scale`. Node weights are hessians, as in XGBoost's SHAP values.
+    /// A checked record's tree, its leaves times `scale`. Node weights are hessians, as in
+    /// XGBoost's SHAP values.
     pub fn to_tree(&self, scale: f32) -> Result<Tree> {
-        self.check()?;
         tree_of(self.left_children.len(), |id| {
             let (value, split) = match self.left_children[id] {
                 -1 => (float32(self.split_conditions[id]) * scale, None),

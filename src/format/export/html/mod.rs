@@ -1,0 +1,121 @@
+//! A report on one page, with no scripts and nothing to fetch.
+
+mod losses;
+mod tree;
+
+use super::sketch::{self, shorten};
+use super::{Options, Text};
+use crate::model::Model;
+use crate::params::{PARAMETERS, Params, Preset};
+use crate::{Result, explain, memory};
+
+const BARS: usize = 30;
+const CLASSES_SHOWN: usize = 12;
+const VALUE_CHARS: usize = 300;
+
+fn escape(text: &str) -> String {
+    let text = text.replace('&', "&amp;").replace('"', "&quot;");
+    text.replace('<', "&lt;").replace('>', "&gt;")
+}
+
+fn entry(out: &mut Text, class: &str, term: &str, value: &str) -> Result<()> {
+    let value = escape(&shorten(value, VALUE_CHARS));
+    writeln!(
+        out,
+        "<div class=\"{class}\"><dt>{term}</dt><dd>{value}</dd></div>"
+    )
+}
+
+fn facts(out: &mut Text, model: &Model) -> Result<()> {
+    let leaves: usize = model
+        .trees
+        .iter()
+        .map(|tree| tree.nodes.len().div_ceil(2))
+        .sum();
+    writeln!(out, "<dl class=\"facts\">")?;
+    entry(out, "", "Loss", &model.loss)?;
+    for (term, count) in [
+        ("Features", model.schema.features.len()),
+        ("Stages", model.stages()),
+        ("Trees", model.trees.len()),
+        ("Leaves", leaves),
+    ] {
+        entry(out, "", term, &count.to_string())?;
+    }
+    if let Some(count) = model.classes.as_ref().map(|classes| classes.labels.len()) {
+        let names = (0..count).filter_map(|class| sketch::class_name(model, class));
+        let text = match count {
+            ..=CLASSES_SHOWN => names.collect::<Vec<_>>().join(", "),
+            _ => count.to_string(),
+        };
+        entry(out, "", "Classes", &text)?;
+    }
+    writeln!(out, "</dl>")
+}
+
+fn importances(out: &mut Text, model: &Model) -> Result<()> {
+    writeln!(out, "<h2>Feature importance</h2>")?;
+    let shares = explain::gain_importances(model).into_iter().enumerate();
+    let mut shares = memory::collect(shares.filter(|&(_, share)| share > 0.0))?;
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let Some(&(_, top)) = shares.first() else {
+        return writeln!(out, "<p>No split gains anything.</p>");
+    };
+    let (shown, features) = (shares.len().min(BARS), model.schema.features.len());
+    writeln!(
+        out,
+        "<p>Share of the gain of all splits: the top {shown} of {features} features.</p><table>"
+    )?;
+    for &(feature, share) in &shares[..shown] {
+        writeln!(
+            out,
+            "<tr><th>{}</th><td class=\"bar\"><div style=\"width: {:.2}%\"></div></td>\
+             <td class=\"share\">{:.1}%</td></tr>",
+            escape(&sketch::feature_name(&model.schema, feature)),
+            100.0 * share / top,
+            100.0 * share,
+        )?;
+    }
+    writeln!(out, "</table>")
+}
+
+fn parameters(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
+    writeln!(out, "<h2>Parameters</h2>")?;
+    if model.history.train_score.is_empty() {
+        return writeln!(
+            out,
+            "<p>An imported model does not keep its parameters.</p>"
+        );
+    }
+    let rest = match params.preset {
+        Preset::None => "Those not in bold are defaults.",
+        _ => "Those not listed were chosen from the data.",
+    };
+    writeln!(out, "<p>{rest}</p><dl class=\"parameters\">")?;
+    for name in PARAMETERS.iter().map(|parameter| parameter.name) {
+        let class = if params.is_set(name) { "set" } else { "" };
+        if params.is_set(name) || params.preset == Preset::None {
+            entry(out, class, name, &params.get(name)?.to_string())?;
+        }
+    }
+    writeln!(out, "</dl>")
+}
+
+pub fn write(out: &mut Text, model: &Model, params: &Params, options: &Options) -> Result<()> {
+    let title = escape(&shorten(&options.title, VALUE_CHARS));
+    writeln!(
+        out,
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>{title}</title>\n<style>\n{}</style>\n</head>\n<body>\n<h1>{title}</h1>",
+        include_str!("report.css")
+    )?;
+    facts(out, model)?;
+    losses::write(out, &model.history)?;
+    importances(out, model)?;
+    if !model.trees.is_empty() {
+        tree::write(out, model, options)?;
+    }
+    parameters(out, model, params)?;
+    writeln!(out, "</body>\n</html>")
+}

@@ -1,0 +1,187 @@
+//! The whole model as JSON. A tree is a flat list of nodes, so depth costs a reader no stack.
+
+use serde::{Serialize, Serializer};
+
+use super::Text;
+use crate::Result;
+use crate::data::id_text;
+use crate::model::{LevelId, Levels, Link, Model, Node, Rule};
+use crate::params::Params;
+
+/// A list that is made while it is written.
+struct Each<I>(I);
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for Each<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Number {
+    Whole(i128),
+    Real(f64),
+    /// JSON has no infinite numbers.
+    Word(&'static str),
+}
+
+impl Number {
+    fn new(value: f64) -> Self {
+        match value {
+            f64::INFINITY => Number::Word("Infinity"),
+            f64::NEG_INFINITY => Number::Word("-Infinity"),
+            _ => Number::Real(value),
+        }
+    }
+
+    fn of_id(&id: &LevelId) -> Self {
+        id_text(id)
+            .parse()
+            .map_or(Number::new(id.nearest), Number::Whole)
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum Kind<'a, Ids> {
+    Numeric,
+    Names { levels: &'a [String] },
+    Ids { levels: Ids },
+    Codes,
+}
+
+#[derive(Serialize)]
+struct FeatureView<'a, Ids> {
+    name: Option<&'a String>,
+    #[serde(flatten)]
+    kind: Kind<'a, Ids>,
+    zero_is_missing: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum RuleView<'a> {
+    Threshold(Number),
+    Levels(&'a [u32]),
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum NodeView<'a> {
+    Leaf {
+        value: f64,
+        weight: f64,
+    },
+    Split {
+        feature: u32,
+        #[serde(flatten)]
+        rule: RuleView<'a>,
+        missing_left: bool,
+        left: u32,
+        right: u32,
+        gain: f64,
+        weight: f64,
+    },
+}
+
+impl<'a> NodeView<'a> {
+    fn new(
+        &Node {
+            weight,
+            value,
+            ref split,
+        }: &'a Node,
+    ) -> Self {
+        let Some(split) = split else {
+            return NodeView::Leaf { value, weight };
+        };
+        NodeView::Split {
+            feature: split.feature,
+            rule: match &split.rule {
+                Rule::AtMost(threshold) => RuleView::Threshold(Number::new(*threshold)),
+                Rule::Levels(codes) => RuleView::Levels(codes),
+            },
+            missing_left: split.missing_left,
+            left: split.children[0],
+            right: split.children[1],
+            gain: split.gain,
+            weight,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ModelView<'a, Features, Trees> {
+    format: &'static str,
+    version: u32,
+    parameters: String,
+    loss: &'a str,
+    link: &'static str,
+    slope: Option<f64>,
+    classes: Option<&'a [f64]>,
+    class_names: Option<&'a [String]>,
+    start: &'a [f64],
+    needs_offset: bool,
+    absent_is_missing: bool,
+    features: Features,
+    train_score: &'a [f64],
+    validation_score: &'a [f64],
+    oob_scores: &'a [f64],
+    oob_improvement: &'a [f64],
+    trees: Trees,
+}
+
+pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
+    let (schema, history, classes) = (&model.schema, &model.history, model.classes.as_ref());
+    let features = schema
+        .features
+        .iter()
+        .enumerate()
+        .map(|(index, feature)| FeatureView {
+            name: schema.names.get(index),
+            kind: match &feature.levels {
+                None => Kind::Numeric,
+                Some(Levels::Names(levels)) => Kind::Names { levels },
+                Some(Levels::Ids(ids)) => Kind::Ids {
+                    levels: Each(ids.iter().map(Number::of_id)),
+                },
+                Some(Levels::Codes(_)) => Kind::Codes,
+            },
+            zero_is_missing: feature.zero_is_missing,
+        });
+    let (link, slope) = match model.link {
+        Link::Identity => ("identity", None),
+        Link::Exp => ("exp", None),
+        Link::Logistic { slope } => ("logistic", Some(slope)),
+        Link::Softmax => ("softmax", None),
+    };
+    let view = ModelView {
+        format: "gboost",
+        version: 1,
+        parameters: params.saved_text(),
+        loss: &model.loss,
+        link,
+        slope,
+        classes: classes.map(|classes| &*classes.labels),
+        class_names: classes
+            .map(|classes| &*classes.names)
+            .filter(|names| !names.is_empty()),
+        start: &model.start,
+        needs_offset: model.needs_offset,
+        absent_is_missing: schema.absent_is_missing,
+        features: Each(features),
+        train_score: &history.train_score,
+        validation_score: &history.validation_score,
+        oob_scores: &history.oob_scores,
+        oob_improvement: &history.oob_improvement,
+        trees: Each(
+            model
+                .trees
+                .iter()
+                .map(|tree| Each(tree.nodes.iter().map(NodeView::new))),
+        ),
+    };
+    serde_json::to_writer(&mut *out, &view).map_err(|error| out.explain(error))?;
+    writeln!(out)
+}

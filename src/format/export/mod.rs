@@ -1,0 +1,84 @@
+//! Models as text for other tools and for people. Nothing here is read back.
+
+mod c;
+mod dot;
+mod html;
+mod json;
+mod options;
+mod sketch;
+
+use std::{fmt, io};
+
+use self::options::Options;
+use super::{check_size, native, validate};
+use crate::model::Model;
+use crate::params::{Params, brief};
+use crate::{Error, Result, memory};
+
+/// Output that grows fallibly. `write!` on it gives our own `Result`.
+#[derive(Default)]
+struct Text {
+    bytes: Vec<u8>,
+    /// Why a write failed, which `io::Error` would blur.
+    failure: Option<Error>,
+}
+
+impl Text {
+    fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) -> Result<()> {
+        io::Write::write_fmt(self, arguments).map_err(|error| self.explain(error))
+    }
+
+    fn explain(&mut self, error: impl fmt::Display) -> Error {
+        (self.failure.take()).unwrap_or_else(|| Error::Internal(format!("export failed: {error}")))
+    }
+}
+
+impl io::Write for Text {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        self.failure = check_size((self.bytes.len() + more.len()) as u64)
+            .and_then(|()| memory::reserve(&mut self.bytes, more.len()))
+            .err();
+        if self.failure.is_some() {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.bytes.extend_from_slice(more);
+        Ok(more.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes a model as `gboost`, `json`, `dot`, `c` or `html`. `options` is a parameter string.
+pub fn export(model: &Model, params: &Params, format: &str, options: &str) -> Result<Vec<u8>> {
+    type Writer = fn(&mut Text, &Model, &Params, &Options) -> Result<()>;
+    let format = format.trim().to_ascii_lowercase();
+    let (write, allowed): (Writer, &[&str]) = match format.as_str() {
+        "gboost" => {
+            Options::parse(options, &format, &[], model)?;
+            return native::write(model, params);
+        }
+        "json" => (|out, model, params, _| json::write(out, model, params), &[]),
+        "dot" => (
+            |out, model, _, options| dot::write(out, model, options),
+            &["tree", "max_depth"],
+        ),
+        "c" => (
+            |out, model, _, options| c::write(out, model, &options.prefix),
+            &["prefix"],
+        ),
+        "html" => (html::write, &["tree", "max_depth", "title"]),
+        _ => {
+            return Err(Error::Argument(format!(
+                "unknown export format {:?}: use gboost, json, dot, c or html",
+                brief(format)
+            )));
+        }
+    };
+    validate::model(model)?;
+    let options = Options::parse(options, &format, allowed, model)?;
+    let mut out = Text::default();
+    write(&mut out, model, params, &options)?;
+    Ok(out.bytes)
+}
