@@ -114,8 +114,8 @@ pub unsafe extern "C" fn gb_level_code(
     unsafe {
         guard(err, || {
             let estimator = &args::reference(m, "m")?.estimator;
-            *args::mutable(code, "code")? =
-                estimator.level_code(feature, args::text(level, "level")?)?;
+            let (level, code) = (args::text(level, "level")?, args::mutable(code, "code")?);
+            *code = estimator.level_code(feature, level)?;
             Ok(())
         })
     }
