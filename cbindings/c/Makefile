@@ -1,0 +1,22 @@
+# Builds the C examples against an installed gboost.
+OUT ?= build
+CFLAGS ?= -O2
+WARNINGS := -Wall -Wextra -pedantic -Werror
+EXAMPLES := $(basename $(wildcard *.c))
+
+.PHONY: example test lint probe
+
+example: run-demo
+
+test: $(EXAMPLES:%=run-%)
+
+run-%: %.c
+	mkdir -p $(OUT)
+	$(CC) $(CFLAGS) $< -o $(OUT)/$* $$(pkg-config --cflags --libs gboost) -lm
+	cd $(OUT) && ./$*
+
+lint:
+	$(CC) -std=c11 $(WARNINGS) -fsyntax-only $(EXAMPLES:=.c) $$(pkg-config --cflags gboost)
+
+probe:
+	command -v pkg-config
