@@ -47,5 +47,6 @@ dist:
 	rm -rf $(TARGET)/dist
 	$(MAKE) install BUILD=$(PORTABLE) DESTDIR=$(TARGET)/dist/$(DIST) LIBDIR=/lib INCLUDEDIR=/include
 	cp -R LICENSE $(wildcard *.md) docs cbindings $(TARGET)/dist/$(DIST)
+	CARGO="$(CARGO)" packaging/notices.sh > $(TARGET)/dist/$(DIST)/THIRD-PARTY
 	tar -C $(TARGET)/dist --owner=0 --group=0 -czf $(TARGET)/dist/$(DIST).tar.gz $(DIST)
 	@echo "Wrote $(TARGET)/dist/$(DIST).tar.gz"
