@@ -2,3 +2,4 @@
 
 mod format;
 mod header;
+mod training;
