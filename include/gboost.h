@@ -41,9 +41,20 @@ typedef struct gb_buffer gb_buffer;
 typedef struct gb_data gb_data;
 
 /*
+ Labels with their predictions, ready for any metric. It borrows nothing. Free it with
+ gb_evaluation_free.
+ */
+typedef struct gb_evaluation gb_evaluation;
+
+/*
  Parameters and, once fitted, trees. Free it with gb_free.
  */
 typedef struct gb_model gb_model;
+
+/*
+ The scores of a search or a cross-validation. Free it with gb_results_free.
+ */
+typedef struct gb_results gb_results;
 
 /*
  GB_OK, or one of the GB_ERROR_ constants.
@@ -126,6 +137,12 @@ typedef int32_t (*gb_loss_fn)(const double *labels,
                               double *hessian,
                               double *loss,
                               void *user);
+
+/*
+ Told how many (candidate, fold) scores are done as that number grows. After GB_STOP no more fits
+ start, and candidates without all their scores count as failed.
+ */
+typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
 
 /*
  Success.
@@ -659,6 +676,170 @@ gb_status gb_set_cancel(struct gb_model *m,
  GB_ERROR_CANCELLED. The fitted model gives raw scores, and needs no callback to do so.
  */
 gb_status gb_set_loss(struct gb_model *m, gb_loss_fn callback, void *user, struct gb_error *err);
+
+/*
+ Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
+ as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
+ "" gives accuracy for a classifier, NDCG for a ranker, and otherwise R2.
+ */
+gb_status gb_score(const struct gb_model *m,
+                   const struct gb_data *d,
+                   const char *metric,
+                   double *out,
+                   struct gb_error *err);
+
+/*
+ gb_score after every stage, in time linear in the stages. `out` needs "n_stages" values.
+ */
+gb_status gb_score_staged(const struct gb_model *m,
+                          const struct gb_data *d,
+                          const char *metric,
+                          double *out,
+                          size_t out_len,
+                          struct gb_error *err);
+
+/*
+ Predicts labelled data once, with the first `stages` stages (0 is all), for any number of
+ metrics.
+ */
+gb_status gb_evaluate(const struct gb_model *m,
+                      const struct gb_data *d,
+                      size_t stages,
+                      struct gb_evaluation **out,
+                      struct gb_error *err);
+
+/*
+ The same for predictions from anywhere. `predicted` is rows x width, row-major. With a width of
+ 1 it holds what the metric reads: values, class labels, scores, or the probability of the larger
+ of two classes. With more, it holds each class's probability. `weights` and `groups` have one
+ value a row, or are NULL. `classes` lists the class labels, ascending; it may be NULL, with
+ `n_classes` 0, if each class has a row or the labels are the column numbers.
+ */
+gb_status gb_evaluate_arrays(const double *labels,
+                             const double *predicted,
+                             size_t rows,
+                             size_t width,
+                             const double *weights,
+                             const double *groups,
+                             const double *classes,
+                             size_t n_classes,
+                             struct gb_evaluation **out,
+                             struct gb_error *err);
+
+/*
+ Gives numbers as gb_get does. `name` is a metric of gb_score, which is one number, or:
+ - "classes": the declared classes and any other labels or predictions, ascending;
+ - "confusion_matrix": in that order, a row for each label and a column for each prediction;
+ - "roc_curve": points x 3: false positive rate, true positive rate and threshold.
+ */
+gb_status gb_evaluation_get(const struct gb_evaluation *e,
+                            const char *name,
+                            double *out,
+                            size_t out_len,
+                            size_t *len,
+                            struct gb_error *err);
+
+/*
+ The classification report, as text: precision, recall, F1 and support by class.
+ */
+gb_status gb_evaluation_report(const struct gb_evaluation *e,
+                               struct gb_buffer **out,
+                               struct gb_error *err);
+
+/*
+ Frees an evaluation.
+ */
+void gb_evaluation_free(struct gb_evaluation *e);
+
+/*
+ Deals rows into folds: `folds` gets, for each row, the number of the split that tests it, or -1
+ if none does. `options` is NULL or a string of:
+ - cv=5: the number of folds; or test_size=0.25: one split, whose test rows are fold 0;
+ - shuffle=true, random_state=0: with shuffle=false, folds are blocks in the order of the rows;
+ - stratify=true: each fold gets its share of every label. Groups are kept whole instead.
+ */
+gb_status gb_split(const struct gb_data *d,
+                   const char *options,
+                   int32_t *folds,
+                   size_t folds_len,
+                   struct gb_error *err);
+
+/*
+ Makes the two sides of one split: `test` has the rows whose entry in `folds` is `fold`, and
+ `train` the rest. Both borrow the same feature arrays as `d`, and may outlive `d` itself.
+ */
+gb_status gb_data_fold(const struct gb_data *d,
+                       const int32_t *folds,
+                       size_t folds_len,
+                       int32_t fold,
+                       struct gb_data **train,
+                       struct gb_data **test,
+                       struct gb_error *err);
+
+/*
+ Cross-validates the parameters of `m`, which does not change: gb_search with no grid or refit.
+ */
+gb_status gb_cross_validate(const struct gb_model *m,
+                            const struct gb_data *d,
+                            const char *options,
+                            const int32_t *folds,
+                            size_t folds_len,
+                            struct gb_results **out,
+                            struct gb_error *err);
+
+/*
+ Cross-validates the parameters of `m`, which does not change, with each candidate's changes.
+
+ `grid` is "max_depth=[3, 5] n_estimators=range(50, 201, 50)", a Python dict of the same, or a
+ list of dicts. `options` are those of gb_split, with scoring=METRIC and, for a random search,
+ n_iter=DRAWS; the grid may then hold uniform(low, high), loguniform(low, high) and
+ randint(low, high). `folds` is NULL, or your own in the form that gb_split gives.
+
+ `progress` may be NULL. Unless `best` is NULL, it gets a new model: the best candidate, fitted
+ to all rows. The cancel and loss callbacks of `m` serve throughout, and its progress callback in
+ that last fit. A candidate that fails is ranked last; the call fails only if all do.
+ */
+gb_status gb_search(const struct gb_model *m,
+                    const struct gb_data *d,
+                    const char *grid,
+                    const char *options,
+                    const int32_t *folds,
+                    size_t folds_len,
+                    gb_search_fn progress,
+                    void *user,
+                    struct gb_model **best,
+                    struct gb_results **out,
+                    struct gb_error *err);
+
+/*
+ Gives numbers as gb_get does. A fold that failed scores NaN. `name` is one of:
+ - "n_candidates", "n_folds", "best_index", "best_score";
+ - "test_scores", "train_scores": candidates x folds;
+ - "mean_test_score", "std_test_score", "mean_train_score", "std_train_score",
+   "rank_test_score" (1 is best): one for each candidate.
+ */
+gb_status gb_results_get(const struct gb_results *r,
+                         const char *name,
+                         double *out,
+                         size_t out_len,
+                         size_t *len,
+                         struct gb_error *err);
+
+/*
+ Gives text. `name` is "params" (a candidate's changes, for gb_set_params) or "error" (why it
+ failed, or ""). For "best_params", "metric" and "table" (a line for each candidate, best first),
+ `candidate` is not used.
+ */
+gb_status gb_results_text(const struct gb_results *r,
+                          const char *name,
+                          size_t candidate,
+                          struct gb_buffer **out,
+                          struct gb_error *err);
+
+/*
+ Frees results.
+ */
+void gb_results_free(struct gb_results *r);
 
 /*
  The bytes, followed by a NUL that the length leaves out, so text can be used as a C string.

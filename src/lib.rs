@@ -26,6 +26,8 @@ mod math;
 
 mod memory;
 
+pub mod metrics;
+
 pub mod model;
 
 pub mod params;
@@ -35,6 +37,8 @@ pub mod predict;
 mod random;
 
 mod reduce;
+
+pub mod select;
 
 mod simd;
 

@@ -8,6 +8,7 @@ use super::{start, tuning};
 use crate::grow::Units;
 use crate::hooks::{CustomLoss, Progress};
 use crate::loss::{self, ClassShare, RowLoss, Tuning};
+use crate::metrics::Metric;
 use crate::model::{History, Model};
 use crate::params::{Loss, Params};
 use crate::random::Key;
@@ -111,9 +112,18 @@ impl<'a> Booster<'a> {
         self.opening_losses
     }
 
-    /// Output by output, the raw score of each validation row of positive weight.
-    pub fn valid_raw(&self) -> &[f64] {
-        self.valid.as_ref().map_or(&[], |valid| &valid.raw)
+    /// The losses of the stages so far.
+    pub fn history(&self) -> &History {
+        &self.model.history
+    }
+
+    /// A metric on the validation rows of all processes, if there are any.
+    pub fn validation_metric(&self, metric: Metric) -> Result<Option<f64>> {
+        let valid = self.valid.as_ref().zip(self.prepared.valid.as_ref());
+        let score = |(scores, rows): (&Scores, _)| {
+            scores.metric(self.workers.cluster, rows, &self.model, self.params, metric)
+        };
+        valid.map(score).transpose()
     }
 
     /// Fits one more stage.

@@ -233,6 +233,7 @@ impl<'a> Labelled<'a> {
                 .offset()
                 .map(|offset| pick(&offset.into(), outputs))
                 .transpose()?,
+            group: (self.data.group().map(|ids| pick(&ids.into(), 1))).transpose()?,
             queries: ranks.then(queries).transpose()?,
             all_labels: self.data.label().unwrap_or_default(),
             label,

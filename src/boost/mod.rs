@@ -17,6 +17,7 @@ mod tuning;
 
 pub use booster::Booster;
 pub use prepare::Prepared;
+pub(crate) use stopping::Stopping;
 
 use crate::data::Dataset;
 use crate::hooks::{CustomLoss, Flow, Hooks, Progress};
@@ -93,7 +94,7 @@ fn stages(
     mut custom: Option<CustomLoss<'_>>,
 ) -> Result<Model> {
     let mut booster = Booster::new(workers, prepared, params, &mut custom)?;
-    let mut stopping = stopping::Stopping::new(params, &booster);
+    let mut stopping = Stopping::new(params, &[&booster])?;
     while booster.stages() < params.n_estimators {
         let report = booster.step(&mut custom)?;
         let flow = progress
@@ -102,7 +103,7 @@ fn stages(
         if flow == Flow::Cancel {
             return Err(Error::Cancelled);
         }
-        let stalled = stopping.has_stalled(&report);
+        let stalled = stopping.has_stalled(&[&booster])?;
         if stalled
             || workers
                 .cluster

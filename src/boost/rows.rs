@@ -17,6 +17,8 @@ pub struct Rows<'a> {
     pub weight: Option<Cow<'a, [f64]>>,
     /// Rows by raw outputs.
     pub offset: Option<Cow<'a, [f64]>>,
+    /// Each row's group, for metrics.
+    pub group: Option<Cow<'a, [f64]>>,
     /// For ranking: the queries, and row weights under which each query counts once.
     pub queries: Option<(Queries, Vec<f64>)>,
     /// The labels of the caller's whole data set, which a custom loss is shown.

@@ -4,10 +4,11 @@ use super::rows::{Rows, mask, stretches, total, weigh};
 use crate::data::Dataset;
 use crate::hooks::{CustomLoss, LossQuery};
 use crate::loss::{BLOCK, RowLoss, softmax_block};
+use crate::metrics::{Evaluation, Metric, Predictions, Truth};
 use crate::model::Model;
 use crate::params::{Loss, Params};
 use crate::predict::{Output, Predictor};
-use crate::reduce::{Sum, Workers};
+use crate::reduce::{Cluster, Sum, Workers};
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 
@@ -141,6 +142,57 @@ impl Scores {
             }
         }
         Ok(())
+    }
+
+    /// A metric on these rows and those of the other processes.
+    pub fn metric(
+        &self,
+        cluster: &Cluster<'_>,
+        rows: &Rows<'_>,
+        model: &Model,
+        params: &Params,
+        metric: Metric,
+    ) -> Result<f64> {
+        let of_row = |row| self.raw.iter().skip(row).step_by(rows.len()).copied();
+        let mut raw = memory::with_capacity(self.raw.len())?;
+        raw.extend((0..rows.len()).flat_map(of_row));
+        let copy =
+            |values: Option<&[f64]>| memory::collect(values.unwrap_or_default().iter().copied());
+        let own = [
+            raw,
+            copy(Some(&rows.label))?,
+            copy(rows.weight.as_deref())?,
+            copy(rows.group.as_deref())?,
+        ];
+        let [values, mut labels, weights, groups] = cluster.combine(own, |all, more| {
+            (all.iter_mut().zip(more)).for_each(|(all, more)| all.extend(more));
+        })?;
+        let classes = model
+            .classes
+            .as_ref()
+            .map_or(&[][..], |classes| &classes.labels);
+        if !classes.is_empty() {
+            labels
+                .iter_mut()
+                .for_each(|label| *label = classes[*label as usize]);
+        }
+        let [weights, groups] =
+            [&weights, &groups].map(|field| (field.len() == labels.len()).then_some(&field[..]));
+        let evaluation = Evaluation {
+            truth: Truth {
+                labels: &labels,
+                weights,
+                groups,
+            },
+            predictions: Predictions {
+                values: &values,
+                width: self.outputs,
+                link: Some(model.link),
+                classes,
+            },
+            params,
+        };
+        evaluation.score(metric)
     }
 
     /// Brings `derived` up to date, and returns the mean loss in the bag and out of it.

@@ -1,12 +1,15 @@
 //! Early stopping.
 
 use super::Booster;
-use crate::hooks::Progress;
+use crate::Result;
+use crate::metrics::{Measure, Metric};
 use crate::params::Params;
 
-/// Watches the validation loss.
+/// Watches the validation loss, or the `scoring` metric, of some fits that stop together.
 pub struct Stopping {
     patience: Option<usize>,
+    /// What is watched instead of the loss.
+    metric: Option<Metric>,
     /// The least fall that counts as progress.
     tolerance: f64,
     /// The lowest loss, and its stage.
@@ -16,35 +19,85 @@ pub struct Stopping {
 }
 
 impl Stopping {
-    pub fn new(params: &Params, booster: &Booster<'_>) -> Self {
-        let (at_start, now) = booster.opening_validation_losses();
+    pub fn new(params: &Params, boosters: &[&Booster<'_>]) -> Result<Self> {
+        let patience = params.n_iter_no_change;
+        let metric = (params.scoring)
+            .filter(|metric| patience.is_some() && metric.measure != Measure::OwnLoss);
+        let opening = |pick: fn((f64, f64)) -> f64| {
+            mean(boosters, |booster| {
+                Ok(pick(booster.opening_validation_losses()))
+            })
+        };
+        let (scale, now) = match metric {
+            None => (opening(|losses| losses.0)?, opening(|losses| losses.1)?),
+            Some(metric) => {
+                // Scores such as R2 and F1 may start at 0, but all of them end at 1.
+                let now = mean_metric(boosters, metric)?;
+                (
+                    if metric.higher_is_better() != metric.negated {
+                        1.0
+                    } else {
+                        now
+                    },
+                    now,
+                )
+            }
+        };
         // A model has at least one stage, but a warm start need not keep any that it adds.
-        let stages = booster.stages();
+        let stages = boosters[0].stages();
         let best = (if stages == 0 { f64::INFINITY } else { now }, stages.max(1));
-        Stopping {
-            patience: params.n_iter_no_change,
-            tolerance: params.tol * at_start.abs(),
+        Ok(Stopping {
+            patience,
+            metric,
+            tolerance: params.tol * scale.abs(),
             best,
             mark: best,
-        }
+        })
     }
 
-    /// Takes note of a stage, and says whether to stop.
-    pub fn has_stalled(&mut self, report: &Progress) -> bool {
-        let (Some(patience), Some(loss)) = (self.patience, report.validation_loss) else {
-            return false;
+    /// Takes note of the latest stage, and says whether to stop.
+    pub fn has_stalled(&mut self, boosters: &[&Booster<'_>]) -> Result<bool> {
+        let Some(patience) = self.patience else {
+            return Ok(false);
         };
+        let latest = |booster: &Booster<'_>| {
+            Ok(*booster
+                .history()
+                .validation_score
+                .last()
+                .unwrap_or(&f64::NAN))
+        };
+        let loss = match self.metric {
+            Some(metric) => mean_metric(boosters, metric)?,
+            None => mean(boosters, latest)?,
+        };
+        let stage = boosters[0].stages();
         if loss < self.best.0 {
-            self.best = (loss, report.stage);
+            self.best = (loss, stage);
         }
         if loss < self.mark.0 - self.tolerance {
-            self.mark = (loss, report.stage);
+            self.mark = (loss, stage);
         }
-        report.stage - self.mark.1 >= patience
+        Ok(stage - self.mark.1 >= patience)
     }
 
     /// The stage to cut the model back to, if early stopping is on.
     pub fn best_stage(&self) -> Option<usize> {
         self.patience.map(|_| self.best.1)
     }
+}
+
+fn mean(boosters: &[&Booster<'_>], value_of: impl Fn(&Booster<'_>) -> Result<f64>) -> Result<f64> {
+    let total: f64 = boosters
+        .iter()
+        .map(|booster| value_of(booster))
+        .sum::<Result<_>>()?;
+    Ok(total / boosters.len() as f64)
+}
+
+/// With the sign that makes lower better.
+fn mean_metric(boosters: &[&Booster<'_>], metric: Metric) -> Result<f64> {
+    mean(boosters, |booster| {
+        Ok(metric.as_loss(booster.validation_metric(metric)?.unwrap_or(f64::NAN)))
+    })
 }

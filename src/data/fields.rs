@@ -60,7 +60,7 @@ impl Field {
         )))
     }
 
-    pub(super) fn check(self, values: &[f64], rows: usize) -> Result<()> {
+    pub(crate) fn check(self, values: &[f64], rows: usize) -> Result<()> {
         self.check_len(values.len(), rows)?;
         let (least, most, allowed) = match self {
             Field::Label | Field::Offset => (

@@ -1,6 +1,7 @@
 //! The public model: parameters, trees and predictor together.
 
 mod facts;
+mod scores;
 mod verbose;
 
 use crate::data::{Dataset, Element, Field};

@@ -30,6 +30,14 @@ pub const GB_STOP: gb_flow = 1;
 /// Fail with GB_ERROR_CANCELLED, and leave the model as it was. Any other number does the same.
 pub const GB_CANCEL: gb_flow = 2;
 
+pub(super) fn flow(answer: gb_flow) -> Flow {
+    match answer {
+        GB_CONTINUE => Flow::Continue,
+        GB_STOP => Flow::Stop,
+        _ => Flow::Cancel,
+    }
+}
+
 /// See gb_set_progress.
 pub type gb_progress_fn =
     Option<unsafe extern "C" fn(progress: *const gb_progress, user: *mut c_void) -> gb_flow>;
@@ -51,7 +59,7 @@ pub type gb_loss_fn = Option<
 >;
 
 #[derive(Clone, Copy)]
-struct User(*mut c_void);
+pub(super) struct User(pub(super) *mut c_void);
 
 // SAFETY: the pointer is never read here, only handed back on the thread that made the call.
 unsafe impl Send for User {}
@@ -60,7 +68,7 @@ unsafe impl Sync for User {}
 
 impl User {
     /// Through a method, a closure captures the whole `User` and not the bare pointer.
-    fn pointer(self) -> *mut c_void {
+    pub(super) fn pointer(self) -> *mut c_void {
         self.0
     }
 }
@@ -106,11 +114,7 @@ pub unsafe extern "C" fn gb_set_progress(
                 oob_improvement: state.oob_improvement.unwrap_or(f64::NAN),
             };
             // SAFETY: the caller gave us the two together.
-            match unsafe { callback(&progress, user.pointer()) } {
-                GB_CONTINUE => Flow::Continue,
-                GB_STOP => Flow::Stop,
-                _ => Flow::Cancel,
-            }
+            flow(unsafe { callback(&progress, user.pointer()) })
         }
     });
     // SAFETY: the contract of every export.

@@ -27,6 +27,10 @@ mod facts;
 
 mod callbacks;
 
+mod metrics;
+
+mod search;
+
 mod buffer;
 
 pub use buffer::*;
@@ -37,8 +41,10 @@ pub use data_types::*;
 pub use facts::*;
 pub use file::*;
 pub use guard::*;
+pub use metrics::*;
 pub use model::*;
 pub use predict::*;
+pub use search::*;
 
 use libc::c_char;
 

@@ -2,6 +2,7 @@
 
 use super::choices::Keyword;
 use super::{Amount, MaxFeatures, Value};
+use crate::metrics::Metric;
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
@@ -223,6 +224,15 @@ pub const SEED: Special<u64> = Special {
     read: |value| value.as_whole().or(value.is_keyword("none").then_some(0)),
     write: |&seed| Value::Int(seed.into()),
     allowed: "none (0), or a whole number from 0 to 2^64 - 1",
+};
+
+pub const METRIC: Special<Option<Metric>> = Special {
+    read: |value| match value {
+        Value::None => Some(None),
+        _ => Metric::parse(value.as_text()?).ok().map(Some),
+    },
+    write: |metric| metric.map_or(Value::None, |metric| Value::Text(metric.to_string())),
+    allowed: "none (the loss), or a metric such as rmse, r2, accuracy, roc_auc, f1_macro or ndcg@10",
 };
 
 pub const THREADS: Special<i32> = Special {

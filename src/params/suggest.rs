@@ -98,6 +98,7 @@ const FOREIGN_NAMES: &[(&str, &[&str])] = &[
             "early_stopping_rounds",
         ],
     ),
+    ("scoring", &["metric", "eval_metric"]),
     ("tol", &["early_stopping_min_delta"]),
     ("max_bins", &["max_bin", "border_count"]),
     (

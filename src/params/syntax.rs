@@ -33,6 +33,9 @@ const WRAPPERS: [&str; 15] = [
     "str_",
 ];
 
+/// What a random search draws from. `uniform(a, b)` is short for `{uniform: [a, b]}`.
+const DISTRIBUTIONS: [&str; 3] = ["uniform", "loguniform", "randint"];
+
 /// Parses `name=value` pairs, or a Python dict of them. Names come back distinct and in lower case.
 pub fn parse_pairs(text: &str) -> Result<Vec<(String, Value)>> {
     let mut parser = Parser::new(text)?;
@@ -204,6 +207,10 @@ impl<'a> Parser<'a> {
         if name == "range" {
             let arguments = self.items(')', depth)?;
             return self.range(&arguments);
+        }
+        if let Some(&kind) = DISTRIBUTIONS.iter().find(|&&kind| kind == name) {
+            let ends = Value::List(self.items(')', depth)?);
+            return Ok(Value::Dict(vec![(Value::Text(kind.into()), ends)]));
         }
         if !WRAPPERS.contains(&name.as_str()) {
             return fail(format!(

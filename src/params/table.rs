@@ -2,14 +2,15 @@
 
 use super::class_weight::CLASS_WEIGHT;
 use super::domain::{
-    BELOW_ONE, CountOrFraction, Domain, FLAG, FeatureCount, Keywords, NOT_NEGATIVE, OrNone, Real,
-    SEED, THREADS, UP_TO_ONE, VERBOSITY, Whole, at_least,
+    BELOW_ONE, CountOrFraction, Domain, FLAG, FeatureCount, Keywords, METRIC, NOT_NEGATIVE, OrNone,
+    Real, SEED, THREADS, UP_TO_ONE, VERBOSITY, Whole, at_least,
 };
 use super::features::{CATEGORICAL, INTERACTION, MONOTONIC};
 use super::{
     Amount, ClassWeight, Criterion, FeatureRef, Init, InteractionCst, Loss, MaxFeatures,
     MonotonicCst, Preset, TreeMethod, Value,
 };
+use crate::metrics::Metric;
 use std::ops::Bound::{Excluded, Included};
 
 /// One row of the table.
@@ -129,6 +130,8 @@ parameters! {
     validation_fraction: f64 = 0.1, BELOW_ONE;
     /// The least fall in validation loss that counts, relative to the starting loss.
     tol: f64 = 1e-4, NOT_NEGATIVE;
+    /// The metric that early stopping watches, in place of the loss.
+    scoring: Option<Metric> = None, METRIC;
     /// The gain of a split: Friedman's fit to the negative gradient, or second-order.
     criterion: Criterion = Criterion::SquaredError, Keywords;
     /// Try every cut, or only the edges of bins. `auto` is exact on small tables.

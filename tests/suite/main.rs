@@ -2,4 +2,5 @@
 
 mod format;
 mod header;
+mod select;
 mod training;

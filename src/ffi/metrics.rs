@@ -1,0 +1,167 @@
+//! Metrics, on a model and data or on plain arrays.
+
+use super::guard::{construct, destroy, gb_error, gb_status, guard};
+use super::{args, gb_buffer, gb_data, gb_model};
+use crate::metrics::{Metric, Truth};
+use crate::select::Scored;
+use libc::c_char;
+
+/// Labels with their predictions, ready for any metric. It borrows nothing. Free it with
+/// gb_evaluation_free.
+pub struct gb_evaluation(Scored);
+
+/// Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
+/// as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
+/// "" gives accuracy for a classifier, NDCG for a ranker, and otherwise R2.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_score(
+    m: *const gb_model,
+    d: *const gb_data,
+    metric: *const c_char,
+    out: *mut f64,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let (m, d) = (args::reference(m, "m")?, args::reference(d, "d")?);
+            let metric = Metric::parse(args::text_or_empty(metric, "metric")?)?;
+            let out = args::mutable(out, "out")?;
+            *out = m
+                .estimator
+                .evaluate(&d.dataset, 0, m.cancel())?
+                .evaluation()
+                .score(metric)?;
+            Ok(())
+        })
+    }
+}
+
+/// gb_score after every stage, in time linear in the stages. `out` needs "n_stages" values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_score_staged(
+    m: *const gb_model,
+    d: *const gb_data,
+    metric: *const c_char,
+    out: *mut f64,
+    out_len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let (m, d) = (args::reference(m, "m")?, args::reference(d, "d")?);
+            let metric = Metric::parse(args::text_or_empty(metric, "metric")?)?;
+            let out = args::output(out, out_len, m.estimator.model()?.stages(), "out")?;
+            out.copy_from_slice(&m.estimator.score_staged(&d.dataset, metric, m.cancel())?);
+            Ok(())
+        })
+    }
+}
+
+/// Predicts labelled data once, with the first `stages` stages (0 is all), for any number of
+/// metrics.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluate(
+    m: *const gb_model,
+    d: *const gb_data,
+    stages: usize,
+    out: *mut *mut gb_evaluation,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            let (m, d) = (args::reference(m, "m")?, args::reference(d, "d")?);
+            m.estimator
+                .evaluate(&d.dataset, stages, m.cancel())
+                .map(gb_evaluation)
+        })
+    }
+}
+
+/// The same for predictions from anywhere. `predicted` is rows x width, row-major. With a width of
+/// 1 it holds what the metric reads: values, class labels, scores, or the probability of the larger
+/// of two classes. With more, it holds each class's probability. `weights` and `groups` have one
+/// value a row, or are NULL. `classes` lists the class labels, ascending; it may be NULL, with
+/// `n_classes` 0, if each class has a row or the labels are the column numbers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluate_arrays(
+    labels: *const f64,
+    predicted: *const f64,
+    rows: usize,
+    width: usize,
+    weights: *const f64,
+    groups: *const f64,
+    classes: *const f64,
+    n_classes: usize,
+    out: *mut *mut gb_evaluation,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            crate::data::check_rows(rows)?;
+            let optional = |values: *const f64, name| {
+                (!values.is_null())
+                    .then(|| args::slice(values, rows, name))
+                    .transpose()
+            };
+            let predicted = args::slice(predicted, rows.saturating_mul(width), "predicted")?;
+            let (weights, groups) = (optional(weights, "weights")?, optional(groups, "groups")?);
+            let truth = Truth {
+                labels: &args::slice(labels, rows, "labels")?,
+                weights: weights.as_deref(),
+                groups: groups.as_deref(),
+            };
+            let classes = args::slice(classes, n_classes, "classes")?;
+            Scored::from_arrays(truth, &predicted, width, &classes).map(gb_evaluation)
+        })
+    }
+}
+
+/// Gives numbers as gb_get does. `name` is a metric of gb_score, which is one number, or:
+/// - "classes": the declared classes and any other labels or predictions, ascending;
+/// - "confusion_matrix": in that order, a row for each label and a column for each prediction;
+/// - "roc_curve": points x 3: false positive rate, true positive rate and threshold.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluation_get(
+    e: *const gb_evaluation,
+    name: *const c_char,
+    out: *mut f64,
+    out_len: usize,
+    len: *mut usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let values = args::reference(e, "e")?
+                .0
+                .get(args::text_or_empty(name, "name")?)?;
+            args::report(&values, out, out_len, len)
+        })
+    }
+}
+
+/// The classification report, as text: precision, recall, F1 and support by class.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluation_report(
+    e: *const gb_evaluation,
+    out: *mut *mut gb_buffer,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            gb_buffer::new(args::reference(e, "e")?.0.report()?)
+        })
+    }
+}
+
+/// Frees an evaluation.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluation_free(e: *mut gb_evaluation) {
+    // SAFETY: NULL or a live handle.
+    unsafe { destroy(e) }
+}

@@ -1,0 +1,132 @@
+//! Scores of predicted classes.
+
+use super::truth::{distinct, place};
+use super::{Average, Truth};
+use crate::{Error, Result, memory};
+
+/// The most classes in a confusion matrix.
+const MAX_MATRIX_CLASSES: usize = 10_000;
+
+/// The weights that the scores of one class come from.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Counts {
+    pub right: f64,
+    pub labelled: f64,
+    pub predicted: f64,
+}
+
+fn ratio(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+impl Counts {
+    pub fn precision(&self) -> f64 {
+        ratio(self.right, self.predicted)
+    }
+
+    pub fn recall(&self) -> f64 {
+        ratio(self.right, self.labelled)
+    }
+
+    pub fn f1(&self) -> f64 {
+        ratio(2.0 * self.right, self.labelled + self.predicted)
+    }
+}
+
+/// Labels against predicted classes.
+pub struct Confusion<'a> {
+    truth: Truth<'a>,
+    /// The declared classes and any others that occur, ascending.
+    pub classes: Vec<f64>,
+    /// The places of each row's label and prediction.
+    pairs: Vec<[u32; 2]>,
+    pub counts: Vec<Counts>,
+    /// Whether each class is some row's label or prediction.
+    occurs: Vec<bool>,
+}
+
+impl<'a> Confusion<'a> {
+    pub fn new(truth: Truth<'a>, predicted: &[f64], declared: &[f64]) -> Result<Self> {
+        truth.total_weight()?;
+        let is_declared = |&label: &f64| place(declared, label).is_some();
+        let classes = match truth.labels.iter().chain(predicted).all(is_declared) {
+            true => distinct(&[declared])?,
+            false => distinct(&[declared, truth.labels, predicted])?,
+        };
+        let code = |&label: &f64| place(&classes, label).unwrap_or_default() as u32;
+        let rows = truth.labels.iter().zip(predicted);
+        let pairs = memory::collect(rows.map(|(label, guess)| [code(label), code(guess)]))?;
+        let mut occurs = memory::filled(classes.len(), false)?;
+        for &class in pairs.as_flattened() {
+            occurs[class as usize] = true;
+        }
+        // Two cells a class: the weight of its wrong rows, then of its right ones.
+        let by_side = |side: usize| {
+            let cell = |pair: &[u32; 2]| 2 * pair[side] as usize + usize::from(pair[0] == pair[1]);
+            truth.tally(2 * classes.len(), &mut pairs.iter().map(cell))
+        };
+        let (labelled, guessed) = (by_side(0)?, by_side(1)?);
+        let count = |(labelled, guessed): (&[f64], &[f64])| Counts {
+            right: labelled[1],
+            labelled: labelled[0] + labelled[1],
+            predicted: guessed[0] + guessed[1],
+        };
+        let counts = memory::collect(labelled.chunks(2).zip(guessed.chunks(2)).map(count))?;
+        Ok(Confusion {
+            truth,
+            classes,
+            pairs,
+            counts,
+            occurs,
+        })
+    }
+
+    /// The places of the classes that are some row's label or prediction.
+    pub fn occurring(&self) -> impl Iterator<Item = usize> {
+        (0..self.classes.len()).filter(|&class| self.occurs[class])
+    }
+
+    pub fn total(&self) -> Counts {
+        (self.counts.iter()).fold(Counts::default(), |total, class| Counts {
+            right: total.right + class.right,
+            labelled: total.labelled + class.labelled,
+            predicted: total.predicted + class.predicted,
+        })
+    }
+
+    pub fn average(&self, score: fn(&Counts) -> f64, average: Average) -> Result<f64> {
+        let occurring = || self.occurring().map(|class| &self.counts[class]);
+        Ok(match average {
+            Average::Micro => score(&self.total()),
+            Average::Macro => occurring().map(score).sum::<f64>() / occurring().count() as f64,
+            Average::Weighted => {
+                let weighted = occurring().map(|class| class.labelled * score(class));
+                weighted.sum::<f64>() / self.total().labelled
+            }
+            Average::Binary => match self.counts.as_slice() {
+                [_, larger] => score(larger),
+                // One class alone is the positive one if it is 1, as in scikit-learn.
+                [only] if self.classes[0] == 1.0 => score(only),
+                [_] => 0.0,
+                counts => {
+                    return Err(Error::Data(format!(
+                        "precision, recall and f1 are for 2 classes, and there are {}: add _macro, _micro or _weighted to the name",
+                        counts.len()
+                    )));
+                }
+            },
+        })
+    }
+
+    /// A row for each label and a column for each prediction.
+    pub fn matrix(&self) -> Result<Vec<f64>> {
+        let classes = self.classes.len();
+        if classes > MAX_MATRIX_CLASSES {
+            return Err(Error::Data(format!(
+                "there are {classes} classes; the limit for a confusion matrix is {MAX_MATRIX_CLASSES}"
+            )));
+        }
+        let cell = |&[label, guess]: &[u32; 2]| label as usize * classes + guess as usize;
+        (self.truth).tally(classes * classes, &mut self.pairs.iter().map(cell))
+    }
+}

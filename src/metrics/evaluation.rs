@@ -1,0 +1,146 @@
+//! Predictions beside their labels: the one entry to every metric.
+
+use super::confusion::{Confusion, Counts};
+use super::predictions::not_a_classifier;
+use super::regression::{mean_absolute_error, mean_squared_error, r2};
+use super::roc::{self, Curve};
+use super::truth::place;
+use super::{Measure, Metric, Predictions, Truth, losses, ndcg, report};
+use crate::math::ln;
+use crate::model::Link;
+use crate::params::{Loss, Params};
+use crate::{Error, Result};
+
+/// Predictions for some labelled rows.
+#[derive(Debug, Clone, Copy)]
+pub struct Evaluation<'a> {
+    /// The rows.
+    pub truth: Truth<'a>,
+    /// One row of predictions for each.
+    pub predictions: Predictions<'a>,
+    /// The model's parameters, for its loss and that loss's settings.
+    pub params: &'a Params,
+}
+
+impl<'a> Evaluation<'a> {
+    /// The value of a metric.
+    pub fn score(&self, metric: Metric) -> Result<f64> {
+        let (truth, predictions) = (&self.truth, &self.predictions);
+        let plain_queries = predictions.link.is_none() && truth.groups.is_some();
+        let ranks = plain_queries || self.params.loss == Loss::LambdaRank;
+        let metric = metric.resolve(
+            predictions.are_of_classes(),
+            ranks.then_some(self.params.ndcg_at),
+        );
+        let outcomes = || predictions.outcomes(truth.labels);
+        let loss = |loss| losses::mean(self, loss, &metric.apply_setting(self.params)?);
+        let score = match metric.measure {
+            Measure::OwnLoss if predictions.link.is_none() => {
+                return Err(Error::Argument(
+                    "the metric 'loss' needs a model: for plain arrays, name the loss".into(),
+                ));
+            }
+            Measure::OwnLoss => loss(self.params.loss)?,
+            Measure::Loss(named) => loss(named)?,
+            Measure::Mse => mean_squared_error(truth, &outcomes()?)?,
+            Measure::Rmse => mean_squared_error(truth, &outcomes()?)?.sqrt(),
+            Measure::Mae => mean_absolute_error(truth, &outcomes()?)?,
+            Measure::R2 | Measure::Default => r2(truth, &outcomes()?)?,
+            Measure::Accuracy => self.confusion()?.total().recall(),
+            Measure::LogLoss => self.log_loss(f64::EPSILON)?,
+            Measure::RocAuc(average) if predictions.width > 2 => {
+                let classes = predictions.columns(truth.labels)?;
+                roc::one_against_rest(truth, &classes, &predictions.probabilities()?, average)?
+            }
+            Measure::RocAuc(_) => self.curve()?.area()?,
+            Measure::Precision(average) => self.confusion()?.average(Counts::precision, average)?,
+            Measure::Recall(average) => self.confusion()?.average(Counts::recall, average)?,
+            Measure::F1(average) => self.confusion()?.average(Counts::f1, average)?,
+            Measure::Ndcg => {
+                let places = metric.setting.map_or(usize::MAX, |places| places as usize);
+                ndcg::ndcg(truth, &predictions.scores()?, places)?
+            }
+        };
+        Ok(if metric.negated { -score } else { score })
+    }
+
+    /// The declared classes and any other labels or predictions, ascending.
+    pub fn classes(&self) -> Result<Vec<f64>> {
+        Ok(self.confusion()?.classes)
+    }
+
+    /// The weight of each label (rows) and prediction (columns), in the order of [`Self::classes`].
+    pub fn confusion_matrix(&self) -> Result<Vec<f64>> {
+        self.confusion()?.matrix()
+    }
+
+    /// A false positive rate, true positive rate and threshold for each distinct score.
+    pub fn roc_curve(&self) -> Result<Vec<f64>> {
+        let Predictions { link, width, .. } = self.predictions;
+        if width > 2 || !matches!(link, Some(Link::Logistic { .. } | Link::Softmax)) {
+            return self.curve()?.points();
+        }
+        // A threshold is of more use as a probability than as a raw score.
+        let values = &self.predictions.probabilities()?;
+        let predictions = Predictions {
+            values,
+            width: 2,
+            link: None,
+            ..self.predictions
+        };
+        Evaluation {
+            predictions,
+            ..*self
+        }
+        .roc_curve()
+    }
+
+    /// Precision, recall, F1 and support by class, as text. `names` has one for each declared
+    /// class, or is empty.
+    pub fn report(&self, names: &[String]) -> Result<String> {
+        let name =
+            |label| place(self.predictions.classes, label).and_then(|class| names.get(class));
+        let name_or_number = |label: f64| name(label).cloned().unwrap_or_else(|| label.to_string());
+        report::classification_report(&self.confusion()?, name_or_number)
+    }
+
+    fn confusion(&self) -> Result<Confusion<'a>> {
+        let (labels, predictions) = (self.truth.labels, &self.predictions);
+        if predictions.link.is_some() && !predictions.are_of_classes() {
+            return Err(not_a_classifier());
+        }
+        let guesses = predictions.outcomes(labels)?;
+        if predictions.width > 1 {
+            return Confusion::new(self.truth, &guesses, &predictions.columns(labels)?);
+        }
+        // Probabilities given by mistake would each count as a class of its own, and score 0.
+        let is_whole = |value: &f64| value.fract() == 0.0;
+        if let Some(row) = guesses.iter().position(|guess| !is_whole(guess))
+            && labels.iter().chain(predictions.classes).all(is_whole)
+        {
+            return Err(Error::Data(format!(
+                "the prediction in row {row} is {}, and this metric needs class labels, or a column of probabilities for each class",
+                guesses[row]
+            )));
+        }
+        Confusion::new(self.truth, &guesses, predictions.classes)
+    }
+
+    fn curve(&self) -> Result<Curve> {
+        let scores = self.predictions.scores()?;
+        let classes = self.predictions.columns(self.truth.labels)?;
+        Curve::new(&self.truth, classes[1], &|row| scores[row])
+    }
+
+    /// Probabilities are kept `margin` away from 0 and 1. A label that is not
+    /// one of the classes has probability 0.
+    pub(super) fn log_loss(&self, margin: f64) -> Result<f64> {
+        let probabilities = self.predictions.probabilities()?;
+        let classes = self.predictions.columns(self.truth.labels)?;
+        self.truth.mean(|row| {
+            let class = place(&classes, self.truth.labels[row]);
+            let own = class.map_or(0.0, |class| probabilities[row * classes.len() + class]);
+            -ln(own.clamp(margin, 1.0 - margin))
+        })
+    }
+}

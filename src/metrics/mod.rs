@@ -1,0 +1,17 @@
+//! Measures of how good predictions are. None depends on the order of the rows.
+
+mod confusion;
+mod evaluation;
+mod losses;
+mod name;
+mod ndcg;
+mod predictions;
+mod regression;
+mod report;
+mod roc;
+mod truth;
+
+pub use evaluation::Evaluation;
+pub use name::{Average, Measure, Metric};
+pub use predictions::Predictions;
+pub use truth::Truth;

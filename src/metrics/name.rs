@@ -1,0 +1,222 @@
+//! The names of metrics, which are those of scikit-learn's scorers.
+
+use crate::params::{Loss, Params, Value, brief, did_you_mean};
+use crate::{Error, Result};
+use std::fmt;
+
+/// How the scores of single classes become one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Average {
+    /// The larger of two classes alone.
+    Binary,
+    /// From the counts of all classes together.
+    Micro,
+    /// The plain mean.
+    Macro,
+    /// The mean, weighted by each class's share of the labels.
+    Weighted,
+}
+
+/// What a metric measures.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Measure {
+    /// Accuracy for classes, NDCG for rankings, and otherwise R2.
+    Default,
+    /// The loss that the model was fitted with.
+    OwnLoss,
+    /// The value of a given loss.
+    Loss(Loss),
+    /// Mean squared error.
+    Mse,
+    /// Its root.
+    Rmse,
+    /// Mean absolute error.
+    Mae,
+    /// The share of the labels' variance that is explained.
+    R2,
+    /// The share of rows given the right class.
+    Accuracy,
+    /// Minus the mean logarithm of the right class's probability.
+    LogLoss,
+    /// The area under the ROC curve; with many classes, each against the rest.
+    RocAuc(Average),
+    /// The share of a class's predictions that are right.
+    Precision(Average),
+    /// The share of a class's rows that are found.
+    Recall(Average),
+    /// The harmonic mean of those two.
+    F1(Average),
+    /// Normalised discounted cumulative gain, averaged over groups.
+    Ndcg,
+}
+
+use {Average::*, Measure::*};
+
+/// The usual spelling of each comes first.
+const NAMES: &[(&str, Measure)] = &[
+    ("default", Default),
+    ("loss", OwnLoss),
+    ("mse", Mse),
+    ("mean_squared_error", Mse),
+    ("squared_error", Mse),
+    ("rmse", Rmse),
+    ("root_mean_squared_error", Rmse),
+    ("mae", Mae),
+    ("mean_absolute_error", Mae),
+    ("absolute_error", Mae),
+    ("r2", R2),
+    ("huber", Measure::Loss(Loss::Huber)),
+    ("quantile", Measure::Loss(Loss::Quantile)),
+    ("exponential", Measure::Loss(Loss::Exponential)),
+    ("poisson", Measure::Loss(Loss::Poisson)),
+    ("mean_poisson_deviance", Measure::Loss(Loss::Poisson)),
+    ("gamma", Measure::Loss(Loss::Gamma)),
+    ("mean_gamma_deviance", Measure::Loss(Loss::Gamma)),
+    ("tweedie", Measure::Loss(Loss::Tweedie)),
+    ("lambdarank", Measure::Loss(Loss::LambdaRank)),
+    ("accuracy", Accuracy),
+    ("log_loss", LogLoss),
+    ("roc_auc", RocAuc(Macro)),
+    ("auc", RocAuc(Macro)),
+    ("roc_auc_ovr", RocAuc(Macro)),
+    ("roc_auc_ovr_weighted", RocAuc(Weighted)),
+    ("precision", Precision(Binary)),
+    ("precision_micro", Precision(Micro)),
+    ("precision_macro", Precision(Macro)),
+    ("precision_weighted", Precision(Weighted)),
+    ("recall", Recall(Binary)),
+    ("recall_micro", Recall(Micro)),
+    ("recall_macro", Recall(Macro)),
+    ("recall_weighted", Recall(Weighted)),
+    ("f1", F1(Binary)),
+    ("f1_micro", F1(Micro)),
+    ("f1_macro", F1(Macro)),
+    ("f1_weighted", F1(Weighted)),
+    ("ndcg", Ndcg),
+];
+
+/// A measure of how good predictions are, such as `f1_macro` or `ndcg@10`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Metric {
+    /// What it measures.
+    pub measure: Measure,
+    /// The number after `@`: the places, alpha or power.
+    pub setting: Option<f64>,
+    /// Whether the sign is changed, as in `neg_log_loss`.
+    pub negated: bool,
+}
+
+impl From<Measure> for Metric {
+    fn from(measure: Measure) -> Self {
+        Metric {
+            measure,
+            setting: None,
+            negated: false,
+        }
+    }
+}
+
+impl Measure {
+    /// The parameter that the number after `@` stands for.
+    pub(super) fn parameter(self) -> Option<&'static str> {
+        match self {
+            Measure::Loss(Loss::Huber | Loss::Quantile) => Some("alpha"),
+            Measure::Loss(Loss::Tweedie) => Some("tweedie_power"),
+            Measure::Loss(Loss::LambdaRank) | Ndcg => Some("ndcg_at"),
+            _ => None,
+        }
+    }
+}
+
+impl Metric {
+    /// Reads a name, in any case. An empty one is the default score.
+    pub fn parse(text: &str) -> Result<Self> {
+        let is_padding = |c: char| c.is_whitespace() || "\u{feff}'\"".contains(c);
+        let text = text.trim_matches(is_padding).to_ascii_lowercase();
+        let (name, setting) = text.split_once('@').unzip();
+        let name = name.unwrap_or(&text).trim_end();
+        let plain = name.strip_prefix("neg_").unwrap_or(name);
+        let wanted = if text.is_empty() { "default" } else { plain };
+        let Some(&(_, measure)) = NAMES.iter().find(|entry| entry.0 == wanted) else {
+            let mut advice = did_you_mean(plain, NAMES.iter().map(|entry| entry.0));
+            if advice.is_empty() {
+                advice = "; the names are like r2, rmse, accuracy, log_loss and f1_macro".into();
+            }
+            return Err(Error::Argument(format!(
+                "unknown metric '{}'{advice}",
+                brief(name)
+            )));
+        };
+        let refuse = |cause: &str| Error::Argument(format!("metric '{}': {cause}", brief(&text)));
+        let number = |text: &str| {
+            text.trim()
+                .parse()
+                .map_err(|_| refuse("expected a number after @"))
+        };
+        let metric = Metric {
+            measure,
+            setting: setting.map(number).transpose()?,
+            negated: plain != name,
+        };
+        if setting.is_some() && measure.parameter().is_none() {
+            return Err(refuse("it takes no number after @"));
+        }
+        (metric.apply_setting(&Params::default())).map_err(|error| refuse(&error.to_string()))?;
+        Ok(metric)
+    }
+
+    /// These parameters, with the number after `@` in the place of the one it stands for.
+    pub(super) fn apply_setting(&self, params: &Params) -> Result<Params> {
+        let mut params = params.clone();
+        if let Some((name, value)) = self.measure.parameter().zip(self.setting) {
+            params.set(name, &Value::Real(value))?;
+        }
+        Ok(params)
+    }
+
+    /// What `default` stands for with classes, with a ranking of so many places, or with neither.
+    /// Any other metric is itself.
+    pub fn resolve(self, has_classes: bool, places: Option<usize>) -> Self {
+        let (measure, setting) = match (self.measure, places) {
+            (Default, _) if has_classes => (Accuracy, None),
+            (Default, Some(places)) => (Ndcg, Some(places as f64)),
+            (Default, None) => (R2, None),
+            _ => return self,
+        };
+        Metric {
+            measure,
+            setting,
+            ..self
+        }
+    }
+
+    /// Whether a better model has a higher score.
+    pub fn higher_is_better(&self) -> bool {
+        let is_error = matches!(
+            self.measure,
+            OwnLoss | Measure::Loss(_) | Mse | Rmse | Mae | LogLoss
+        );
+        is_error == self.negated
+    }
+
+    /// A score with the sign that makes lower better.
+    pub fn as_loss(&self, score: f64) -> f64 {
+        if self.higher_is_better() {
+            -score
+        } else {
+            score
+        }
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = match self.measure {
+            Measure::Loss(loss) => loss.name(),
+            measure => (NAMES.iter().find(|entry| entry.1 == measure)).map_or("", |entry| entry.0),
+        };
+        write!(f, "{}{name}", if self.negated { "neg_" } else { "" })?;
+        self.setting
+            .map_or(Ok(()), |setting| write!(f, "@{setting}"))
+    }
+}

@@ -1,0 +1,119 @@
+//! The labelled rows that predictions are held against.
+
+use crate::reduce::Sum;
+use crate::{Error, Result, memory};
+
+/// Labels, with optional weights and groups, all of one length and already checked.
+#[derive(Debug, Clone, Copy)]
+pub struct Truth<'a> {
+    /// One for each row.
+    pub labels: &'a [f64],
+    /// Not negative.
+    pub weights: Option<&'a [f64]>,
+    /// The query of each row.
+    pub groups: Option<&'a [f64]>,
+}
+
+impl Truth<'_> {
+    pub(super) fn rows(&self) -> usize {
+        self.labels.len()
+    }
+
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.map_or(1.0, |weights| weights[row])
+    }
+
+    /// The rows of positive weight.
+    pub(super) fn counted(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows()).filter(|&row| self.weight(row) > 0.0)
+    }
+
+    pub(super) fn check_labels(
+        &self,
+        metric: &str,
+        allows: fn(f64) -> bool,
+        allowed: &str,
+    ) -> Result<()> {
+        match self.counted().find(|&row| !allows(self.labels[row])) {
+            Some(row) => Err(Error::Data(format!(
+                "the label of row {row} is {}, and {metric} needs labels {allowed}",
+                self.labels[row]
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// The weighted inverted CDF of a term for each row.
+    pub(super) fn quantile(&self, alpha: f64, term: impl Fn(usize) -> f64) -> Result<f64> {
+        let mut terms = memory::collect(self.counted().map(|row| (term(row), self.weight(row))))?;
+        terms.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        let (needed, mut reached) = (alpha * self.total_weight()?, 0.0);
+        let reaches = |entry: &&(f64, f64)| {
+            reached += entry.1;
+            reached >= needed
+        };
+        Ok(terms
+            .iter()
+            .find(reaches)
+            .or(terms.last())
+            .map_or(0.0, |entry| entry.0))
+    }
+
+    /// The weight of all rows; an error if it is 0.
+    pub fn total_weight(&self) -> Result<f64> {
+        let total = (self.weights).map_or(self.rows() as f64, |weights| Sum::of(weights).value());
+        if total > 0.0 {
+            return Ok(total);
+        }
+        Err(Error::Data(
+            "there is nothing to score: no rows, or every weight is 0".into(),
+        ))
+    }
+
+    /// The weighted mean of a term for each row.
+    pub(super) fn mean(&self, term: impl Fn(usize) -> f64) -> Result<f64> {
+        let weighted = |row| match self.weight(row) {
+            0.0 => 0.0,
+            weight => weight * term(row),
+        };
+        let terms = memory::collect((0..self.rows()).map(weighted))?;
+        Ok(Sum::of(&terms).value() / self.total_weight()?)
+    }
+
+    /// The weight in each of `cells` cells, given each row's cell.
+    pub(super) fn tally(
+        &self,
+        cells: usize,
+        cell_of_rows: &mut dyn Iterator<Item = usize>,
+    ) -> Result<Vec<f64>> {
+        let mut totals = memory::filled(cells, 0.0)?;
+        let Some(weights) = self.weights else {
+            cell_of_rows.for_each(|cell| totals[cell] += 1.0);
+            return Ok(totals);
+        };
+        // A sum in sorted order does not depend on the order of the rows.
+        let bits = weights.iter().map(|weight| weight.to_bits());
+        let mut entries = memory::collect(bits.zip(cell_of_rows))?;
+        entries.sort_unstable();
+        for (weight, cell) in entries {
+            totals[cell] += f64::from_bits(weight);
+        }
+        Ok(totals)
+    }
+}
+
+/// The distinct values of some lists, ascending.
+pub(super) fn distinct(lists: &[&[f64]]) -> Result<Vec<f64>> {
+    let mut values = memory::with_capacity(lists.iter().map(|list| list.len()).sum())?;
+    // Adding 0 makes the two zeros one.
+    values.extend(lists.iter().copied().flatten().map(|value| value + 0.0));
+    values.sort_unstable_by(f64::total_cmp);
+    values.dedup();
+    Ok(values)
+}
+
+/// The place of a label among ascending classes.
+pub(super) fn place(classes: &[f64], label: f64) -> Option<usize> {
+    let index = classes.partition_point(|&class| class < label);
+    (classes.get(index) == Some(&label)).then_some(index)
+}

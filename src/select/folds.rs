@@ -1,0 +1,210 @@
+//! Dealing rows into folds.
+
+use super::options::{Parts, SplitOptions};
+use crate::data::{Dataset, Field};
+use crate::loss::Queries;
+use crate::random::Key;
+use crate::{Error, Result, memory};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+/// The fold of a row that is trained on in every split.
+pub const NEVER_TESTED: i32 = -1;
+
+/// The child of the seed's key that deals rows. A fit's stages use the numbers from 0.
+const DEAL_KEY: u64 = u64::MAX - 1;
+
+/// For each row, the number of the split that tests it, or [`NEVER_TESTED`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Folds(pub(super) Vec<i32>);
+
+impl Folds {
+    /// The caller's own folds for these data.
+    pub fn given(data: &Dataset<'_>, folds: &[i32]) -> Result<Self> {
+        let (len, rows) = (folds.len(), data.rows());
+        if len != rows {
+            return Err(Error::Argument(format!(
+                "folds has {len} values, but the data has {rows} rows"
+            )));
+        }
+        if let Some(row) = folds.iter().position(|&fold| fold < NEVER_TESTED) {
+            return Err(Error::Argument(format!(
+                "the fold of row {row} is {}: expected 0 or more, or -1 for a row that is never tested",
+                folds[row]
+            )));
+        }
+        memory::collect(folds.iter().copied()).map(Folds)
+    }
+
+    /// Deals out the rows of positive weight, or their groups if there are any.
+    pub fn deal(data: &Dataset<'_>, options: &SplitOptions) -> Result<Self> {
+        let is_counted = |&row: &usize| data.weight().is_none_or(|weights| weights[row] > 0.0);
+        let rows = memory::collect((0..data.rows()).filter(is_counted))?;
+        let pick = |values: &[f64]| memory::collect(rows.iter().map(|&row| values[row] + 0.0));
+        let key = Key::new(options.random_state).child(DEAL_KEY);
+        let mut folds = memory::filled(data.rows(), NEVER_TESTED)?;
+        if let Some(ids) = data.group() {
+            let groups = Queries::new(&pick(ids)?)?;
+            for (group, fold) in deal_groups(&groups, options, key)? {
+                group
+                    .iter()
+                    .for_each(|&unit| folds[rows[unit as usize]] = fold);
+            }
+            return Ok(Folds(folds));
+        }
+        let fold_at = dealer(options, rows.len(), "rows")?;
+        let mut order = memory::collect(0..rows.len())?;
+        match data.label().filter(|_| options.stratify) {
+            Some(labels) => stratify(&mut order, &pick(labels)?, options.parts, key),
+            None if options.shuffle => order.sort_unstable_by_key(|&unit| key.draw(unit as u64)),
+            None => {}
+        }
+        for (place, unit) in order.into_iter().enumerate() {
+            folds[rows[unit]] = fold_at(place);
+        }
+        Ok(Folds(folds))
+    }
+
+    /// The fold of each row.
+    pub fn as_slice(&self) -> &[i32] {
+        &self.0
+    }
+
+    /// The folds that hold rows, ascending.
+    pub fn numbers(&self) -> Result<Vec<i32>> {
+        let mut numbers = memory::collect(self.0.iter().copied().filter(|&fold| fold >= 0))?;
+        numbers.sort_unstable();
+        numbers.dedup();
+        Ok(numbers)
+    }
+
+    /// The training rows and the test rows of one split. They share the features of `data`.
+    pub fn split<'a>(&self, data: &Dataset<'a>, fold: i32) -> Result<[Dataset<'a>; 2]> {
+        self.check(fold)?;
+        let side = |tested: bool| {
+            let rows =
+                (0..self.0.len() as u32).filter(|&row| (self.0[row as usize] == fold) == tested);
+            data.subset(&memory::collect(rows)?)
+        };
+        Ok([side(false)?, side(true)?])
+    }
+
+    /// The same, but each side keeps the other's rows with no weight. A custom loss is then shown
+    /// rows in the places where its caller knows them.
+    pub(super) fn mask<'a>(&self, data: &Dataset<'a>, fold: i32) -> Result<[Dataset<'a>; 2]> {
+        self.check(fold)?;
+        let side = |tested: bool| {
+            let weight = |(row, &own): (usize, &i32)| {
+                f64::from((own == fold) == tested)
+                    * data.weight().map_or(1.0, |weights| weights[row])
+            };
+            let mut side = data.clone();
+            side.set(
+                Field::Weight,
+                &memory::collect(self.0.iter().enumerate().map(weight))?,
+            )?;
+            Ok::<_, Error>(side)
+        };
+        Ok([side(false)?, side(true)?])
+    }
+
+    fn check(&self, fold: i32) -> Result<()> {
+        let problem = match self.0.iter().filter(|&&own| own == fold).count() {
+            _ if fold < 0 => "folds are numbered from 0",
+            0 => "no row is in it",
+            tested if tested == self.0.len() => "every row is in it, which leaves none to train on",
+            _ => return Ok(()),
+        };
+        Err(Error::Argument(format!(
+            "fold {fold} cannot be tested: {problem}"
+        )))
+    }
+}
+
+/// The fold of each place among `units`. Shuffled units are dealt in turn, so that any stretch of
+/// them is shared out evenly; others are cut into blocks.
+fn dealer(options: &SplitOptions, units: usize, noun: &str) -> Result<impl Fn(usize) -> i32> {
+    let SplitOptions { parts, shuffle, .. } = *options;
+    let needed = if let Parts::Folds(folds) = parts {
+        folds
+    } else {
+        2
+    };
+    if units < needed {
+        return Err(Error::Data(format!(
+            "cannot split the data into {needed} parts: the number of {noun} of positive weight is {units}"
+        )));
+    }
+    Ok(move |place: usize| match parts {
+        Parts::Folds(folds) if shuffle => (place % folds) as i32,
+        Parts::Folds(folds) => {
+            // The first blocks take the units that are left over, as in scikit-learn.
+            let (size, longer) = (units / folds, units % folds);
+            (place / (size + 1)).max(place.saturating_sub(longer) / size) as i32
+        }
+        Parts::HoldOut(share) => {
+            let tested = ((share * units as f64).ceil() as usize).clamp(1, units - 1);
+            let tested_before = |place: usize| (place * tested + units / 2) / units;
+            let is_tested = if shuffle {
+                tested_before(place + 1) > tested_before(place)
+            } else {
+                place >= units - tested
+            };
+            if is_tested { 0 } else { NEVER_TESTED }
+        }
+    })
+}
+
+/// Orders rows by label, and at random among equal labels. Labels too rare to reach every fold,
+/// such as amounts, are also shuffled among their neighbours.
+fn stratify(order: &mut [usize], labels: &[f64], parts: Parts, key: Key) {
+    let least = match parts {
+        Parts::Folds(folds) => folds,
+        Parts::HoldOut(share) => (1.0 / share.min(1.0 - share)).ceil() as usize,
+    };
+    order.sort_unstable_by(|&a, &b| labels[a].total_cmp(&labels[b]));
+    let (label_key, mut rest) = (key.child(u64::MAX), order);
+    while !rest.is_empty() {
+        let last = labels[rest[least.min(rest.len()) - 1]];
+        let stratum;
+        (stratum, rest) = rest.split_at_mut(rest.partition_point(|&unit| labels[unit] <= last));
+        stratum.sort_unstable_by_key(|&unit| {
+            (
+                label_key.draw(labels[unit].to_bits()),
+                key.draw(unit as u64),
+            )
+        });
+    }
+}
+
+fn deal_groups<'a>(
+    groups: &'a Queries,
+    options: &SplitOptions,
+    key: Key,
+) -> Result<Vec<(&'a [u32], i32)>> {
+    let mut groups = memory::collect(groups.iter().filter(|group| !group.is_empty()))?;
+    let fold_at = dealer(options, groups.len(), "groups")?;
+    let first = |group: &&[u32]| u64::from(group[0]);
+    groups.sort_unstable_by_key(|group| {
+        if options.shuffle {
+            key.draw(first(group))
+        } else {
+            first(group)
+        }
+    });
+    let (Parts::Folds(folds), true) = (options.parts, options.shuffle) else {
+        return memory::collect(
+            groups
+                .into_iter()
+                .enumerate()
+                .map(|(place, group)| (group, fold_at(place))),
+        );
+    };
+    // Groups differ in size, so each goes to the fold with the fewest rows so far.
+    let mut sizes: BinaryHeap<_> = (0..folds as i32).map(|fold| Reverse((0, fold))).collect();
+    memory::collect(groups.into_iter().filter_map(|group| {
+        let Reverse((size, fold)) = &mut *sizes.peek_mut()?;
+        *size += group.len();
+        Some((group, *fold))
+    }))
+}

@@ -1,0 +1,14 @@
+//! Judging and choosing models: evaluation, folds, searches and `preset=auto`.
+
+mod folds;
+mod grid;
+mod options;
+mod results;
+mod scored;
+mod search;
+
+pub use folds::{Folds, NEVER_TESTED};
+pub use options::{Parts, SearchOptions, SplitOptions};
+pub use results::{Candidate, Results};
+pub use scored::{Scored, score_stages};
+pub use search::{SearchHooks, search};

@@ -1,0 +1,241 @@
+//! Predictions kept with their labels, from a model or from plain arrays.
+
+use crate::data::{Dataset, Field};
+use crate::hooks::Cancel;
+use crate::metrics::{Evaluation, Metric, Predictions, Truth};
+use crate::model::{Classes, Link, Model};
+use crate::params::Params;
+use crate::predict::{Output, Predictor};
+use crate::threads::Team;
+use crate::{Error, Result, memory};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+/// The most raw scores held at once when every stage is scored.
+const STAGED_VALUES: usize = 1 << 22;
+
+/// Labelled rows with their predictions, ready for any metric.
+#[derive(Debug, Clone)]
+pub struct Scored {
+    labels: Vec<f64>,
+    weights: Option<Vec<f64>>,
+    groups: Option<Vec<f64>>,
+    values: Vec<f64>,
+    width: usize,
+    link: Option<Link>,
+    classes: Vec<f64>,
+    names: Vec<String>,
+    params: Params,
+}
+
+fn copy(values: &[f64]) -> Result<Vec<f64>> {
+    memory::collect(values.iter().copied())
+}
+
+impl Scored {
+    /// Checks and copies plain arrays. See [`Predictions`] for what `predicted` holds.
+    pub fn from_arrays(
+        truth: Truth<'_>,
+        predicted: &[f64],
+        width: usize,
+        classes: &[f64],
+    ) -> Result<Self> {
+        let rows = truth.labels.len();
+        let fields = [
+            (Field::Label, Some(truth.labels)),
+            (Field::Weight, truth.weights),
+            (Field::Group, truth.groups),
+        ];
+        for (field, values) in fields {
+            values.map(|values| field.check(values, rows)).transpose()?;
+        }
+        if width == 0 || predicted.len() != rows.saturating_mul(width) {
+            return Err(Error::Argument(format!(
+                "width is {width}, with {} predictions for {rows} rows: expected 1 or more a row",
+                predicted.len()
+            )));
+        }
+        let is_ascending =
+            classes.is_sorted_by(|a, b| a < b) && classes.iter().all(|class| class.is_finite());
+        if !is_ascending || (width > 1 && ![0, width].contains(&classes.len())) {
+            return Err(Error::Argument(
+                "classes must be finite and ascending, with one for each column of probabilities"
+                    .into(),
+            ));
+        }
+        let scored = Scored {
+            labels: copy(truth.labels)?,
+            weights: truth.weights.map(copy).transpose()?,
+            groups: truth.groups.map(copy).transpose()?,
+            values: copy(predicted)?,
+            width,
+            link: None,
+            classes: copy(classes)?,
+            names: Vec::new(),
+            params: Params::default(),
+        };
+        scored.evaluation().predictions.check_finite()?;
+        Ok(scored)
+    }
+
+    /// Scores labelled data with a model's first `stages` stages (0 is all). `params` are those of
+    /// its fit, except for `n_jobs`.
+    pub fn from_model(
+        predictor: &Predictor,
+        params: &Params,
+        data: &Dataset<'_>,
+        stages: usize,
+        cancel: Cancel<'_>,
+    ) -> Result<Self> {
+        let mut scored = Self::unscored(predictor.model(), params, data)?;
+        scored.values = memory::table(data.rows(), scored.width, 0.0)?;
+        predictor.predict(
+            data,
+            Output::Raw,
+            stages,
+            &mut scored.values,
+            params.n_jobs,
+            cancel,
+        )?;
+        Ok(scored)
+    }
+
+    fn unscored(model: &Model, params: &Params, data: &Dataset<'_>) -> Result<Self> {
+        let labels = data
+            .label()
+            .ok_or_else(|| Error::Data("the data has no \"label\" to score against".into()))?;
+        let Classes {
+            labels: classes,
+            names,
+        } = (model.classes.clone()).unwrap_or(Classes {
+            labels: Vec::new(),
+            names: Vec::new(),
+        });
+        let mut scored = Scored {
+            labels: copy(labels)?,
+            weights: data.weight().map(copy).transpose()?,
+            groups: data.group().map(copy).transpose()?,
+            values: Vec::new(),
+            width: model.outputs(),
+            link: Some(model.link),
+            classes,
+            names,
+            params: params.clone(),
+        };
+        scored.evaluation().truth.total_weight()?;
+        scored.match_classes(data.class_names());
+        Ok(scored)
+    }
+
+    /// Names identify classes across data sets, whatever numbers each gives them. A name that the
+    /// model lacks keeps its number if that is free.
+    fn match_classes(&mut self, own_names: &[String]) {
+        if self.names.is_empty() || own_names.is_empty() {
+            return;
+        }
+        let known: HashMap<_, _> = self.names.iter().zip(&self.classes).collect();
+        let beyond = self.classes[self.classes.len() - 1].max(own_names.len() as f64) + 1.0;
+        for label in &mut self.labels {
+            *label = match own_names.get(*label as usize).map(|name| known.get(name)) {
+                Some(Some(&&class)) => class,
+                Some(None) if self.classes.contains(label) => beyond + *label,
+                _ => *label,
+            };
+        }
+    }
+
+    /// The entry to every metric.
+    pub fn evaluation(&self) -> Evaluation<'_> {
+        self.with_values(&self.values)
+    }
+
+    fn with_values<'a>(&'a self, values: &'a [f64]) -> Evaluation<'a> {
+        Evaluation {
+            truth: Truth {
+                labels: &self.labels,
+                weights: self.weights.as_deref(),
+                groups: self.groups.as_deref(),
+            },
+            predictions: Predictions {
+                values,
+                width: self.width,
+                link: self.link,
+                classes: &self.classes,
+            },
+            params: &self.params,
+        }
+    }
+
+    /// The numbers of a metric, or `classes`, `confusion_matrix` or `roc_curve`.
+    pub fn get(&self, name: &str) -> Result<Vec<f64>> {
+        let evaluation = self.evaluation();
+        match name.trim().to_ascii_lowercase().as_str() {
+            "classes" => evaluation.classes(),
+            "confusion_matrix" => evaluation.confusion_matrix(),
+            "roc_curve" => evaluation.roc_curve(),
+            _ => Ok(vec![evaluation.score(Metric::parse(name)?)?]),
+        }
+    }
+
+    /// Precision, recall, F1 and support by class, as text.
+    pub fn report(&self) -> Result<String> {
+        self.evaluation().report(&self.names)
+    }
+}
+
+/// A metric after each of some ascending numbers of stages, in time linear in the stages.
+pub fn score_stages(
+    model: &Model,
+    params: &Params,
+    data: &Dataset<'_>,
+    metric: Metric,
+    stops: &[usize],
+    cancel: Cancel<'_>,
+) -> Result<Vec<f64>> {
+    let (scored, team) = (Scored::unscored(model, params, data)?, Team::new(1, cancel));
+    let (outputs, per_stage) = (model.outputs(), data.rows().saturating_mul(model.outputs()));
+    let (last, at_once) = (
+        stops.last().map_or(0, |&last| last),
+        STAGED_VALUES.div_ceil(per_stage),
+    );
+    let mut staged = memory::table(last.min(at_once), per_stage, 0.0)?;
+    let mut scores = memory::with_capacity(stops.len())?;
+    let mut data = data.clone();
+    for first in (0..last).step_by(at_once) {
+        // A later stretch starts from the scores so far, so that the sums have the usual bits.
+        let end = last.min(first + at_once);
+        let stretch = Model {
+            schema: model.schema.clone(),
+            loss: model.loss.clone(),
+            classes: model.classes.clone(),
+            start: if first == 0 {
+                model.start.clone()
+            } else {
+                vec![0.0; outputs]
+            },
+            trees: model.trees[first * outputs..end * outputs].to_vec(),
+            history: Default::default(),
+            ..*model
+        };
+        let staged = &mut staged[..(end - first) * per_stage];
+        Predictor::new(Arc::new(stretch))?.predict_staged(
+            &data,
+            Output::Raw,
+            staged,
+            params.n_jobs,
+            cancel,
+        )?;
+        let after = |stage: usize| &staged[(stage - first - 1) * per_stage..][..per_stage];
+        for &stop in stops[scores.len()..]
+            .iter()
+            .take_while(|&&stop| stop <= end)
+        {
+            team.check()?;
+            scores.push(scored.with_values(after(stop)).score(metric)?);
+        }
+        if end < last {
+            data.set(Field::Offset, after(end))?;
+        }
+    }
+    Ok(scores)
+}

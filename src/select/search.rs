@@ -1,0 +1,375 @@
+//! Cross-validates candidates: every fold's binning is shared, and so is every fit that can be.
+
+use super::folds::Folds;
+use super::grid::{self, Changes};
+use super::options::SearchOptions;
+use super::results::{Candidate, Results};
+use super::scored::score_stages;
+use crate::boost::{self, Job, Prepared};
+use crate::data::Dataset;
+use crate::hooks::{Cancel, CustomLoss, Flow};
+use crate::metrics::{Measure, Metric};
+use crate::params::{Loss, Params, Preset};
+use crate::random::Key;
+use crate::reduce::Workers;
+use crate::threads::{self, Team, lock};
+use crate::{Error, Result, memory};
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The child of the seed's key that draws candidates.
+const DRAW_KEY: u64 = u64::MAX - 2;
+
+/// What a caller can plug into a search. Every hook runs on the caller's thread.
+#[derive(Default)]
+pub struct SearchHooks<'a> {
+    /// Told how many (candidate, fold) scores are done, and of how many, as that number grows.
+    /// After [`Flow::Stop`] no fit starts, and candidates without all their scores count as failed.
+    pub progress: Option<&'a (dyn Fn(usize, usize) -> Flow + Sync)>,
+    /// Polled throughout.
+    pub cancel: Cancel<'a>,
+    /// Needed by `loss=custom`.
+    pub loss: Option<CustomLoss<'a>>,
+}
+
+/// One fit, and the candidates that are its first stages.
+struct Fit {
+    params: Params,
+    /// Each one's number of stages and index, ascending.
+    candidates: Vec<(usize, usize)>,
+}
+
+/// A fold's training and test rows, and the former binned for some fits.
+struct Split<'a> {
+    /// Its place among the folds.
+    index: usize,
+    sides: &'a [Dataset<'a>; 2],
+    prepared: Option<Result<Prepared<'a>>>,
+}
+
+struct Search<'a> {
+    team: &'a Team<'a>,
+    metric: Metric,
+    /// Each candidate, and the first fold in which it failed.
+    candidates: &'a [Mutex<(Candidate, usize)>],
+    watch: &'a Watch<'a>,
+}
+
+/// Cross-validates `base` with each candidate's changes; an empty `grid` has one, with none.
+/// `folds` replace those that the options describe.
+pub fn search(
+    base: &Params,
+    data: &Dataset<'_>,
+    grid: &str,
+    options: &SearchOptions,
+    folds: Option<&Folds>,
+    hooks: &mut SearchHooks<'_>,
+) -> Result<Results> {
+    let key = Key::new(options.split.random_state).child(DRAW_KEY);
+    let changes = grid::candidates(grid, options.n_iter, key)?;
+    if data.label().is_none() {
+        return Err(Error::Data("the data has no \"label\" to fit".into()));
+    }
+    let folds = folds.map_or_else(
+        || Folds::deal(data, &options.split),
+        |own| Folds::given(data, own.as_slice()),
+    )?;
+    let numbers = folds.numbers()?;
+    if numbers.is_empty() {
+        return Err(Error::Argument(
+            "folds tests no row: every value is -1".into(),
+        ));
+    }
+    let unscored = |changes: &Changes| {
+        let pairs: Vec<_> = changes
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        let scores = || memory::filled(numbers.len(), f64::NAN);
+        Ok(Candidate {
+            params: pairs.join(" "),
+            test_scores: scores()?,
+            train_scores: scores()?,
+            error: None,
+        })
+    };
+    let mut candidates = changes.iter().map(unscored).collect::<Result<Vec<_>>>()?;
+    let batches = plan(base, &mut candidates, &Team::new(1, hooks.cancel))?;
+
+    let first = batches.first().map_or(base, |batch| &batch[0].params);
+    let places = (first.loss == Loss::LambdaRank).then_some(first.ndcg_at);
+    let metric = options
+        .scoring
+        .or(base.scoring)
+        .unwrap_or(Measure::Default.into());
+    let metric = metric.resolve(first.loss.is_classifier(), places);
+    let runnable: usize = batches
+        .iter()
+        .flatten()
+        .map(|fit| fit.candidates.len())
+        .sum();
+    let watch = Watch {
+        progress: hooks.progress,
+        cancel: hooks.cancel,
+        total: runnable * numbers.len(),
+        done: AtomicUsize::new(0),
+        told: Mutex::new((0, Flow::Continue)),
+    };
+    let slots = memory::collect(
+        candidates
+            .into_iter()
+            .map(|one| Mutex::new((one, usize::MAX))),
+    )?;
+    let poll = || watch.is_cancelled();
+    let team = Team::new(threads::count(base.n_jobs, usize::MAX), Some(&poll));
+    let search = Search {
+        team: &team,
+        metric,
+        candidates: &slots,
+        watch: &watch,
+    };
+    for batch in &batches {
+        // One fit a fold needs many folds at once to keep the threads busy; more would waste memory.
+        let at_once = (4 * team.size())
+            .div_ceil(batch.len())
+            .min(2 * team.size() + 1);
+        let at_once = if team.size() == 1 { 1 } else { at_once };
+        for (round, numbers) in numbers.chunks(at_once).enumerate() {
+            search.run(
+                batch,
+                data,
+                &folds,
+                (round * at_once, numbers),
+                &mut hooks.loss,
+            )?;
+        }
+    }
+    if poll() {
+        return Err(Error::Cancelled);
+    }
+    let candidates = slots.iter().map(|slot| lock(slot).0.clone());
+    Results::new(metric, memory::collect(candidates)?, base)
+}
+
+/// The fits that score the candidates, in batches that bin alike. Bad candidates get their error.
+fn plan(base: &Params, candidates: &mut [Candidate], team: &Team<'_>) -> Result<Vec<Vec<Fit>>> {
+    let mut batches: Vec<Vec<Fit>> = Vec::new();
+    let mut places: HashMap<String, (usize, usize)> = HashMap::new();
+    for (index, candidate) in candidates.iter_mut().enumerate() {
+        team.check()?;
+        let mut params = base.clone();
+        if let Err(error) = params.update(&candidate.params) {
+            candidate.error = Some(error);
+            continue;
+        }
+        // A fit that is cut back, or chosen for its length, does not begin as a shorter one.
+        let stages = params.n_estimators;
+        let identity = match is_prefix_of_longer(&params) {
+            true => Params {
+                n_estimators: 1,
+                ..params.clone()
+            }
+            .to_string(),
+            false => params.to_string(),
+        };
+        let (batch, fit) = *places.entry(identity).or_insert_with(|| {
+            let shares = |other: &Params| {
+                params.preset == other.preset && Prepared::is_shared(&params, other)
+            };
+            let batch = batches.iter().position(|batch| shares(&batch[0].params));
+            let batch = batch.unwrap_or(batches.len());
+            batches.resize_with(batches.len().max(batch + 1), Vec::new);
+            batches[batch].push(Fit {
+                params,
+                candidates: Vec::new(),
+            });
+            (batch, batches[batch].len() - 1)
+        });
+        batches[batch][fit].candidates.push((stages, index));
+    }
+    batches
+        .iter_mut()
+        .flatten()
+        .for_each(|fit| fit.candidates.sort_unstable());
+    Ok(batches)
+}
+
+fn is_prefix_of_longer(params: &Params) -> bool {
+    params.n_iter_no_change.is_none() && params.preset == Preset::None
+}
+
+fn job<'a>(params: &'a Params, train: &'a Dataset<'a>) -> Job<'a> {
+    Job {
+        params,
+        train,
+        valid: None,
+        previous: None,
+    }
+}
+
+impl Search<'_> {
+    /// Runs a batch of fits on some folds, the first of which has place `first` among all.
+    fn run(
+        &self,
+        batch: &[Fit],
+        data: &Dataset<'_>,
+        folds: &Folds,
+        (first, numbers): (usize, &[i32]),
+        custom: &mut Option<CustomLoss<'_>>,
+    ) -> Result<()> {
+        let (team, shared) = (self.team, &batch[0].params);
+        let is_custom = shared.loss == Loss::Custom;
+        let sides = team.map(numbers, |&fold| {
+            if is_custom {
+                folds.mask(data, fold)
+            } else {
+                folds.split(data, fold)
+            }
+        })?;
+        let splits = team.map(sides.iter().zip(first..), |(sides, index)| {
+            let is_needed = shared.preset == Preset::None && !self.watch.is_stopped();
+            let prepared =
+                is_needed.then(|| Prepared::new(Workers::local(team), job(shared, &sides[0])));
+            Ok(Split {
+                index,
+                sides,
+                prepared,
+            })
+        })?;
+        let mut tasks = batch
+            .iter()
+            .flat_map(|fit| splits.iter().map(move |split| (fit, split)));
+        if is_custom {
+            return tasks.try_for_each(|(fit, split)| self.score(team, fit, split, custom));
+        }
+        // Whole fits side by side waste less than threads within a fit.
+        let side_by_side = batch.len() * splits.len() >= team.size();
+        team.for_each(tasks, |(fit, split)| {
+            let is_cancelled = || team.check().is_err();
+            let alone = Team::new(1, Some(&is_cancelled));
+            self.score(
+                if side_by_side { &alone } else { team },
+                fit,
+                split,
+                &mut None,
+            )
+        })
+    }
+
+    /// Notes the scores of a fit's candidates on one fold, or why they have none.
+    fn score(
+        &self,
+        team: &Team<'_>,
+        fit: &Fit,
+        split: &Split<'_>,
+        custom: &mut Option<CustomLoss<'_>>,
+    ) -> Result<()> {
+        let mut left = &fit.candidates[..];
+        // If the longest fails, the shorter ones still get the try that they would have had alone.
+        while let Some((&(_, longest), shorter)) = left.split_last() {
+            let outcome = match self.watch.is_stopped() {
+                true => Err(Error::Argument(
+                    "the search was stopped before this candidate".into(),
+                )),
+                false => self.fit_and_score(team, &fit.params, left, split, custom),
+            };
+            match outcome {
+                Ok([train, test]) => {
+                    for (&(_, index), scores) in left.iter().zip(train.into_iter().zip(test)) {
+                        let candidate = &mut lock(&self.candidates[index]).0;
+                        (
+                            candidate.train_scores[split.index],
+                            candidate.test_scores[split.index],
+                        ) = scores;
+                    }
+                    break;
+                }
+                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error) => {
+                    let (candidate, failed_in) = &mut *lock(&self.candidates[longest]);
+                    if split.index < *failed_in {
+                        (candidate.error, *failed_in) = (Some(error), split.index);
+                    }
+                    left = shorter;
+                }
+            }
+        }
+        self.watch.done.fetch_add(fit.candidates.len(), Relaxed);
+        Ok(())
+    }
+
+    fn fit_and_score(
+        &self,
+        team: &Team<'_>,
+        params: &Params,
+        candidates: &[(usize, usize)],
+        split: &Split<'_>,
+        custom: &mut Option<CustomLoss<'_>>,
+    ) -> Result<[Vec<f64>; 2]> {
+        let mut stops: Vec<usize> = candidates.iter().map(|candidate| candidate.0).collect();
+        let params = Params {
+            n_estimators: stops[stops.len() - 1],
+            n_jobs: 1,
+            ..params.clone()
+        };
+        let (workers, custom) = (
+            Workers::local(team),
+            custom.as_mut().map(|loss| &mut **loss as _),
+        );
+        let model = match &split.prepared {
+            Some(Ok(prepared)) => boost::run(workers, prepared, &params, None, custom)?,
+            Some(Err(error)) => return Err(error.clone()),
+            None => boost::run(
+                workers,
+                &Prepared::new(workers, job(&params, &split.sides[0]))?,
+                &params,
+                None,
+                custom,
+            )?,
+        };
+        if !is_prefix_of_longer(&params) {
+            stops.fill(model.stages());
+        }
+        let is_cancelled = || team.check().is_err();
+        let scores = |side| {
+            score_stages(
+                &model,
+                &params,
+                side,
+                self.metric,
+                &stops,
+                Some(&is_cancelled),
+            )
+        };
+        Ok([scores(&split.sides[0])?, scores(&split.sides[1])?])
+    }
+}
+
+/// Carries progress from the workers to the caller's thread, which polls it as a cancel hook.
+struct Watch<'a> {
+    progress: Option<&'a (dyn Fn(usize, usize) -> Flow + Sync)>,
+    cancel: Cancel<'a>,
+    total: usize,
+    done: AtomicUsize,
+    /// The last count reported, and the answer.
+    told: Mutex<(usize, Flow)>,
+}
+
+impl Watch<'_> {
+    fn is_cancelled(&self) -> bool {
+        let (done, (told, flow)) = (self.done.load(Relaxed), *lock(&self.told));
+        if let Some(progress) = self
+            .progress
+            .filter(|_| done > told && flow == Flow::Continue)
+        {
+            let flow = progress(done, self.total);
+            *lock(&self.told) = (done, flow);
+        }
+        lock(&self.told).1 == Flow::Cancel || self.cancel.is_some_and(|cancel| cancel())
+    }
+
+    fn is_stopped(&self) -> bool {
+        lock(&self.told).1 == Flow::Stop
+    }
+}
