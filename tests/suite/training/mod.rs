@@ -3,6 +3,7 @@
 mod api;
 mod callbacks;
 mod categories;
+mod combinations;
 mod determinism;
 mod extremes;
 mod laws;

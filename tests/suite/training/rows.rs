@@ -171,6 +171,24 @@ impl Task {
         table
     }
 
+    /// A row's loss on scikit-learn's scales, or as a deviance. Huber's and ranking's are not row-wise.
+    pub fn row_loss(self) -> Option<fn(f64, &[f64]) -> f64> {
+        Some(match (self.loss, self.classes) {
+            ("squared_error", _) => |y, f| (y - f[0]).powi(2),
+            ("absolute_error", _) => |y, f| (y - f[0]).abs(),
+            ("quantile", _) => |y, f| (y - f[0]) * (0.9 - f64::from(y < f[0])),
+            ("log_loss", 2) => |y, f| 2.0 * log_loss(y, f),
+            ("log_loss", _) => log_loss,
+            ("exponential", _) => |y, f| ((1.0 - 2.0 * y) * f[0]).exp(),
+            ("poisson", _) => |y, f| 2.0 * (y * (y.max(1e-300).ln() - f[0]) - y + f[0].exp()),
+            ("gamma", _) => |y, f| 2.0 * (f[0] - y.ln() + y / f[0].exp() - 1.0),
+            ("tweedie", _) => {
+                |y, f| 4.0 * (y.sqrt() - (f[0] / 2.0).exp()).powi(2) / (f[0] / 2.0).exp()
+            }
+            _ => return None,
+        })
+    }
+
     fn label(self, random: &mut Twister, row: &[f64], values: usize) -> f64 {
         let at = |column: usize| row[column] / values as f64;
         let signal = 1.5 * at(0) - at(1) + (7.0 * at(2)).sin() / 2.0 + 2.0 * at(3) * at(4) - 0.5;

@@ -150,7 +150,7 @@ fn test_loss_is_within_its_spread_elsewhere() {
                 &train,
             )
         };
-        let loss = mean((0..6).map(|seed| test_loss(&params, &seeded(seed), &test)));
+        let loss = mean((0..20).map(|seed| test_loss(&params, &seeded(seed), &test)));
         if !(low..=high).contains(&loss) {
             failures.push(format!(
                 "{params} {cuts:?}: {loss} is outside {low}..{high}"

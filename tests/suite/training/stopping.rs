@@ -1,31 +1,17 @@
 //! Validation, early stopping, out-of-bag scores and the rules of a warm start.
 
 use super::api::{Booster, fit};
-use super::rows::{BINARY, MULTICLASS, REGRESSION, Rows, Task, every_setting, log_loss};
+use super::rows::{BINARY, MULTICLASS, REGRESSION, Rows, every_setting};
 use super::twister::Twister;
 use super::{METHODS, assert_close, mean};
 use gboost::ffi::{GB_ERROR_DATA, GB_ERROR_PARAMETER};
 
-/// A row's loss on scikit-learn's scales, or as a deviance. Huber's and ranking's are not row-wise.
-fn row_loss(task: Task) -> Option<fn(f64, &[f64]) -> f64> {
-    Some(match (task.loss, task.classes) {
-        ("squared_error", _) => |y, f| (y - f[0]).powi(2),
-        ("absolute_error", _) => |y, f| (y - f[0]).abs(),
-        ("quantile", _) => |y, f| (y - f[0]) * (0.9 - f64::from(y < f[0])),
-        ("log_loss", 2) => |y, f| 2.0 * log_loss(y, f),
-        ("log_loss", _) => log_loss,
-        ("exponential", _) => |y, f| ((1.0 - 2.0 * y) * f[0]).exp(),
-        ("poisson", _) => |y, f| 2.0 * (y * (y.max(1e-300).ln() - f[0]) - y + f[0].exp()),
-        ("gamma", _) => |y, f| 2.0 * (f[0] - y.ln() + y / f[0].exp() - 1.0),
-        ("tweedie", _) => |y, f| 4.0 * (y.sqrt() - (f[0] / 2.0).exp()).powi(2) / (f[0] / 2.0).exp(),
-        _ => return None,
-    })
-}
-
 #[test]
 fn scores_are_the_losses_of_the_staged_predictions() {
     for (task, params, mut random) in every_setting() {
-        let Some(loss) = row_loss(task) else { continue };
+        let Some(loss) = task.row_loss() else {
+            continue;
+        };
         let mut rows = task.rows(&mut random, 600, 1000);
         rows.weight = random.series(600, |r| r.coin(0.9) * r.uniform());
         rows.x
