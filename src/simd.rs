@@ -33,14 +33,38 @@ pub fn levels() -> Vec<Level> {
     std::iter::once(Level::baseline()).chain(wider).collect()
 }
 
+/// The instructions that every CPU of this architecture has.
+#[inline(always)]
+pub fn baseline() -> impl fearless_simd::Simd {
+    #[cfg(target_arch = "x86_64")]
+    let token = Level::baseline().as_sse2().expect("x86-64 includes SSE2");
+    #[cfg(target_arch = "aarch64")]
+    let token = Level::baseline().as_neon().expect("AArch64 includes NEON");
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let token = fearless_simd::Fallback::new();
+    token
+}
+
 /// Runs a body compiled for the current (or given) level. What it calls must be
 /// `#[inline(always)]` to be compiled for that level too.
 macro_rules! vectorized {
+    (@with $token:expr, $simd:pat => $body:expr) => {{
+        let token = $token;
+        let $simd = token;
+        fearless_simd::Simd::vectorize(token, #[inline(always)] || $body)
+    }};
     ($level:expr, $simd:pat => $body:expr) => {
-        fearless_simd::dispatch!($level, $simd => $body)
+        // Not `dispatch!`, which would compile a fourth copy, for SSE4.2.
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx512(token) => $crate::simd::vectorized!(@with token, $simd => $body),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2(token) => $crate::simd::vectorized!(@with token, $simd => $body),
+            _ => $crate::simd::vectorized!(@with $crate::simd::baseline(), $simd => $body),
+        }
     };
     ($simd:pat => $body:expr) => {
-        fearless_simd::dispatch!($crate::simd::level(), $simd => $body)
+        $crate::simd::vectorized!($crate::simd::level(), $simd => $body)
     };
 }
 pub(crate) use vectorized;

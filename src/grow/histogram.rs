@@ -267,7 +267,8 @@ impl<const N: usize> Scratch<N> {
         let batches = self.bytes[..len]
             .chunks(BATCH)
             .zip(self.cells.chunks(BATCH));
-        vectorized!(fearless_simd::Level::baseline(), simd => for (bytes, cells) in batches {
+        let simd = crate::simd::baseline();
+        for (bytes, cells) in batches {
             for &row in coming.next().unwrap_or_default() {
                 prefetch(&ahead.panel.bytes, row as usize * ahead.panel.stride);
                 prefetch(ahead.cells, row as usize);
@@ -277,7 +278,7 @@ impl<const N: usize> Scratch<N> {
                     bump(simd, &mut counts[column][usize::from(bytes[first + column])], &cell);
                 }
             }
-        });
+        }
     }
 
     /// Moves the counts by byte into a histogram by feature.
