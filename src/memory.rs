@@ -13,7 +13,23 @@ pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut buffer = Vec::new();
     reserve(&mut buffer, len)?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(buffer.spare_capacity_mut());
     Ok(buffer)
+}
+
+/// Scattered reads of a large buffer otherwise spend much of their time on address translation.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn prefer_huge_pages<T>(buffer: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = buffer.as_mut_ptr().cast::<u8>();
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let length = size_of_val(buffer).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies inside the buffer, and this advice never changes its contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
 }
 
 /// `len` copies of `value`.

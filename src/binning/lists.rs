@@ -7,14 +7,19 @@ use crate::{Result, memory};
 /// A group holds about this many entries, which makes it a task worth a thread's while.
 const GROUP_ENTRIES: usize = 1 << 14;
 
-/// A row and its code.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(8))]
-pub struct Entry {
-    /// The row.
-    pub row: u32,
-    /// Its code.
-    pub code: u32,
+/// A code in the high half and a row in the low: a plain integer, so that vectors can move it.
+pub type Entry = u64;
+
+/// The row of an entry.
+#[inline(always)]
+pub fn row_of(entry: Entry) -> usize {
+    entry as u32 as usize
+}
+
+/// The code of an entry.
+#[inline(always)]
+pub fn code_of(entry: Entry) -> u32 {
+    (entry >> 32) as u32
 }
 
 /// The stored rows of some features, each in order of code.
@@ -42,7 +47,7 @@ impl SortedLists {
                     start += std::mem::replace(place, start);
                 }
                 column.for_each(|row, code| {
-                    entries[next[code as usize]] = Entry { row, code };
+                    entries[next[code as usize]] = Entry::from(code) << 32 | Entry::from(row);
                     next[code as usize] += 1;
                 });
             }

@@ -12,7 +12,7 @@ mod survey;
 
 pub use binner::{Binner, MANY_LEVELS};
 pub use column::Column;
-pub use lists::{Entry, SortedLists};
+pub use lists::{Entry, SortedLists, code_of, row_of};
 pub use panel::{BytePanel, PANEL_WIDTH, Slot, SparsePanel};
 
 use crate::Result;

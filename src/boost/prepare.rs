@@ -101,7 +101,10 @@ impl<'a> Prepared<'a> {
 
         let schema = match previous {
             Some(model) => model.schema.clone(),
-            None => agree::on_schema(cluster, train_data.schema(&params.categorical_features)?)?,
+            None => agree::on_schema(
+                cluster,
+                train_data.schema_with(&params.categorical_features, workers.team)?,
+            )?,
         };
         let features = schema.features.len();
         // Bad parameters should not wait for the binning.

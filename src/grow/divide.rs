@@ -40,8 +40,8 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
                 route.split(&binned.train[feature], run, scratch)
             })?;
             if node.depth + 1 < rules.max_depth {
-                self.sides.mark(sides[0], swapped.into());
-                self.sides.mark(sides[1], (!swapped).into());
+                self.sides.mark(sides[0], (!swapped).into());
+                self.sides.mark(sides[1], swapped.into());
             }
             Ok(sides)
         };

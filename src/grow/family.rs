@@ -231,9 +231,8 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             || Ok(sorted::Scratch::default()),
             |scratch| {
                 for (feature, list) in lists {
-                    scratch.fit(list.len())?;
                     let shares = if members == 2 {
-                        scratch.partition(list, self.sides)
+                        scratch.partition(list, self.sides)?
                     } else {
                         [list, &mut []]
                     };
@@ -251,7 +250,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
                                 search.judge.total,
                                 usual,
                                 missing,
-                            );
+                            )?;
                             search.consider(feature, standing, bins, &mut best[index])?;
                         }
                         kept[index].push((feature, list));

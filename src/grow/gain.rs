@@ -85,7 +85,8 @@ impl<const N: usize> Judge<N> {
     }
 
     /// The first best of the cuts whose left sides are `base` plus each of `cumulative[..cuts]`,
-    /// as its score and index. `sign` is the monotone direction. Reads past `cuts`, by less than
+    /// as its score and index. `sign` is the monotone direction, and cuts below `to_beat` may be
+    /// passed over. Reads past `cuts`, by less than
     /// [`super::cell::SLACK`].
     pub fn best(
         &self,
@@ -93,73 +94,134 @@ impl<const N: usize> Judge<N> {
         cuts: usize,
         base: Cell<N>,
         sign: i8,
+        to_beat: f64,
     ) -> Option<(f64, usize)> {
-        let plain = !self.clamped && self.least[1] == 0 && self.least[2] == 0;
-        if plain {
-            vectorized!(simd => self.scan::<_, true>(simd, cumulative, cuts, base, sign))
-        } else {
-            vectorized!(simd => self.scan::<_, false>(simd, cumulative, cuts, base, sign))
+        if self.clamped || self.least[1] > 0 || self.least[2] > 0 {
+            return vectorized!(simd => Cuts::<_, N, false>::new(simd, self, base).scan(cumulative, cuts, sign));
+        }
+        vectorized!(simd => {
+            let plain = Cuts::<_, N, true>::new(simd, self, base);
+            if to_beat > 0.0 && !plain.may_reach(cumulative, cuts, to_beat) {
+                return None;
+            }
+            plain.scan(cumulative, cuts, sign)
+        })
+    }
+}
+
+/// A vector's worth of cuts at a time. `PLAIN` means that only row counts limit them.
+struct Cuts<'a, S, const N: usize, const PLAIN: bool> {
+    simd: S,
+    judge: &'a Judge<N>,
+    base: Cell<N>,
+    /// The most rows, denominator and fourth statistic of a left side.
+    most: [i64; 3],
+    gradient: f64,
+    denominator: f64,
+    mean: f64,
+}
+
+impl<'a, S: Simd, const N: usize, const PLAIN: bool> Cuts<'a, S, N, PLAIN> {
+    #[inline(always)]
+    fn new(simd: S, judge: &'a Judge<N>, base: Cell<N>) -> Self {
+        let (units, total) = (judge.units, judge.total);
+        let (gradient, denominator) = units.sums(total);
+        Cuts {
+            simd,
+            judge,
+            base,
+            most: subtract(
+                [
+                    units.rows(total),
+                    total[1] >> units.count_bits,
+                    total[N - 1],
+                ],
+                judge.least,
+            ),
+            gradient,
+            denominator,
+            mean: gradient / (denominator + 2.0 * judge.l2),
         }
     }
 
+    /// The gradient and denominator of each left side, and which cuts the limits allow.
     #[inline(always)]
-    fn scan<S: Simd, const PLAIN: bool>(
-        &self,
-        simd: S,
-        cumulative: &[Cell<N>],
-        cuts: usize,
-        base: Cell<N>,
-        sign: i8,
-    ) -> Option<(f64, usize)> {
-        let width = S::i64s::LEN;
-        let (gradient, denominator) = self.units.sums(self.total);
-        let both = denominator + 2.0 * self.l2;
-        let mean = gradient / both;
-        let count_bits = self.units.count_bits;
-        let total = [
-            self.units.rows(self.total),
-            self.total[1] >> count_bits,
-            self.total[N - 1],
-        ];
-        let most = subtract(total, self.least);
+    fn load(&self, cells: &[i64]) -> (S::f64s, S::f64s, S::mask64s) {
+        let (least, most, count_bits) = (self.judge.least, self.most, self.judge.units.count_bits);
+        let mut left = lanes::<S, N>(self.simd, cells);
+        for (left, base) in left.iter_mut().zip(self.base) {
+            *left += base;
+        }
+        let rows = if N == 2 {
+            left[1] & ((1 << count_bits) - 1)
+        } else {
+            left[2]
+        };
+        let denominators = (left[1].cast_unsigned() >> count_bits).cast_signed();
+        let mut allowed = rows.simd_ge(least[0]) & rows.simd_le(most[0]);
+        if !PLAIN {
+            allowed &= denominators.simd_ge(least[1]) & denominators.simd_le(most[1]);
+        }
+        if !PLAIN && N == 4 {
+            allowed &= left[3].simd_ge(least[2]) & left[3].simd_le(most[2]);
+        }
+        (
+            S::f64s::float_from(left[0]),
+            S::f64s::float_from(denominators),
+            allowed,
+        )
+    }
 
-        let mut index = S::i64s::from_fn(simd, |lane| lane as i64);
-        let (mut top, mut top_index) = (S::f64s::splat(simd, f64::NEG_INFINITY), index);
-        let cells = cumulative[..cuts.next_multiple_of(width)].as_flattened();
-        for cells in cells.chunks_exact(N * width) {
-            let mut left = lanes::<S, N>(simd, cells);
-            for lane in 0..N {
-                left[lane] += base[lane];
-            }
-            let rows = if N == 2 {
-                left[1] & ((1 << count_bits) - 1)
-            } else {
-                left[2]
-            };
-            let denominators = (left[1].cast_unsigned() >> count_bits).cast_signed();
-            let mut valid =
-                index.simd_lt(cuts as i64) & rows.simd_ge(self.least[0]) & rows.simd_le(most[0]);
-            if !PLAIN {
-                valid = valid & denominators.simd_ge(self.least[1]) & denominators.simd_le(most[1]);
-            }
-            if !PLAIN && N == 4 {
-                valid = valid & left[3].simd_ge(self.least[2]) & left[3].simd_le(most[2]);
-            }
-            let (g, h) = (
-                S::f64s::float_from(left[0]),
-                S::f64s::float_from(denominators),
-            );
-            let score = if !PLAIN && self.clamped {
-                let (left_value, left_fall) = self.fit::<S>(g, h);
-                let (right_value, right_fall) = self.fit::<S>(-g + gradient, -h + denominator);
-                valid &= ((right_value - left_value) * f64::from(sign)).simd_ge(0.0);
+    /// The unclamped score as a fraction. It squares the left side's excess over the mean, which
+    /// unlike a difference of two squared sums cannot cancel.
+    #[inline(always)]
+    fn fraction(&self, gradient: S::f64s, denominator: S::f64s) -> (S::f64s, S::f64s) {
+        let left = denominator + self.judge.l2;
+        let right = S::f64s::splat(self.simd, self.denominator + self.judge.l2) - denominator;
+        let excess = gradient - left * self.mean;
+        (excess * excess, left * right)
+    }
+
+    /// Whether any cut may score `target`. Most features cannot, and this needs no division.
+    #[inline(always)]
+    fn may_reach(&self, cumulative: &[Cell<N>], cuts: usize, target: f64) -> bool {
+        let width = S::i64s::LEN;
+        let target = target * (1.0 - 1e-14);
+        let mut reached = S::mask64s::splat(self.simd, false);
+        // Cells past the cuts can only raise a false alarm.
+        for cells in cumulative[..cuts.next_multiple_of(width)]
+            .as_flattened()
+            .chunks_exact(N * width)
+        {
+            let (gradient, denominator, allowed) = self.load(cells);
+            let (above, below) = self.fraction(gradient, denominator);
+            reached |= allowed & above.simd_ge(below * target);
+        }
+        reached.any_true()
+    }
+
+    #[inline(always)]
+    fn scan(&self, cumulative: &[Cell<N>], cuts: usize, sign: i8) -> Option<(f64, usize)> {
+        let (judge, width) = (self.judge, S::i64s::LEN);
+        let mut index = S::i64s::from_fn(self.simd, |lane| lane as i64);
+        let (mut top, mut top_index) = (S::f64s::splat(self.simd, f64::NEG_INFINITY), index);
+        for cells in cumulative[..cuts.next_multiple_of(width)]
+            .as_flattened()
+            .chunks_exact(N * width)
+        {
+            let (g, h, mut allowed) = self.load(cells);
+            let score = if !PLAIN && judge.clamped {
+                let (left_value, left_fall) = judge.fit::<S>(g, h);
+                let (right_value, right_fall) =
+                    judge.fit::<S>(-g + self.gradient, -h + self.denominator);
+                allowed &= ((right_value - left_value) * f64::from(sign)).simd_ge(0.0);
                 left_fall + right_fall
             } else {
-                // The left side's excess over the mean: unlike two squared sums, it cannot cancel.
-                let excess = g - (h + self.l2) * mean;
-                excess * excess / ((h + self.l2) * (S::f64s::splat(simd, both - self.l2) - h))
+                let (above, below) = self.fraction(g, h);
+                above / below
             };
-            let better = valid & score.simd_gt(top) & score.simd_lt(f64::INFINITY);
+            allowed &= index.simd_lt(cuts as i64) & score.simd_lt(f64::INFINITY);
+            let better = allowed & score.simd_gt(top);
             top = better.select(score, top);
             top_index = better.select(index, top_index);
             index += width as i64;

@@ -275,7 +275,11 @@ impl<const N: usize> Scratch<N> {
             }
             for (bytes, &cell) in bytes.iter().zip(cells) {
                 for column in 0..WIDTH {
-                    bump(simd, &mut counts[column][usize::from(bytes[first + column])], &cell);
+                    bump(
+                        simd,
+                        &mut counts[column][usize::from(bytes[first + column])],
+                        &cell,
+                    );
                 }
             }
         }

@@ -70,7 +70,10 @@ pub fn best_subset<const N: usize>(
         len,
         codes: None,
     };
-    let Some(mut found) = order.best_cut(judge, 0).filter(|found| wins(found.score)) else {
+    let Some(mut found) = order
+        .best_cut(judge, 0, 0.0)
+        .filter(|found| wins(found.score))
+    else {
         return Ok(None);
     };
 

@@ -15,6 +15,7 @@ mod partition;
 mod sapling;
 mod search;
 mod settle;
+mod sift;
 mod sorted;
 
 pub use cell::{Cell, Totals, Units, add};

@@ -1,16 +1,10 @@
 //! Sends rows to the two sides of a split, in place and keeping their order.
 
 use super::search::Cut;
+use super::sift::{at_least, split};
 use crate::binning::{Binner, Column};
 use crate::model::Rule;
-use crate::simd::vectorized;
 use crate::{Result, memory};
-use fearless_simd::{prelude::*, u8x64};
-
-/// Rows whose sides are looked up before any is moved, so that the look-ups' cache misses overlap.
-const BATCH: usize = 1024;
-/// The most lanes that a vector store may write past the rows it moves.
-const OVERRUN: usize = 16;
 
 /// A split, in terms of codes.
 pub struct Route {
@@ -39,14 +33,6 @@ impl Scratch {
             spread: Vec::new(),
         })
     }
-}
-
-/// Lengthens a scratch buffer, whose contents do not matter.
-fn at_least<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
-    if buffer.len() < len {
-        *buffer = memory::filled(len, T::default())?;
-    }
-    Ok(&mut buffer[..len])
 }
 
 impl Route {
@@ -148,82 +134,4 @@ fn is_packed(rows: &[u32]) -> bool {
 /// Splits rows into those that `mask` holds and the others.
 pub fn split_by_mask<'r>(rows: &'r mut [u32], mask: &[bool]) -> Result<[&'r mut [u32]; 2]> {
     split(rows, &mut Vec::new(), |row| mask[row as usize].into())
-}
-
-fn split<'r>(
-    rows: &'r mut [u32],
-    spill: &mut Vec<u32>,
-    goes_left: impl Fn(u32) -> u8,
-) -> Result<[&'r mut [u32]; 2]> {
-    let spill = at_least(spill, rows.len() + OVERRUN)?;
-    let mut sides = [0; BATCH];
-    let mut kept = 0;
-    for first in (0..rows.len()).step_by(BATCH) {
-        let sides = &mut sides[..BATCH.min(rows.len() - first)];
-        let (side_octets, side_tail) = sides.as_chunks_mut::<8>();
-        let (octets, tail) = rows[first..].split_at(8 * side_octets.len());
-        for (sides, rows) in side_octets.iter_mut().zip(octets.as_chunks::<8>().0) {
-            for lane in 0..8 {
-                sides[lane] = goes_left(rows[lane]);
-            }
-        }
-        side_tail
-            .iter_mut()
-            .zip(tail)
-            .for_each(|(side, &row)| *side = goes_left(row));
-        kept = move_batch(rows, spill, sides, first, kept);
-    }
-    let (left, right) = rows.split_at_mut(kept);
-    right.copy_from_slice(&spill[..right.len()]);
-    Ok([left, right])
-}
-
-/// Moves the rows from `first` on: the left ones to `rows[kept..]` and the right ones to the spill.
-/// Returns the new `kept`.
-fn move_batch(
-    rows: &mut [u32],
-    spill: &mut [u32],
-    sides: &[u8],
-    first: usize,
-    kept: usize,
-) -> usize {
-    vectorized!(simd => move_rows(simd, rows, spill, sides, first, kept))
-}
-
-#[inline(always)]
-fn move_rows<S: Simd>(
-    simd: S,
-    rows: &mut [u32],
-    spill: &mut [u32],
-    mut sides: &[u8],
-    mut next: usize,
-    mut kept: usize,
-) -> usize {
-    let width = S::u32s::LEN;
-    // Compressing four lanes is no faster than moving them one by one.
-    while let Some((group, rest)) = sides.split_first_chunk().filter(|_| width > 4) {
-        let mut lefts = u8x64::load_array_ref(simd, group).simd_eq(1).to_bitmask();
-        for _ in 0..64 / width {
-            let vector = S::u32s::from_slice(simd, &rows[next..next + width]);
-            let mask = S::mask32s::from_bitmask(simd, lefts);
-            vector
-                .compress(mask)
-                .store_slice(&mut rows[kept..kept + width]);
-            vector
-                .compress(!mask)
-                .store_slice(&mut spill[next - kept..][..width]);
-            kept += (lefts & ((1 << width) - 1)).count_ones() as usize;
-            next += width;
-            lefts >>= width;
-        }
-        sides = rest;
-    }
-    for &side in sides {
-        let row = rows[next];
-        rows[kept] = row;
-        spill[next - kept] = row;
-        kept += usize::from(side);
-        next += 1;
-    }
-    kept
 }

@@ -60,7 +60,7 @@ pub struct Bins<'a, const N: usize> {
     pub cumulative: &'a [Cell<N>],
     pub len: usize,
     /// Each bin's code, or `None` if that is its index.
-    pub codes: Option<&'a [u32]>,
+    pub codes: Option<super::sorted::Codes<'a>>,
 }
 
 /// The best cut of some bins.
@@ -74,7 +74,7 @@ pub struct Found<const N: usize> {
 
 impl<const N: usize> Bins<'_, N> {
     pub fn code(&self, bin: usize) -> u32 {
-        self.codes.map_or(bin as u32, |codes| codes[bin])
+        self.codes.map_or(bin as u32, |codes| codes.of(bin))
     }
 
     /// The sum of the rows that miss this feature.
@@ -82,14 +82,19 @@ impl<const N: usize> Bins<'_, N> {
         subtract(total, self.cumulative[self.len - 1])
     }
 
-    /// Tries missing values on the right, and then on the left.
+    /// Tries missing values on the right, and then on the left. Cuts below `to_beat` may be passed over.
     #[inline]
-    pub fn best_cut(&self, judge: &Judge<N>, sign: i8) -> Option<Found<N>> {
+    pub fn best_cut(&self, judge: &Judge<N>, sign: i8, to_beat: f64) -> Option<Found<N>> {
         let missing = self.missing(judge.total);
         let has_missing = judge.units.rows(missing) > 0;
         let try_side = |first: usize, base: Cell<N>, missing_left: bool| {
-            let (score, bin) =
-                judge.best(&self.cumulative[first..], self.len - first, base, sign)?;
+            let (score, bin) = judge.best(
+                &self.cumulative[first..],
+                self.len - first,
+                base,
+                sign,
+                to_beat,
+            )?;
             Some(Found {
                 score,
                 bin: first + bin,
@@ -170,6 +175,10 @@ impl<const N: usize> Search<'_, N> {
                 wins,
             )?
         } else {
+            let rival = best
+                .as_ref()
+                .filter(|best| best.drawn && self.rules.split_noise == 0.0);
+            let to_beat = rival.map_or(0.0, |best| best.score);
             let sign = self
                 .rules
                 .monotone
@@ -177,7 +186,7 @@ impl<const N: usize> Search<'_, N> {
                 .copied()
                 .unwrap_or(0);
             let found = bins
-                .best_cut(&self.judge, sign)
+                .best_cut(&self.judge, sign, to_beat)
                 .filter(|found| wins(found.score));
             found.map(|found| {
                 let at_cut = bins.cumulative[found.bin][1];

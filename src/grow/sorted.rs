@@ -2,14 +2,17 @@
 
 use super::cell::{Cell, SLACK, add, subtract};
 use super::search::Bins;
-use crate::binning::{Entry, SortedLists};
+use super::sift::split;
+use crate::binning::{Entry, SortedLists, code_of, row_of};
+use crate::simd::vectorized;
 use crate::{Result, memory};
+use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 /// A feature, and the node's stored rows in order of its code.
 pub type List<'l> = (u32, &'l mut [Entry]);
 
-/// For each row, which child of its node it went to. Nodes on different threads own different rows.
+/// For each row, 1 if it went to its node's first child. Nodes on different threads own different rows.
 pub struct Sides(Vec<AtomicU8>);
 
 impl Sides {
@@ -43,11 +46,29 @@ pub fn of_root<'l>(
         let mut kept = 0;
         for &entry in source {
             copy[kept] = entry;
-            kept += usize::from(bag[entry.row as usize]);
+            kept += usize::from(bag[row_of(entry)]);
         }
         Some((feature, &mut copy[..kept]))
     };
     lists.features.iter().filter_map(list).collect()
+}
+
+/// The code of each bin of a list: a bin for each entry, and one for the rows that it lacks.
+#[derive(Clone, Copy)]
+pub struct Codes<'a> {
+    list: &'a [Entry],
+    /// That last bin's place and code.
+    usual: (usize, u32),
+}
+
+impl Codes<'_> {
+    pub fn of(&self, bin: usize) -> u32 {
+        match bin.cmp(&self.usual.0) {
+            Ordering::Less => code_of(self.list[bin]),
+            Ordering::Equal => self.usual.1,
+            Ordering::Greater => code_of(self.list[bin - 1]),
+        }
+    }
 }
 
 /// One thread's buffers, as long as the longest list yet.
@@ -55,88 +76,88 @@ pub fn of_root<'l>(
 pub struct Scratch<const N: usize> {
     spill: Vec<Entry>,
     cumulative: Vec<Cell<N>>,
-    codes: Vec<u32>,
 }
 
 impl<const N: usize> Scratch<N> {
-    /// Makes room for a list.
-    pub fn fit(&mut self, len: usize) -> Result<()> {
-        let len = len + 1 + SLACK;
-        if self.codes.len() < len {
-            self.spill = memory::filled(len, Entry::default())?;
-            self.cumulative = memory::filled(len, [0; N])?;
-            self.codes = memory::filled(len, 0)?;
-        }
-        Ok(())
-    }
-
     /// Splits a list between the children, keeping its order.
-    pub fn partition<'l>(&mut self, list: &'l mut [Entry], sides: &Sides) -> [&'l mut [Entry]; 2] {
-        let (sides, spill) = (&sides.0[..], &mut self.spill[..list.len()]);
-        let mut spilled = 0;
-        for index in 0..list.len() {
-            let entry = list[index];
-            list[index - spilled] = entry;
-            spill[spilled] = entry;
-            spilled += usize::from(sides[entry.row as usize].load(Relaxed));
-        }
-        let (first, second) = list.split_at_mut(list.len() - spilled);
-        second.copy_from_slice(&spill[..spilled]);
-        [first, second]
+    pub fn partition<'l>(
+        &mut self,
+        list: &'l mut [Entry],
+        sides: &Sides,
+    ) -> Result<[&'l mut [Entry]; 2]> {
+        let sides = &sides.0[..];
+        split(list, &mut self.spill, move |entry| {
+            sides[row_of(entry)].load(Relaxed)
+        })
     }
 
-    /// The running sums of a list by code. The node's rows that it lacks have the `usual` code.
-    pub fn bins(
-        &mut self,
-        list: &[Entry],
+    /// The running sums of a list. The node's rows that it lacks have the `usual` code.
+    pub fn bins<'a>(
+        &'a mut self,
+        list: &'a [Entry],
         cells: &[Cell<N>],
         total: Cell<N>,
         usual: Option<u32>,
         missing: u32,
-    ) -> Bins<'_, N> {
-        let below_usual = usual.map_or(0, |usual| list.partition_point(|entry| entry.code < usual));
-        let (below, above) = list.split_at(below_usual);
-        let (mut len, sum) = self.append(0, [0; N], below, cells);
-        let place = len;
-        if let Some(usual) = usual {
-            (self.cumulative[len], self.codes[len]) = (sum, usual);
-            len += 1;
+    ) -> Result<Bins<'a, N>> {
+        if self.cumulative.len() <= list.len() + SLACK {
+            self.cumulative = memory::filled(list.len() + 1 + SLACK, [0; N])?;
         }
-        let (mut len, stored) = self.append(len, sum, above, cells);
-        if usual.is_some() {
-            let unstored = subtract(total, stored);
-            crate::simd::vectorized!(_ => for cell in &mut self.cumulative[place..len] {
-                *cell = add(*cell, unstored);
-            });
-        }
-        len -= usize::from(self.codes[..len].last() == Some(&missing));
-        Bins {
-            cumulative: &self.cumulative,
-            len,
-            codes: Some(&self.codes),
-        }
-    }
-
-    /// Adds a bin for each code in `entries` after the first `len`. Returns the new length and sum.
-    fn append(
-        &mut self,
-        len: usize,
-        mut sum: Cell<N>,
-        entries: &[Entry],
-        cells: &[Cell<N>],
-    ) -> (usize, Cell<N>) {
-        let Some(first) = entries.first() else {
-            return (len, sum);
+        let below = |code: u32| match list {
+            [first, ..] if code_of(*first) >= code => 0,
+            [.., last] if code_of(*last) < code => list.len(),
+            _ => list.partition_point(|&entry| code_of(entry) < code),
         };
-        let cumulative = &mut self.cumulative[len..][..entries.len()];
-        let codes = &mut self.codes[len..][..entries.len()];
-        let (mut bin, mut code) = (0, first.code);
-        for entry in entries {
-            bin += usize::from(entry.code != code);
-            code = entry.code;
-            sum = add(sum, cells[entry.row as usize]);
-            (cumulative[bin], codes[bin]) = (sum, code);
+        let place = usual.map_or(list.len(), below);
+        let (low, high) = self.cumulative.split_at_mut(place);
+        let sum = running_sums([0; N], &list[..place], cells, low);
+        if usual.is_some() {
+            high[0] = sum;
+            let unstored = subtract(
+                total,
+                running_sums(sum, &list[place..], cells, &mut high[1..]),
+            );
+            let from_usual = &mut high[..=list.len() - place];
+            vectorized!(_ => from_usual.iter_mut().for_each(|cell| *cell = add(*cell, unstored)));
         }
-        (len + bin + 1, sum)
+        Ok(Bins {
+            cumulative: &self.cumulative,
+            len: below(missing) + usize::from(usual.is_some_and(|usual| usual != missing)),
+            codes: Some(Codes {
+                list,
+                usual: (place, usual.unwrap_or(missing)),
+            }),
+        })
     }
+}
+
+/// Writes the running sum at each entry, and returns the last. No cut can part equal codes, so a
+/// run of them shows as empty bins and then a full one.
+fn running_sums<const N: usize>(
+    start: Cell<N>,
+    entries: &[Entry],
+    cells: &[Cell<N>],
+    out: &mut [Cell<N>],
+) -> Cell<N> {
+    const STRETCH: usize = 64;
+    let mut sum = start;
+    for (out, &entry) in out.iter_mut().zip(entries) {
+        sum = add(sum, cells[row_of(entry)]);
+        *out = sum;
+    }
+    let successors = entries.get(1..).unwrap_or_default();
+    let is_tie = |(&entry, &next): (&Entry, &Entry)| code_of(entry ^ next) == 0;
+    vectorized!(_ => for (stretch, pair) in entries.chunks(STRETCH).zip(successors.chunks(STRETCH)).enumerate() {
+        let pairs = pair.0.iter().zip(pair.1);
+        if pairs.clone().map(|(entry, next)| (entry ^ next) >> 32).min() == Some(0) {
+            let first = stretch * STRETCH;
+            let mut shown = first.checked_sub(1).map_or(start, |before| out[before]);
+            for (out, pair) in out[first..].iter_mut().zip(pairs) {
+                let hidden = -i64::from(is_tie(pair));
+                shown = std::array::from_fn(|lane| shown[lane] & hidden | out[lane] & !hidden);
+                *out = shown;
+            }
+        }
+    });
+    sum
 }

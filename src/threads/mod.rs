@@ -1,8 +1,12 @@
 //! The threads of one call. They are joined before it returns, so `fork` and `dlclose` stay safe.
 
+mod fork;
+mod shelf;
+
+pub use shelf::Shelf;
+
 use crate::hooks::Cancel;
 use crate::{Error, Result};
-use rayon::prelude::*;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
@@ -117,23 +121,28 @@ impl<'a> Team<'a> {
         let Some(pool) = self.pool.as_ref().filter(|_| !self.inside_pool()) else {
             return work();
         };
+        let (mut work, mut result) = (Some(work), None);
+        self.enter(pool, &mut || result = work.take().map(|work| work()));
+        let result = result.ok_or_else(|| Error::Internal("a worker gave no result".into()))?;
+        self.check().and(result)
+    }
+
+    fn enter(&self, pool: &rayon::ThreadPool, work: &mut (dyn FnMut() + Send)) {
         if self.cancel.is_none() {
-            return pool.install(work);
+            return pool.install(|| fork::with_standby(work));
         }
-        let (sender, receiver) = mpsc::channel();
-        let outcome = pool.in_place_scope(|scope| {
-            scope.spawn(move |_| drop(sender.send(work())));
-            loop {
-                // The workers see a cancel through the flag, and end with that error.
-                let _ = self.check();
-                match receiver.recv_timeout(POLL_INTERVAL) {
-                    Err(mpsc::RecvTimeoutError::Timeout) => {}
-                    outcome => break outcome,
-                }
+        let (working, finished) = mpsc::channel::<()>();
+        pool.in_place_scope(|scope| {
+            scope.spawn(move |_| {
+                let _working = working;
+                fork::with_standby(work);
+            });
+            // The workers see a cancel through the flag, and end with that error.
+            while self.check().is_ok()
+                && finished.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout)
+            {
             }
         });
-        let result = outcome.map_err(|_| Error::Internal("a worker gave no result".into()))?;
-        self.check().and(result)
     }
 
     /// Applies `work` to each item, in parallel, checking for a cancel before each. Results keep
@@ -149,22 +158,17 @@ impl<'a> Team<'a> {
             return items.map(work).collect();
         }
         let slots: Vec<_> = items.map(|item| Mutex::new((Some(item), None))).collect();
-        self.for_indices(slots.len(), &|index| {
-            let mut slot = lock(&slots[index]);
-            slot.1 = slot.0.take().map(work);
+        self.run(|| {
+            fork::for_indices(self.size(), slots.len(), &|index| {
+                let mut slot = lock(&slots[index]);
+                slot.1 = slot.0.take().map(work);
+            });
+            Ok(())
         })?;
         slots
             .iter()
             .filter_map(|slot| lock(slot).1.take())
             .collect()
-    }
-
-    /// Not generic, so that rayon's machinery is compiled once.
-    fn for_indices(&self, len: usize, work: &(dyn Fn(usize) + Sync)) -> Result<()> {
-        self.run(|| {
-            (0..len).into_par_iter().with_max_len(1).for_each(work);
-            Ok(())
-        })
     }
 
     /// Works through a queue that `work` adds to. A thread takes the newest of its own items first,
@@ -181,11 +185,7 @@ impl<'a> Team<'a> {
             }
             return Ok(());
         }
-        let outcome = Mutex::new(Ok(()));
-        self.run(|| {
-            rayon::scope(|scope| drain_into(scope, queue, &work, &outcome));
-            lock(&outcome).clone()
-        })
+        self.run(|| fork::drain(queue, &work))
     }
 
     /// [`Team::map`] without results.
@@ -195,61 +195,5 @@ impl<'a> Team<'a> {
         work: impl Fn(T) -> Result<()> + Sync,
     ) -> Result<()> {
         self.map(items, work).map(drop)
-    }
-}
-
-fn drain_into<'s, T: Send + 's>(
-    scope: &rayon::Scope<'s>,
-    mut queue: Vec<T>,
-    work: &'s (dyn Fn(T) -> Result<Vec<T>> + Sync),
-    outcome: &'s Mutex<Result<()>>,
-) {
-    while let Some(next) = queue.pop() {
-        for item in queue.drain(..) {
-            scope.spawn(move |scope| drain_into(scope, vec![item], work, outcome));
-        }
-        match work(next) {
-            Ok(more) => queue = more,
-            Err(error) => *lock(outcome) = Err(error),
-        }
-    }
-}
-
-/// Buffers for reuse. A thread gets back its own where it can, since they are in its cache.
-pub struct Shelf<T>(Vec<Mutex<Vec<T>>>);
-
-impl<T> Shelf<T> {
-    /// An empty shelf for a team's threads.
-    pub fn new(team: &Team<'_>) -> Self {
-        Shelf((0..team.size()).map(|_| Mutex::default()).collect())
-    }
-
-    fn own(&self) -> usize {
-        rayon::current_thread_index().unwrap_or(0) % self.0.len()
-    }
-
-    /// A used buffer, if there is one.
-    pub fn take(&self) -> Option<T> {
-        let (before, from_own) = self.0.split_at(self.own());
-        let mut slots = from_own.iter().chain(before);
-        slots.find_map(|slot| lock(slot).pop())
-    }
-
-    /// Hands a buffer back.
-    pub fn put(&self, buffer: T) {
-        lock(&self.0[self.own()]).push(buffer);
-    }
-
-    /// Lends this thread's own buffer, making one if need be. It is dropped if `work` fails.
-    pub fn lend<R>(
-        &self,
-        make: impl FnOnce() -> Result<T>,
-        work: impl FnOnce(&mut T) -> Result<R>,
-    ) -> Result<R> {
-        let used = lock(&self.0[self.own()]).pop();
-        let mut buffer = used.map_or_else(make, Ok)?;
-        let result = work(&mut buffer)?;
-        self.put(buffer);
-        Ok(result)
     }
 }
