@@ -3,7 +3,7 @@
 use crate::{Result, memory};
 
 /// A categorical feature with more levels than this is regularised.
-pub const MANY_LEVELS: usize = 32;
+const MANY_LEVELS: usize = 32;
 /// The rows that one of many levels needs before a split may name it.
 const MIN_LEVEL_ROWS: u64 = 3;
 
@@ -138,7 +138,7 @@ impl Binner {
         }
     }
 
-    /// Whether it is a categorical feature with more than [`MANY_LEVELS`].
+    /// Whether it is a categorical feature with more than 32 levels.
     pub fn has_many_levels(&self) -> bool {
         matches!(self, Binner::Levels { codes, .. } if codes.len() > MANY_LEVELS)
     }
@@ -191,6 +191,7 @@ impl Binner {
 
 /// How many of the ascending `cuts` lie below each value. Eight binary searches run in step, so
 /// that their loads overlap.
+#[allow(unsafe_code)]
 fn count_below(cuts: &[f64], values: &[f64], out: &mut [u32]) {
     const WAYS: usize = 8;
     let (batches, tail) = values.as_chunks::<WAYS>();
@@ -200,9 +201,9 @@ fn count_below(cuts: &[f64], values: &[f64], out: &mut [u32]) {
         let mut unknown = cuts.len() + 1;
         while unknown > 1 {
             let half = unknown / 2;
-            let probes = &cuts[half - 1..];
             for (below, &value) in below.iter_mut().zip(values) {
-                let passed = probes[*below] < value;
+                // SAFETY: `below + unknown` never exceeds `cuts.len() + 1`, and 1 <= half < unknown.
+                let passed = unsafe { *cuts.get_unchecked(*below + half - 1) } < value;
                 *below = std::hint::select_unpredictable(passed, *below + half, *below);
             }
             unknown -= half;
@@ -239,7 +240,10 @@ mod tests {
 
     #[test]
     fn batched_search_equals_counting() {
-        let values: Vec<f64> = (-3..90).map(|half| f64::from(half) / 2.0).collect();
+        let values: Vec<f64> = (-3..90)
+            .map(|half| f64::from(half) / 2.0)
+            .chain([f64::NAN; 8])
+            .collect();
         for len in 0..40 {
             let cuts: Vec<f64> = (0..len).map(f64::from).collect();
             let mut codes = vec![0; values.len()];

@@ -176,15 +176,26 @@ impl Leaves<'_> {
         let Target {
             rows, label, raw, ..
         } = self.target;
+        // Each thread's stretch of the rows makes piles of its own, so no scores change cores.
+        let share = rows
+            .len()
+            .div_ceil(self.workers.team.size())
+            .next_multiple_of(rows.task_rows(self.workers.team.size()));
+        let owner = |run: &[u32]| run.first().map_or(0, |&row| row as usize / share.max(1));
         let mut tasks = Vec::new();
         for leaf in self.all() {
-            let (runs, rows) = (self.runs(leaf), self.totals(leaf).rows as usize);
-            memory::reserve(&mut tasks, runs.len())?;
-            let runs_per_pile = runs.len().div_ceil(rows / (4 * TASK_ROWS) + 1).max(1);
-            tasks.extend(runs.chunks(runs_per_pile).map(|runs| (leaf, runs)));
+            memory::reserve(&mut tasks, self.runs(leaf).len())?;
+            tasks.extend(
+                self.runs(leaf)
+                    .chunk_by(|a, b| owner(a) == owner(b))
+                    .map(|runs| (leaf, runs)),
+            );
         }
+        tasks.sort_unstable_by_key(|&(leaf, runs)| (owner(runs[0]), leaf));
         let piles = self.workers.team.map(tasks, |(leaf, runs)| {
-            let members = runs.concat();
+            let mut members: Vec<u32> =
+                memory::with_capacity(runs.iter().map(|run| run.len()).sum())?;
+            runs.iter().for_each(|run| members.extend_from_slice(run));
             rows.pile(leaf, members.iter().map(|&row| row as usize), |row| {
                 label[row] - raw[row]
             })

@@ -227,6 +227,8 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             Vec::with_capacity(lists.len()),
         ];
         let mut best = [None, None];
+        // One side of any split lies wholly within the list.
+        let fewest = self.grower.rules.min_rows_leaf as usize;
         self.grower.list_scratch.lend(
             || Ok(sorted::Scratch::default()),
             |scratch| {
@@ -237,7 +239,8 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
                         [list, &mut []]
                     };
                     for (index, list) in shares.into_iter().enumerate() {
-                        let Some(search) = searches[index].as_ref().filter(|_| !list.is_empty())
+                        let Some(search) =
+                            searches[index].as_ref().filter(|_| list.len() >= fewest)
                         else {
                             continue;
                         };

@@ -6,7 +6,7 @@
 use super::cell::{Cell, SLACK, add, subtract};
 use super::gain::Judge;
 use super::search::{Bins, Cut, Found};
-use crate::binning::MANY_LEVELS;
+use crate::binning::Binner;
 use crate::{Result, memory};
 
 /// Many levels are not sorted but dealt into this many groups by effect.
@@ -14,46 +14,51 @@ const GROUPS: usize = 64;
 
 /// A level that the node holds.
 struct Level<const N: usize> {
-    code: u32,
+    bin: u32,
     cell: Cell<N>,
     /// Its gradient, less its share of the node's.
     excess: f64,
     denominator: f64,
     /// Its place in the order.
-    group: usize,
+    group: u32,
 }
 
 /// The best subset of a feature's levels, if its score `wins`.
 pub fn best_subset<const N: usize>(
     judge: &Judge<N>,
     bins: Bins<'_, N>,
-    feature_levels: usize,
+    binner: &Binner,
     noise: f64,
     wins: impl Fn(f64) -> bool,
 ) -> Result<Option<(Found<N>, Cut)>> {
     let (gradient, denominator) = judge.units.sums(judge.total);
     let mean = gradient / denominator;
-    let mut levels = memory::with_capacity(bins.len)?;
-    let mut before = [0; N];
-    for (bin, &through) in bins.cumulative[..bins.len].iter().enumerate() {
-        if through[1] != before[1] {
-            let cell = subtract(through, std::mem::replace(&mut before, through));
-            let (gradient, denominator) = judge.units.sums(cell);
-            levels.push(Level {
-                code: bins.code(bin),
-                cell,
-                excess: gradient - mean * denominator,
-                denominator,
-                group: 0,
-            });
-        }
+    // Found without branches: in a deep node, which levels are present is close to random.
+    let mut present = memory::filled(bins.len, 0u32)?;
+    let (mut count, mut last) = (0, 0);
+    for (bin, cell) in bins.cumulative[..bins.len].iter().enumerate() {
+        present[count] = bin as u32;
+        count += usize::from(std::mem::replace(&mut last, cell[1]) != cell[1]);
     }
+    let mut before = [0; N];
+    let mut levels = memory::collect(present[..count].iter().map(|&bin| {
+        let through = bins.cumulative[bin as usize];
+        let cell = subtract(through, std::mem::replace(&mut before, through));
+        let (gradient, denominator) = judge.units.sums(cell);
+        Level {
+            bin,
+            cell,
+            excess: gradient - mean * denominator,
+            denominator,
+            group: 0,
+        }
+    }))?;
 
     let mut groups = [[0; N]; GROUPS + SLACK];
-    let len = if feature_levels <= MANY_LEVELS {
+    let len = if !binner.has_many_levels() {
         levels.sort_by(|a, b| (a.excess / a.denominator).total_cmp(&(b.excess / b.denominator)));
         for (group, level) in levels.iter_mut().enumerate() {
-            (level.group, groups[group]) = (group, level.cell);
+            (level.group, groups[group]) = (group as u32, level.cell);
         }
         levels.len()
     } else {
@@ -78,8 +83,12 @@ pub fn best_subset<const N: usize>(
     };
 
     // The smaller side is listed and goes left, so levels that the node lacks join the larger.
-    let low_side = judge.units.rows(groups[found.bin]) * 2 <= judge.units.rows(before);
-    levels.retain(|level| (level.group <= found.bin) == low_side);
+    let mut low_side = judge.units.rows(groups[found.bin]) * 2 <= judge.units.rows(before);
+    if binner.pools_levels() {
+        // Rare levels count as missing here, but a model sends every unlisted level right.
+        low_side = !*found.missing_left.get_or_insert(!low_side);
+    }
+    levels.retain(|level| (level.group as usize <= found.bin) == low_side);
     found.missing_left = found.missing_left.map(|left| left == low_side);
     let missing = if found.missing_left == Some(true) {
         bins.missing(judge.total)
@@ -87,7 +96,7 @@ pub fn best_subset<const N: usize>(
         [0; N]
     };
     found.left = levels.iter().map(|level| level.cell).fold(missing, add);
-    let mut codes = memory::collect(levels.iter().map(|level| level.code))?;
+    let mut codes = memory::collect(levels.iter().map(|level| bins.code(level.bin as usize)))?;
     codes.sort_unstable();
     Ok(Some((found, Cut::Bins(codes))))
 }
@@ -109,23 +118,28 @@ fn deal_shrunk<const N: usize>(
         return 0;
     }
     let prior = noise / signal;
-    let effect = |level: &Level<N>| level.excess / (level.denominator + prior);
-    let widest = levels
-        .iter()
-        .map(|level| effect(level).abs())
-        .fold(f64::MIN_POSITIVE, f64::max);
-    let middle = GROUPS as f64 / 2.0;
+    // From here on `excess` is the level's shrunk effect.
+    let mut widest = f64::MIN_POSITIVE;
+    for level in levels.iter_mut() {
+        level.excess /= level.denominator + prior;
+        widest = if level.excess.abs() > widest {
+            level.excess.abs()
+        } else {
+            widest
+        };
+    }
+    let (middle, narrowing) = (GROUPS as f32 / 2.0, 1.0 / widest);
     let mut removed = 0i64;
     for level in levels {
-        let effect = effect(level);
         // The square root keeps a few extreme levels from crowding the rest into one group.
-        let place = (effect.abs() / widest).sqrt().copysign(effect);
-        level.group = ((middle + middle * place) as usize).min(GROUPS - 1);
+        let effect = (level.excess * narrowing) as f32;
+        let group =
+            ((middle + middle * effect.abs().sqrt().copysign(effect)) as usize).min(GROUPS - 1);
         let mut cell = level.cell;
-        let shrinkage = (effect * prior) as i64;
+        let shrinkage = (level.excess * prior) as i64;
         cell[0] = cell[0].wrapping_sub(shrinkage);
         removed = removed.wrapping_add(shrinkage);
-        groups[level.group] = add(groups[level.group], cell);
+        (level.group, groups[group]) = (group as u32, add(groups[group], cell));
     }
     // The node's total must stay: what was removed goes back, in proportion to the denominators.
     let lanes: f64 = groups.iter().map(|cell| cell[1] as f64).sum();

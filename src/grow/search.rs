@@ -166,11 +166,12 @@ impl<const N: usize> Search<'_, N> {
             best.as_ref()
                 .is_none_or(|best| best.loses_to(self.merit(score, rank), rank, drawn))
         };
-        let winner = if let Binner::Levels { codes, .. } = &self.binners[feature as usize] {
+        let binner = &self.binners[feature as usize];
+        let winner = if let Binner::Levels { .. } = binner {
             levels::best_subset(
                 &self.judge,
                 bins,
-                codes.len(),
+                binner,
                 self.noise * self.rules.category_smoothing,
                 wins,
             )?

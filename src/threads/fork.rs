@@ -3,7 +3,7 @@
 //! A tree forks every few dozen microseconds. Rayon's threads doze off sooner than that, and waking
 //! one takes about as long, so here a thread with nothing to do keeps looking for work instead.
 
-use super::lock;
+use super::{Apart, lock};
 use crate::Result;
 use std::cell::Cell;
 use std::sync::Mutex;
@@ -80,24 +80,31 @@ pub fn with_standby(work: &mut dyn FnMut()) {
     });
 }
 
-/// Calls `work` with each number below `len`, on up to `threads` threads.
+/// Calls `work` with each number below `len`. Each thread starts on its own share of them, the
+/// same every time, so that repeated passes over the rows find them in the same core's cache.
 pub fn for_indices(threads: usize, len: usize, work: &(dyn Fn(usize) + Sync)) {
-    let (pending, next) = (Pending::default(), AtomicUsize::new(0));
-    let claims = || {
-        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|&index| index < len)
+    let end_of = |shares: usize| len * shares / threads;
+    let shares: Vec<_> = (0..threads)
+        .map(|share| Apart((AtomicUsize::new(end_of(share)), end_of(share + 1))))
+        .collect();
+    let take_part = || {
+        let (before, from_own) =
+            shares.split_at(rayon::current_thread_index().unwrap_or(0) % threads);
+        for Apart((next, end)) in from_own.iter().chain(before) {
+            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            claims.take_while(|index| index < end).for_each(work);
+        }
     };
+    let pending = Pending::default();
     rayon::in_place_scope(|scope| {
-        // The first item is this thread's, so a repeated pass finds its rows in the same cache.
-        let first = claims().next();
         for _ in 1..threads.min(len) {
             let ticket = pending.ticket();
             scope.spawn(|_| {
                 let _working = ticket;
-                claims().for_each(work);
+                take_part();
             });
         }
-        first.into_iter().chain(claims()).for_each(work);
+        take_part();
         pending.help();
     });
 }

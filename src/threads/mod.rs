@@ -42,6 +42,10 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A value on cache lines of its own, so that threads do not contend for its neighbours.
+#[repr(align(128))]
+struct Apart<T>(T);
+
 /// Joins threads when dropped.
 struct Joiner(Vec<JoinHandle<()>>);
 
@@ -157,17 +161,19 @@ impl<'a> Team<'a> {
         if self.pool.is_none() || items.size_hint().1 == Some(1) {
             return items.map(work).collect();
         }
-        let slots: Vec<_> = items.map(|item| Mutex::new((Some(item), None))).collect();
+        let slots: Vec<_> = items
+            .map(|item| Apart(Mutex::new((Some(item), None))))
+            .collect();
         self.run(|| {
             fork::for_indices(self.size(), slots.len(), &|index| {
-                let mut slot = lock(&slots[index]);
+                let mut slot = lock(&slots[index].0);
                 slot.1 = slot.0.take().map(work);
             });
             Ok(())
         })?;
         slots
             .iter()
-            .filter_map(|slot| lock(slot).1.take())
+            .filter_map(|slot| lock(&slot.0).1.take())
             .collect()
     }
 

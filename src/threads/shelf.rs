@@ -1,20 +1,16 @@
 //! Buffers that a call's threads reuse.
 
-use super::{Team, lock};
+use super::{Apart, Team, lock};
 use crate::Result;
 use std::sync::Mutex;
 
 /// Buffers for reuse. A thread gets back its own where it can, since they are in its cache.
-pub struct Shelf<T>(Vec<Slot<T>>);
-
-/// One thread's buffers, on a cache line of their own.
-#[repr(align(128))]
-struct Slot<T>(Mutex<Vec<T>>);
+pub struct Shelf<T>(Vec<Apart<Mutex<Vec<T>>>>);
 
 impl<T> Shelf<T> {
     /// An empty shelf for a team's threads.
     pub fn new(team: &Team<'_>) -> Self {
-        Shelf((0..team.size()).map(|_| Slot(Mutex::default())).collect())
+        Shelf((0..team.size()).map(|_| Apart(Mutex::default())).collect())
     }
 
     fn own(&self) -> usize {
