@@ -80,10 +80,10 @@ def sizes(options: Options) -> Results:
         del whole, tenth
     if options.wants("deep-wide"):
         # A histogram for each leaf would take gigabytes, and grow with the leaves.
-        for rows in (10_000, 40_000):
-            wide = synthetic.dense(options.seed, options.rows(rows), 700)
+        for rows in map(options.rows, (10_000, 40_000)):
+            wide = synthetic.dense(options.seed, rows, 700)
             fit("no depth limit", "gboost", wide, Settings(depth=None, stages=3))
-            best_first = Settings(depth=None, leaves=rows // 20, stages=3)
+            best_first = Settings(depth=None, leaves=max(2, rows // 20), stages=3)
             fit(f"{best_first.leaves:,} leaves", "gboost", wide, best_first)
     if options.wants("huge-sparse"):
         sparse = synthetic.scattered(options.seed, options.rows(1_000_000), 100_000, 30)

@@ -56,7 +56,7 @@ def speedup(
 ) -> float | None:
     """How many times as fast as the fastest of these peers whose time counts."""
     rivals = [p for p in peers if p in field and (any_loss or counts(field, p))]
-    if not rivals or not counts(field, ours):
+    if not rivals or ours not in field or not (any_loss or counts(field, ours)):
         return None
     return min(field[peer].seconds for peer in rivals) / field[ours].seconds
 
@@ -83,13 +83,16 @@ def summarize(fields: dict[str, Field]) -> Results:
     headline = [usual[name] for name in ("tall", "medium", "small") if name in usual]
     figures = {
         "mean against the fastest peer": (mean_ratio(fastest.values()), 2),
-        "mean against the fastest peer at any loss": (mean_ratio(any_loss.values()), 2),
+        "mean against the fastest peer, loss ignored": (
+            mean_ratio(any_loss.values()),
+            2,
+        ),
         "worst against the fastest peer": (min(fastest.values(), default=None), 1.5),
         "mean against LightGBM or XGBoost": (mean_ratio(usual.values()), 3),
         "worst of those on tall, medium and small": (min(headline, default=None), 2),
         "AVX2, mean against the fastest peer": (mean_ratio(avx2.values()), 1.6),
         "baseline, worst against LightGBM": (min(baseline.values(), default=None), 1),
-        "exact against hessboost": (speedup(exact, "gboost", ("hessboost",), True), 2),
+        "exact against hessboost": (speedup(exact, "gboost", ("hessboost",)), 2),
         "exact against scikit-learn": (speedup(exact, "gboost", ("scikit-learn",)), 30),
     }
     for claim, (value, target) in figures.items():
