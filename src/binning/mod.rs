@@ -13,7 +13,7 @@ mod survey;
 pub use binner::Binner;
 pub use column::Column;
 pub use lists::{Entry, SortedLists, code_of, row_of};
-pub use panel::{BytePanel, PANEL_WIDTH, Slot, SparsePanel};
+pub use panel::{BytePanel, PANEL_WIDTH, SPARSE_GROUP, Slot, SparsePanel};
 
 use crate::Result;
 use crate::data::Inputs;
@@ -21,7 +21,7 @@ use crate::model::Schema;
 use crate::reduce::Workers;
 use source::Source;
 
-/// How to bin, and the trees to expect, which decide only the layout.
+/// How to bin.
 pub struct Plan {
     /// The most bins of a numeric feature, or `None` for the exact method.
     pub max_bins: Option<usize>,
@@ -29,10 +29,6 @@ pub struct Plan {
     pub first_row: usize,
     /// The rows of all processes.
     pub total_rows: usize,
-    /// About how many nodes of a tree will be searched for a split.
-    pub nodes: usize,
-    /// About how many of them a row will pass through.
-    pub depth: usize,
 }
 
 /// Some features, stored in the way that finds their splits fastest. Every way finds the same.
@@ -41,7 +37,7 @@ pub enum Part {
     Bytes(BytePanel),
     /// Histograms of sparse or many-valued features.
     Sparse(SparsePanel),
-    /// Features with so few rows in a bin that a histogram would not pay.
+    /// Dense features with so few rows in a bin that a histogram would not pay.
     Sorted(SortedLists),
 }
 
@@ -104,18 +100,10 @@ impl Binned {
 
         let (mut bytes, mut scattered, mut sorted) = (Vec::new(), Vec::new(), Vec::new());
         for feature in (0..binners.len()).filter(|&feature| varies[feature]) {
-            let (column, codes) = (&train[feature], binners[feature].codes());
-            let entries = column.stored();
-            // Other processes need histograms; otherwise compare the work for one tree.
-            let sort = workers.cluster.is_alone()
-                && match column {
-                    Column::Bytes(_) => rows < 2 * codes,
-                    _ => {
-                        entries * plan.depth.saturating_sub(2) * 2
-                            < plan.nodes.saturating_mul(codes)
-                            || entries < 2 * codes
-                    }
-                };
+            let (column, binner) = (&train[feature], &binners[feature]);
+            // With a row or so in each bin a histogram saves nothing, but other processes need one.
+            let sort =
+                workers.cluster.is_alone() && column.usual().is_none() && rows < 2 * binner.codes();
             match column {
                 _ if sort => sorted.push(feature as u32),
                 Column::Bytes(_) => bytes.push(feature as u32),

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 /// The most bytes in a row of a [`BytePanel`]: half a cache line.
 pub const PANEL_WIDTH: usize = 32;
+/// The entries of a [`SparsePanel`] that are read at once.
+pub const SPARSE_GROUP: usize = 8;
 /// Sparse panels aim at histograms of this many cells, which fit the second-level cache.
 const SPARSE_CELLS: usize = 1 << 15;
 
@@ -94,7 +96,7 @@ impl BytePanel {
 pub struct SparsePanel {
     /// Where each row's cells start, and then where the last row's end.
     pub offsets: Vec<usize>,
-    /// The cells of every row.
+    /// The cells of every row, and then [`SPARSE_GROUP`] more.
     pub cells: Vec<u32>,
     /// The features.
     pub slots: Vec<Slot>,
@@ -123,7 +125,7 @@ impl SparsePanel {
         for row in 1..offsets.len() {
             offsets[row] += offsets[row - 1];
         }
-        let mut cells = memory::filled(offsets.pop().unwrap_or(0), 0)?;
+        let mut cells = memory::filled(offsets.pop().unwrap_or(0) + SPARSE_GROUP, 0)?;
         for slot in &slots {
             team.check()?;
             table.column(slot.feature).for_each(|row, code| {

@@ -108,26 +108,17 @@ impl<'a> Prepared<'a> {
         };
         let features = schema.features.len();
         // Bad parameters should not wait for the binning.
-        let rules = rules::resolve(params, &schema, outputs, train.total)?;
+        rules::resolve(params, &schema, outputs, train.total)?;
         let is_small =
             train.total <= EXACT_ROWS && train.total.saturating_mul(features) <= EXACT_VALUES;
         let exact = match params.tree_method {
             TreeMethod::Auto => is_small && cluster.is_alone(),
             method => method == TreeMethod::Exact,
         };
-        let nodes = (1usize << rules.max_depth.min(40))
-            .min(
-                rules
-                    .max_leaves
-                    .map_or(usize::MAX, |leaves| leaves.saturating_mul(2)),
-            )
-            .min(train.total / rules.min_rows_leaf as usize + 1);
         let plan = Plan {
             max_bins: (!exact).then_some(params.max_bins),
             first_row: train.first,
             total_rows: train.total,
-            nodes,
-            depth: rules.max_depth.min(2 * nodes.ilog2() as usize),
         };
         let valid_inputs = valid_data.map(|data| data.bind(&schema)).transpose()?;
         let binned = Binned::new(

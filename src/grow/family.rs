@@ -1,14 +1,15 @@
 //! Searches siblings together, part by part, since each part's work for one serves the other.
 
 use super::Grower;
-use super::cell::{Cell, subtract};
+use super::cell::subtract;
+use super::compact::Compact;
 use super::features::Choice;
 use super::growth::{FEATURE_KEY, Family, Growth, Held, Open};
 use super::histogram::{self, Histogram};
-use super::search::{Bins, Candidate, Search, better};
+use super::search::{Bins, Candidate, Codes, Search, better};
 use super::sorted::{self, List};
+use crate::Result;
 use crate::binning::Part;
-use crate::{Error, Result, memory};
 
 /// For each member of a family, what it keeps of a part and its best split there.
 type Outcome<'l, const N: usize> = [(Held<'l, N>, Option<Candidate<N>>); 2];
@@ -40,7 +41,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
 
     /// The histograms that must be built from rows: the smaller sibling's if the parent's is at
     /// hand, and otherwise each that will be searched.
-    fn build(
+    pub fn build(
         &self,
         part: &Part,
         members: &[Open<'_, '_, N>],
@@ -51,7 +52,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         for (index, node) in members.iter().enumerate() {
             let needed = match inherited {
                 Held::Nothing => self.is_searched(node),
-                Held::Histogram(_) => index == 0,
+                Held::Histogram(_) | Held::Compact(_) => index == 0,
                 Held::Lists(_) => false,
             };
             let Grower {
@@ -61,54 +62,6 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             built[index] = needed.then(build).transpose()?;
         }
         Ok(built)
-    }
-
-    /// Builds a whole batch's histograms and sums them in one exchange. Processes may pack their
-    /// features differently, so the message is in order of feature.
-    fn build_across_processes(
-        &self,
-        families: &mut [Family<'_, '_, N>],
-        threads: usize,
-    ) -> Result<()> {
-        let Grower {
-            workers, binned, ..
-        } = self.grower;
-        workers.team.for_each(families.iter_mut(), |family| {
-            let parts = binned.parts.iter().zip(&family.inherited);
-            family.built = workers.team.map(parts, |(part, held)| {
-                self.build(part, &family.members, held, threads)
-            })?;
-            Ok(())
-        })?;
-        let parts = binned.parts.iter().enumerate();
-        let mut slots: Vec<_> = parts
-            .flat_map(|(index, part)| part.slots().iter().map(move |slot| (index, slot)))
-            .collect();
-        slots.sort_unstable_by_key(|(_, slot)| slot.feature);
-        let mut each_slot = |visit: &mut dyn FnMut(&mut [Cell<N>]) -> Result<()>| {
-            for family in families.iter_mut() {
-                for (part, slot) in &slots {
-                    let mut built = family.built[*part].iter_mut().flatten();
-                    built.try_for_each(|histogram| visit(&mut histogram[slot.cells()]))?;
-                }
-            }
-            Ok::<(), Error>(())
-        };
-        self.grower.message.lend(
-            || Ok(Vec::new()),
-            |message| {
-                message.clear();
-                each_slot(&mut |cells| {
-                    memory::reserve(message, cells.len()).map(|()| message.extend_from_slice(cells))
-                })?;
-                workers.cluster.sum(message.as_flattened_mut())?;
-                let mut rest = &message[..];
-                each_slot(&mut |cells| {
-                    cells.copy_from_slice(rest.split_off(..cells.len()).unwrap_or_default());
-                    Ok(())
-                })
-            },
-        )
     }
 
     fn search_family<'l>(
@@ -153,16 +106,20 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             .iter()
             .zip(inherited)
             .map(|(part, held)| (part, held, built.next()));
-        let outcomes = workers
-            .team
-            .map(parts, |(part, held, built)| match (held, built) {
-                (Held::Lists(lists), _) => self.search_lists(lists, members.len(), &searches),
-                (held, Some(built)) => self.search_histograms(part, held, built, &searches, keep),
-                (held, None) => {
-                    let built = self.build(part, &members, &held, threads)?;
-                    self.search_histograms(part, held, built, &searches, keep)
-                }
-            })?;
+        let outcomes = workers.team.map(parts, |(part, held, built)| {
+            if let Held::Lists(lists) = held {
+                return self.search_lists(lists, members.len(), &searches);
+            }
+            let built = built.map_or_else(|| self.build(part, &members, &held, threads), Ok)?;
+            let mut outcome = match part {
+                Part::Sparse(_) => self.search_sparse(part, held, built, &searches)?,
+                _ => self.search_bytes(part, held, built, &searches)?,
+            };
+            if !keep {
+                outcome.iter_mut().for_each(|(held, _)| self.discard(held));
+            }
+            Ok(outcome)
+        })?;
         for outcome in outcomes {
             for (node, (held, best)) in members.iter_mut().zip(outcome) {
                 node.held.push(held);
@@ -173,45 +130,92 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         Ok(members)
     }
 
-    fn search_histograms<'l>(
+    fn search_bytes<'l>(
         &self,
         part: &Part,
         inherited: Held<'l, N>,
         mut built: [Option<Histogram<N>>; 2],
         searches: &[Option<Search<'_, N>>; 2],
-        keep: bool,
     ) -> Result<Outcome<'l, N>> {
         if let (Held::Histogram(mut parent), Some(smaller)) = (inherited, &built[0]) {
-            histogram::combine(&mut parent, &smaller[..part.cells()], subtract);
+            histogram::combine(&mut parent.cells, &smaller.cells[..part.cells()], subtract);
             built[1] = Some(parent);
         }
         let mut outcome = Outcome::default();
         for ((histogram, search), (held, best)) in built.into_iter().zip(searches).zip(&mut outcome)
         {
-            let Some(histogram) = histogram else { continue };
-            for (search, slot) in search
-                .iter()
-                .flat_map(|search| part.slots().iter().map(move |slot| (search, slot)))
-            {
-                let cumulative = &histogram[slot.cells().start..];
-                // Sparse features often have all of a node's rows at zero.
-                let is_constant =
-                    slot.usual == Some(0) && cumulative[0][1] == search.judge.total[1];
-                if let Some(standing) = search.contends(slot.feature, best).filter(|_| !is_constant)
-                {
+            if let (Some(histogram), Some(search)) = (&histogram, search) {
+                for slot in part.slots() {
+                    let Some(standing) = search.contends(slot.feature, best) else {
+                        continue;
+                    };
                     let bins = Bins {
-                        cumulative,
+                        cumulative: &histogram.cells[slot.cells().start..],
                         len: slot.cells().len() - 1,
-                        codes: None,
+                        codes: Codes::All,
                     };
                     search.consider(slot.feature, standing, bins, best)?;
                 }
             }
-            match keep {
-                true => *held = Held::Histogram(histogram),
-                false => self.grower.builder.recycle(part, histogram),
+            *held = histogram.map_or(Held::Nothing, Held::Histogram);
+        }
+        Ok(outcome)
+    }
+
+    fn search_sparse<'l>(
+        &self,
+        part: &Part,
+        inherited: Held<'l, N>,
+        built: [Option<Histogram<N>>; 2],
+        searches: &[Option<Search<'_, N>>; 2],
+    ) -> Result<Outcome<'l, N>> {
+        let Grower {
+            builder,
+            rules,
+            compact_scratch,
+            ..
+        } = self.grower;
+        let mut compacts = [None, None];
+        for (compact, histogram) in compacts.iter_mut().zip(built) {
+            if let Some(mut histogram) = histogram {
+                *compact = Some(Compact::take(&mut histogram, part.slots())?);
+                builder.recycle(part, histogram);
             }
         }
+        let mut outcome = Outcome::default();
+        compact_scratch.lend(
+            || Ok(Default::default()),
+            |scratch| {
+                if let (Held::Compact(mut parent), Some(smaller)) = (inherited, &compacts[0]) {
+                    parent.subtract(smaller, scratch)?;
+                    compacts[1] = Some(parent);
+                }
+                for ((compact, search), (held, best)) in
+                    compacts.into_iter().zip(searches).zip(&mut outcome)
+                {
+                    let (Some(mut compact), Some(search)) = (compact, search) else {
+                        continue;
+                    };
+                    let mut spans = Vec::with_capacity(compact.spans.len());
+                    for span in std::mem::take(&mut compact.spans) {
+                        let slot = &part.slots()[span.slot];
+                        if let Some(standing) = search.contends(slot.feature, best) {
+                            let (bins, stored) =
+                                compact.bins(&span, slot, search.judge.total, scratch)?;
+                            // One side of any split holds only stored entries, here and further down.
+                            if search.judge.units.rows(stored) < rules.min_rows_leaf {
+                                continue;
+                            }
+                            search.consider(slot.feature, standing, bins, best)?;
+                        }
+                        spans.push(span);
+                    }
+                    compact.spans = spans;
+                    *held = Held::Compact(compact);
+                }
+                Ok(())
+            },
+        )?;
         Ok(outcome)
     }
 
@@ -227,8 +231,6 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             Vec::with_capacity(lists.len()),
         ];
         let mut best = [None, None];
-        // One side of any split lies wholly within the list.
-        let fewest = self.grower.rules.min_rows_leaf as usize;
         self.grower.list_scratch.lend(
             || Ok(sorted::Scratch::default()),
             |scratch| {
@@ -239,21 +241,12 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
                         [list, &mut []]
                     };
                     for (index, list) in shares.into_iter().enumerate() {
-                        let Some(search) =
-                            searches[index].as_ref().filter(|_| list.len() >= fewest)
-                        else {
+                        let Some(search) = searches[index].as_ref() else {
                             continue;
                         };
                         if let Some(standing) = search.contends(feature, &best[index]) {
-                            let usual = binned.train[feature as usize].usual();
                             let missing = binned.binners[feature as usize].bins() as u32;
-                            let bins = scratch.bins(
-                                list,
-                                self.seed.cells,
-                                search.judge.total,
-                                usual,
-                                missing,
-                            )?;
+                            let bins = scratch.bins(list, self.seed.cells, missing)?;
                             search.consider(feature, standing, bins, &mut best[index])?;
                         }
                         kept[index].push((feature, list));

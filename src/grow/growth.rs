@@ -1,6 +1,7 @@
 //! One tree while it grows: its open nodes, and the record of those that are done.
 
 use super::cell::Cell;
+use super::compact::Compact;
 use super::features;
 use super::gain::{Bounds, Judge};
 use super::histogram::Histogram;
@@ -26,6 +27,7 @@ pub enum Held<'l, const N: usize> {
     #[default]
     Nothing,
     Histogram(Histogram<N>),
+    Compact(Compact<N>),
     Lists(Vec<List<'l>>),
 }
 
@@ -141,17 +143,18 @@ impl<'a, 'r, const N: usize> Growth<'a, 'r, N> {
         })
     }
 
-    /// Gives back a node's histograms. Its children would build theirs afresh.
-    pub fn release_histograms(&self, node: &mut Open<'_, '_, N>) {
-        self.release(&mut node.held);
+    /// Gives back the histograms of byte panels, which the node's children would then build afresh.
+    /// Whatever else it holds takes memory only in proportion to its rows.
+    pub fn release(&self, held: &mut [Held<'_, N>]) {
+        let histograms = held
+            .iter_mut()
+            .filter(|held| matches!(held, Held::Histogram(_)));
+        histograms.for_each(|held| self.discard(held));
     }
 
-    pub fn release(&self, held: &mut [Held<'_, N>]) {
-        for (part, held) in self.grower.binned.parts.iter().zip(held) {
-            match std::mem::take(held) {
-                Held::Histogram(histogram) => self.grower.builder.recycle(part, histogram),
-                other => *held = other,
-            }
+    pub fn discard(&self, held: &mut Held<'_, N>) {
+        if let Held::Histogram(histogram) = std::mem::take(held) {
+            self.grower.builder.recycle_bytes(histogram);
         }
     }
 

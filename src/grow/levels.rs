@@ -5,7 +5,7 @@
 
 use super::cell::{Cell, SLACK, add, subtract};
 use super::gain::Judge;
-use super::search::{Bins, Cut, Found};
+use super::search::{Bins, Codes, Cut, Found};
 use crate::binning::Binner;
 use crate::{Result, memory};
 
@@ -73,7 +73,7 @@ pub fn best_subset<const N: usize>(
     let order = Bins {
         cumulative: &groups,
         len,
-        codes: None,
+        codes: Codes::All,
     };
     let Some(mut found) = order
         .best_cut(judge, 0, 0.0)

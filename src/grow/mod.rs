@@ -3,8 +3,11 @@
 //! A node's split depends only on its rows and its place in the tree, so the schedules here
 //! (subtree tasks, whole levels, best first) differ in speed alone.
 
+mod bytes;
 mod cell;
+mod compact;
 mod divide;
+mod exchange;
 mod family;
 mod features;
 mod gain;
@@ -99,6 +102,7 @@ pub struct Grower<'a, const N: usize> {
     /// What its trees obey.
     pub rules: Rules,
     builder: histogram::Builder<N>,
+    compact_scratch: Shelf<compact::Scratch<N>>,
     list_scratch: Shelf<sorted::Scratch<N>>,
     partition_scratch: Shelf<partition::Scratch>,
     lists: Shelf<Lists>,
@@ -117,12 +121,21 @@ struct Lists {
 impl<'a, const N: usize> Grower<'a, N> {
     /// A grower for some binned rows.
     pub fn new(workers: Workers<'a>, binned: &'a Binned, rules: Rules) -> Self {
-        let cells: usize = binned.parts.iter().map(Part::cells).sum();
+        let alone = workers.cluster.is_alone();
+        // Sparse panels' histograms are held whole only while processes exchange them.
+        let held_whole = |part: &&Part| !alone || matches!(part, Part::Bytes(_));
+        let cells: usize = binned
+            .parts
+            .iter()
+            .filter(held_whole)
+            .map(Part::cells)
+            .sum();
         Grower {
             workers,
             binned,
             rules,
-            builder: histogram::Builder::new(workers.team),
+            builder: histogram::Builder::new(workers.team, alone),
+            compact_scratch: Shelf::new(workers.team),
             list_scratch: Shelf::new(workers.team),
             partition_scratch: Shelf::new(workers.team),
             lists: Shelf::new(workers.team),
@@ -224,7 +237,7 @@ impl<'a, const N: usize> Grower<'a, N> {
                     .or_default()
                     .push(child.priority());
                 if waiting.len() >= self.nodes_in_budget {
-                    growth.release_histograms(&mut child);
+                    growth.release(&mut child.held);
                 }
                 waiting.insert(child.id, child);
             }

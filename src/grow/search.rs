@@ -5,7 +5,7 @@ use super::features::Choice;
 use super::gain::Judge;
 use super::levels;
 use crate::Result;
-use crate::binning::Binner;
+use crate::binning::{Binner, Entry, code_of};
 
 /// Which present values go left.
 pub enum Cut {
@@ -59,8 +59,16 @@ pub struct Bins<'a, const N: usize> {
     /// The running sum, with [`super::cell::SLACK`] more cells after it.
     pub cumulative: &'a [Cell<N>],
     pub len: usize,
-    /// Each bin's code, or `None` if that is its index.
-    pub codes: Option<super::sorted::Codes<'a>>,
+    pub codes: Codes<'a>,
+}
+
+/// Where each bin's code is found.
+#[derive(Clone, Copy)]
+pub enum Codes<'a> {
+    /// It is the bin's index.
+    All,
+    Listed(&'a [u32]),
+    InEntries(&'a [Entry]),
 }
 
 /// The best cut of some bins.
@@ -74,7 +82,11 @@ pub struct Found<const N: usize> {
 
 impl<const N: usize> Bins<'_, N> {
     pub fn code(&self, bin: usize) -> u32 {
-        self.codes.map_or(bin as u32, |codes| codes.of(bin))
+        match self.codes {
+            Codes::All => bin as u32,
+            Codes::Listed(codes) => codes[bin],
+            Codes::InEntries(entries) => code_of(entries[bin]),
+        }
     }
 
     /// The sum of the rows that miss this feature.

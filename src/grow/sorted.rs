@@ -1,15 +1,14 @@
 //! A node's share of the sorted lists: partitioning it, and summing it into bins for the scan.
 
-use super::cell::{Cell, SLACK, add, subtract};
-use super::search::Bins;
+use super::cell::{Cell, SLACK, add};
+use super::search::{Bins, Codes};
 use super::sift::split;
 use crate::binning::{Entry, SortedLists, code_of, row_of};
 use crate::simd::vectorized;
 use crate::{Result, memory};
-use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-/// A feature, and the node's stored rows in order of its code.
+/// A feature, and the node's rows in order of its code.
 pub type List<'l> = (u32, &'l mut [Entry]);
 
 /// For each row, 1 if it went to its node's first child. Nodes on different threads own different rows.
@@ -53,24 +52,6 @@ pub fn of_root<'l>(
     lists.features.iter().filter_map(list).collect()
 }
 
-/// The code of each bin of a list: a bin for each entry, and one for the rows that it lacks.
-#[derive(Clone, Copy)]
-pub struct Codes<'a> {
-    list: &'a [Entry],
-    /// That last bin's place and code.
-    usual: (usize, u32),
-}
-
-impl Codes<'_> {
-    pub fn of(&self, bin: usize) -> u32 {
-        match bin.cmp(&self.usual.0) {
-            Ordering::Less => code_of(self.list[bin]),
-            Ordering::Equal => self.usual.1,
-            Ordering::Greater => code_of(self.list[bin - 1]),
-        }
-    }
-}
-
 /// One thread's buffers, as long as the longest list yet.
 #[derive(Default)]
 pub struct Scratch<const N: usize> {
@@ -91,73 +72,58 @@ impl<const N: usize> Scratch<N> {
         })
     }
 
-    /// The running sums of a list. The node's rows that it lacks have the `usual` code.
+    /// The running sums of a list, with a bin for each entry.
     pub fn bins<'a>(
         &'a mut self,
         list: &'a [Entry],
         cells: &[Cell<N>],
-        total: Cell<N>,
-        usual: Option<u32>,
         missing: u32,
     ) -> Result<Bins<'a, N>> {
-        if self.cumulative.len() <= list.len() + SLACK {
-            self.cumulative = memory::filled(list.len() + 1 + SLACK, [0; N])?;
+        if self.cumulative.len() < list.len() + SLACK {
+            self.cumulative = memory::filled(list.len() + SLACK, [0; N])?;
         }
-        let below = |code: u32| match list {
-            [first, ..] if code_of(*first) >= code => 0,
-            [.., last] if code_of(*last) < code => list.len(),
-            _ => list.partition_point(|&entry| code_of(entry) < code),
+        running_sums(list, cells, &mut self.cumulative);
+        let len = match list {
+            [.., last] if code_of(*last) == missing => {
+                list.partition_point(|&entry| code_of(entry) < missing)
+            }
+            _ => list.len(),
         };
-        let place = usual.map_or(list.len(), below);
-        let (low, high) = self.cumulative.split_at_mut(place);
-        let sum = running_sums([0; N], &list[..place], cells, low);
-        if usual.is_some() {
-            high[0] = sum;
-            let unstored = subtract(
-                total,
-                running_sums(sum, &list[place..], cells, &mut high[1..]),
-            );
-            let from_usual = &mut high[..=list.len() - place];
-            vectorized!(_ => from_usual.iter_mut().for_each(|cell| *cell = add(*cell, unstored)));
-        }
         Ok(Bins {
             cumulative: &self.cumulative,
-            len: below(missing) + usize::from(usual.is_some_and(|usual| usual != missing)),
-            codes: Some(Codes {
-                list,
-                usual: (place, usual.unwrap_or(missing)),
-            }),
+            len,
+            codes: Codes::InEntries(list),
         })
     }
 }
 
-/// Writes the running sum at each entry, and returns the last. No cut can part equal codes, so a
-/// run of them shows as empty bins and then a full one.
-fn running_sums<const N: usize>(
-    start: Cell<N>,
-    entries: &[Entry],
-    cells: &[Cell<N>],
-    out: &mut [Cell<N>],
-) -> Cell<N> {
+/// Writes the running sum at each entry. No cut can part equal codes, so a run of them shows as
+/// empty bins and then a full one.
+fn running_sums<const N: usize>(entries: &[Entry], cells: &[Cell<N>], out: &mut [Cell<N>]) {
     const STRETCH: usize = 64;
-    let mut sum = start;
-    for (out, &entry) in out.iter_mut().zip(entries) {
-        sum = add(sum, cells[row_of(entry)]);
-        *out = sum;
-    }
+    let mut sum = [0; N];
+    let (octets, tail) = entries.as_chunks::<8>();
+    let (out_octets, _) = out.as_chunks_mut::<8>();
+    let mut add_up = |entries: &[Entry], out: &mut [Cell<N>; 8]| {
+        for (out, &entry) in out.iter_mut().zip(entries) {
+            sum = add(sum, cells[row_of(entry)]);
+            *out = sum;
+        }
+    };
+    octets
+        .iter()
+        .zip(&mut *out_octets)
+        .for_each(|(entries, out)| add_up(entries, out));
+    add_up(tail, &mut out_octets[octets.len()]);
+
     let successors = entries.get(1..).unwrap_or_default();
-    let is_tie = |(&entry, &next): (&Entry, &Entry)| code_of(entry ^ next) == 0;
-    vectorized!(_ => for (stretch, pair) in entries.chunks(STRETCH).zip(successors.chunks(STRETCH)).enumerate() {
-        let pairs = pair.0.iter().zip(pair.1);
-        if pairs.clone().map(|(entry, next)| (entry ^ next) >> 32).min() == Some(0) {
-            let first = stretch * STRETCH;
-            let mut shown = first.checked_sub(1).map_or(start, |before| out[before]);
-            for (out, pair) in out[first..].iter_mut().zip(pairs) {
-                let hidden = -i64::from(is_tie(pair));
-                shown = std::array::from_fn(|lane| shown[lane] & hidden | out[lane] & !hidden);
-                *out = shown;
+    let stretches = entries.chunks(STRETCH).zip(successors.chunks(STRETCH));
+    vectorized!(_ => for (stretch, (entries, successors)) in stretches.enumerate() {
+        let gaps = entries.iter().zip(successors).map(|(entry, next)| (entry ^ next) >> 32);
+        if gaps.clone().min() == Some(0) {
+            for (at, _) in (stretch * STRETCH..).zip(gaps).filter(|(_, gap)| *gap == 0) {
+                out[at] = at.checked_sub(1).map_or([0; N], |before| out[before]);
             }
         }
     });
-    sum
 }

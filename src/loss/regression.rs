@@ -29,13 +29,24 @@ pub struct Pinball {
 impl Curve for Pinball {
     #[inline(always)]
     fn value(self, label: f64, raw: f64, step: f64) -> f64 {
-        (label - (raw + step)) * self.slopes(label, raw + step).0
+        let residual = label - (raw + step);
+        residual
+            * if residual > 0.0 {
+                self.above
+            } else {
+                self.below
+            }
     }
 
     #[inline(always)]
     fn slopes(self, label: f64, raw: f64) -> (f64, f64) {
         let apart = if label > raw { self.above } else { self.below };
-        (if label == raw { self.tied } else { apart }, 1.0)
+        // With two gradients, equal gains are the norm. Short ones stay exact under whole weights,
+        // so such ties go to the seed and not to rounding.
+        (
+            f64::from(if label == raw { self.tied } else { apart } as f32),
+            1.0,
+        )
     }
 }
 
