@@ -12,6 +12,9 @@ mod rule;
 mod sparse;
 mod sparse_inputs;
 
+#[cfg(test)]
+mod sparse_tests;
+
 pub use column::Column;
 pub use element::{Dtype, Element, id_text, parse_id};
 pub use fields::Field;

@@ -86,8 +86,9 @@ keywords! {
 keywords! {
     /// How the gain of a split is measured.
     Criterion {
-        /// Friedman's: the tree fits the negative gradient.
-        SquaredError = "squared_error" | "friedman_mse" | "mse",
+        /// Friedman's: the tree fits the negative gradient. scikit-learn's `get_params` now gives
+        /// its default as "deprecated".
+        SquaredError = "squared_error" | "friedman_mse" | "mse" | "deprecated",
         /// Second-order gain.
         Newton = "newton",
     }

@@ -42,7 +42,7 @@ impl Value {
     /// What quoted text spells, so that `'3'` and `"[1, 2]"` serve as a number and a list.
     pub fn unquoted(&self) -> Cow<'_, Value> {
         match self.as_text().map(syntax::parse_value) {
-            Some(Ok(value)) => Cow::Owned(value),
+            Some(Ok(value)) if value.as_text().is_none() => Cow::Owned(value),
             _ => Cow::Borrowed(self),
         }
     }

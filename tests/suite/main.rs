@@ -4,3 +4,8 @@ mod format;
 mod header;
 mod select;
 mod training;
+
+
+mod data;
+
+mod params;
