@@ -166,14 +166,23 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// Whether it holds numbers that a double may not.
+    pub(super) fn has_wide_numbers(&self) -> bool {
+        self.dictionary.is_none() && !self.strip().dtype().cell_is_value()
+    }
+
     /// Fills `out` with the nearest doubles, or with NaN where a value is missing.
     pub(super) fn read_numbers(&self, rows: Rows<'_>, out: &mut [f64]) {
         let strip = self.strip();
-        if !strip.dtype().cell_is_value() {
+        let dtype = strip.dtype();
+        if self.missing.is_some() && !dtype.cell_is_value() {
             return self.read_with(rows, out, |id| id.nearest);
         }
         strip.read_cells(rows, out);
-        if let Some(missing) = self.missing {
+        if !dtype.cell_is_value() {
+            out.iter_mut()
+                .for_each(|slot| *slot = dtype.cell_value(*slot));
+        } else if let Some(missing) = self.missing {
             for slot in out {
                 *slot = if *slot == missing.nearest {
                     f64::NAN

@@ -3,7 +3,7 @@
 use super::borrowed::Rows;
 use super::names::NameList;
 use super::{Dataset, Element, Storage, rule};
-use crate::model::Schema;
+use crate::model::{Levels, Schema};
 use crate::params::{FeatureRef, brief, did_you_mean};
 use crate::{Error, Result, memory};
 use ndarray::ArrayView2;
@@ -167,17 +167,18 @@ impl<'a> Inputs<'a> {
     fn read(&self, index: usize, rows: Rows<'_>, out: &mut [f64]) {
         let feature = &self.schema.features[index];
         let column = self.data.column(self.column_of(index));
-        if let Some(dictionary) = column.dictionary() {
-            let codes = &self.recodes[index];
-            column.read_with(rows, out, |id| {
-                dictionary
-                    .index(id.nearest)
-                    .map_or(f64::NAN, |index| codes[index])
-            });
-        } else if rule::is_plain(feature) {
-            column.read_numbers(rows, out);
-        } else {
-            column.read_with(rows, out, |id| rule::read_id(feature, id));
+        if matches!(feature.levels, Some(Levels::Ids(_))) && column.has_wide_numbers() {
+            return column.read_with(rows, out, |id| rule::read_id(feature, id));
+        }
+        column.read_numbers(rows, out);
+        let Some(dictionary) = column.dictionary() else {
+            return rule::read_values(feature, out);
+        };
+        let codes = &self.recodes[index];
+        for slot in out {
+            *slot = dictionary
+                .index(*slot)
+                .map_or(f64::NAN, |index| codes[index]);
         }
     }
 }

@@ -19,7 +19,7 @@ pub use column::Column;
 pub use element::{Dtype, Element, id_text, parse_id};
 pub use fields::Field;
 pub use inputs::Inputs;
-pub use rule::{is_plain, level_number, read_element, read_value};
+pub use rule::{is_plain, level_number, read_element, read_value, read_values};
 pub use sparse::Layout;
 pub use sparse_inputs::{RowBuffer, SparseColumns, SparseRows};
 

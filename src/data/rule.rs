@@ -31,22 +31,63 @@ pub fn read_element<T: Element>(feature: &Feature, value: T) -> f64 {
     }
 }
 
-#[inline]
-pub(super) fn read_id(feature: &Feature, id: LevelId) -> f64 {
-    let value = id.nearest;
-    if value.is_nan() || (feature.zero_is_missing && value.abs() <= ZERO_THRESHOLD) {
-        return f64::NAN;
+/// [`read_value`] for many numbers, in place.
+pub fn read_values(feature: &Feature, values: &mut [f64]) {
+    // One tight loop for each kind of feature.
+    fn apply(values: &mut [f64], read: impl Fn(f64) -> f64) {
+        values.iter_mut().for_each(|value| *value = read(*value));
     }
-    let code = match &feature.levels {
-        None => return value,
-        Some(Levels::Names(names)) => index_below(value, names.len()),
-        Some(Levels::Ids(ids)) => find_id(ids, id),
-        // Other libraries send an unknown code one way and a missing value another.
-        Some(Levels::Codes(count)) => {
-            Some(index_below(value.trunc(), *count as usize).unwrap_or(*count as usize))
-        }
+    if feature.zero_is_missing {
+        apply(values, zero_as_missing);
+    }
+    match &feature.levels {
+        None => {}
+        Some(Levels::Names(names)) => apply(values, |value| code(index_below(value, names.len()))),
+        Some(Levels::Ids(ids)) => apply(values, |value| code(find_id(ids, value.to_id()))),
+        Some(Levels::Codes(count)) => apply(values, |value| foreign_code(value, *count)),
+    }
+}
+
+#[inline]
+pub(super) fn read_id(feature: &Feature, mut id: LevelId) -> f64 {
+    if feature.zero_is_missing {
+        id.nearest = zero_as_missing(id.nearest);
+    }
+    match &feature.levels {
+        None => id.nearest,
+        Some(Levels::Names(names)) => code(index_below(id.nearest, names.len())),
+        Some(Levels::Ids(ids)) => code(find_id(ids, id)),
+        Some(Levels::Codes(count)) => foreign_code(id.nearest, *count),
+    }
+}
+
+#[inline(always)]
+fn zero_as_missing(value: f64) -> f64 {
+    if value.abs() <= ZERO_THRESHOLD {
+        f64::NAN
+    } else {
+        value
+    }
+}
+
+#[inline(always)]
+fn code(index: Option<usize>) -> f64 {
+    index.map_or(f64::NAN, |index| f64::from(index as u32))
+}
+
+/// Other libraries truncate a code, and send an unknown one one way and a missing value another.
+#[inline(always)]
+fn foreign_code(value: f64, count: u32) -> f64 {
+    let code = if value > -1.0 {
+        (value as u32).min(count)
+    } else {
+        count
     };
-    code.map_or(f64::NAN, |code| code as f64)
+    if value.is_nan() {
+        value
+    } else {
+        f64::from(code)
+    }
 }
 
 /// The value as an index, if it is a whole number from 0 to `len - 1`.

@@ -1,6 +1,6 @@
 //! How dense data and tables are read: types, strides, levels, names and subsets.
 
-use gboost::data::{Column, Dataset, Element, Field, level_number, read_value};
+use gboost::data::{Column, Dataset, Element, Field, level_number, read_value, read_values};
 use gboost::model::{Feature, Levels, Schema};
 use gboost::params::FeatureRef;
 use ndarray::{Array2, ArrayView2, s};
@@ -161,6 +161,9 @@ fn imported_rules_hold() {
         [2.9, -1.0, 4.0, 1e30].map(|value| read_value(&codes, value)),
         [2.0, 4.0, 4.0, 4.0]
     );
+    let mut many = [2.9, -0.5, -1.0, f64::INFINITY, f64::NAN];
+    read_values(&codes, &mut many);
+    assert!(many[..4] == [2.0, 0.0, 4.0, 4.0] && many[4].is_nan());
     let zero = Feature {
         levels: None,
         zero_is_missing: true,
