@@ -2,14 +2,16 @@
 //!
 //! The row becomes at most 256 bytes: each number's rank among its feature's thresholds, and each
 //! level's answers. At every depth each tree picks its node by blends and its byte by a permute.
+#![allow(unsafe_code)]
 
 use super::columns::{Catalog, Column, Questions};
+use super::shallow::{self, MOST_DEPTH, Place};
+use super::walk::Walker;
 use crate::model::{Model, Rule};
 use crate::{Result, memory};
 use fearless_simd::{Simd, f64x8, mask8x64, prelude::*, u8x64};
 
 const LANES: usize = 64;
-const MOST_DEPTH: usize = 8;
 const MOST_BYTES: usize = 256;
 /// The most features that such a model may use.
 pub const MOST_COLUMNS: usize = MOST_BYTES / 2;
@@ -29,28 +31,30 @@ struct Nodes {
 /// Up to 64 trees of one output, each filled out to the same depth. A path has the first decision
 /// in its lowest bit.
 struct Group {
-    trees: usize,
     depth: usize,
-    /// Depth by depth, then by path.
+    /// By [`Place::slot`].
     nodes: Vec<Nodes>,
-    /// Tree by tree, then by path.
+    /// Tree by tree, then by path. Trees that add nothing pad them to a multiple of four.
     values: Vec<f64>,
 }
-
-/// A node of a search tree in which node `i` has children `9i + 1` to `9i + 9`.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Pivots([f64; 8]);
 
 /// A pair of the row's bytes: a rank in which a missing value is lowest, and one in which it is
 /// highest.
 struct Pair {
     column: usize,
-    pivots: Vec<Pivots>,
+    /// Every sixteenth threshold, and then the thresholds in sixteens.
+    coarse: Pivots,
+    fine: Vec<Pivots>,
 }
+
+/// Ascending thresholds, padded with infinity.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Pivots([[f64; 8]; 2]);
 
 /// A model laid out for single rows.
 pub struct Abreast {
+    bytes: usize,
     pairs: Vec<Pair>,
     /// Each categorical column and its first byte. They follow the pairs.
     sets: Vec<(usize, usize)>,
@@ -63,32 +67,37 @@ pub struct Abreast {
 #[repr(align(64))]
 pub struct Row([u8; MOST_BYTES + 64]);
 
-impl Pair {
-    fn new(column: usize, cuts: &[f64]) -> Self {
-        let levels = cuts.len().ilog(9) + 1;
-        let mut pivots = Vec::new();
-        for level in 0..levels {
-            let stride = 9usize.pow(levels - 1 - level);
-            let cut = |rank: usize| {
-                cuts.get(rank * stride - 1)
-                    .copied()
-                    .unwrap_or(f64::INFINITY)
-            };
-            let node = |index: usize| Pivots(std::array::from_fn(|at| cut(9 * index + at + 1)));
-            pivots.extend((0..9usize.pow(level)).map(node));
+impl Pivots {
+    fn new<'a>(cuts: impl Iterator<Item = &'a f64>) -> Self {
+        let mut pivots = [[f64::INFINITY; 8]; 2];
+        for (pivot, cut) in pivots.as_flattened_mut().iter_mut().zip(cuts) {
+            *pivot = *cut;
         }
-        Pair { column, pivots }
+        Pivots(pivots)
     }
 
     #[inline(always)]
-    fn bytes<S: Simd>(&self, simd: S, value: f64) -> [u8; 2] {
-        let mut node = 0;
-        while let Some(pivots) = self.pivots.get(node) {
-            let below = f64x8::simd_from(simd, pivots.0).simd_lt(value);
-            node = 9 * node + 1 + below.to_bitmask().count_ones() as usize;
+    fn below<S: Simd>(&self, simd: S, value: f64) -> usize {
+        let low = f64x8::simd_from(simd, self.0[0])
+            .simd_lt(value)
+            .to_bitmask();
+        let high = f64x8::simd_from(simd, self.0[1])
+            .simd_lt(value)
+            .to_bitmask();
+        (low as u16 | (high as u16) << 8).count_ones() as usize
+    }
+}
+
+impl Pair {
+    fn new(column: usize, cuts: &[f64]) -> Self {
+        let fine = (0..=cuts.len())
+            .step_by(16)
+            .map(|first| Pivots::new(cuts[first..].iter()));
+        Pair {
+            column,
+            coarse: Pivots::new(cuts.iter().skip(15).step_by(16)),
+            fine: fine.collect(),
         }
-        let rank = (node - self.pivots.len()) as u8;
-        [rank, rank | u8::from(value.is_nan()).wrapping_neg()]
     }
 }
 
@@ -97,10 +106,14 @@ impl Abreast {
     pub fn new(
         model: &Model,
         catalog: &Catalog,
-        depths: &[usize],
+        walker: &Walker,
         walk_cycles: usize,
     ) -> Result<Option<Self>> {
         let (mut pairs, mut sets) = (Vec::new(), Vec::new());
+        let (outputs, stages) = (model.outputs(), model.stages());
+        let depths = memory::collect(
+            (0..model.trees.len()).map(|at| walker.depth(at % stages * outputs + at / stages)),
+        )?;
         if catalog.columns.len() > MOST_COLUMNS || depths.iter().any(|&depth| depth > MOST_DEPTH) {
             return Ok(None);
         }
@@ -149,6 +162,7 @@ impl Abreast {
             groups.push(group);
         }
         Ok(Some(Abreast {
+            bytes,
             pairs,
             sets,
             groups,
@@ -160,8 +174,15 @@ impl Abreast {
     #[inline(always)]
     pub fn read<S: Simd>(&self, simd: S, columns: &[Column], values: &[f64]) -> Row {
         let mut row = Row([!0; MOST_BYTES + 64]);
-        for (bytes, pair) in row.0.as_chunks_mut().0.iter_mut().zip(&self.pairs) {
-            *bytes = pair.bytes(simd, values[pair.column]);
+        // Two passes, so that no comparison waits for the one before.
+        let pairs = row.0.as_chunks_mut::<2>().0;
+        for (bytes, pair) in pairs.iter_mut().zip(&self.pairs) {
+            bytes[0] = pair.coarse.below(simd, values[pair.column]) as u8;
+        }
+        for (bytes, pair) in pairs.iter_mut().zip(&self.pairs) {
+            let value = values[pair.column];
+            let rank = 16 * bytes[0] + pair.fine[usize::from(bytes[0])].below(simd, value) as u8;
+            *bytes = [rank, rank | u8::from(value.is_nan()).wrapping_neg()];
         }
         for &(column, first) in &self.sets {
             if let Questions::Sets(sets) = &columns[column].questions {
@@ -178,38 +199,49 @@ impl Abreast {
     #[inline(always)]
     pub fn add<S: Simd>(&self, simd: S, row: &Row, output: usize, mut sum: f64) -> f64 {
         for group in &self.groups[output * self.groups_per_output..][..self.groups_per_output] {
-            let paths: [u8; LANES] = self.descend(simd, row, group).into();
-            let leaves = 1 << group.depth;
-            for (&path, values) in paths[..group.trees]
-                .iter()
-                .zip(group.values.chunks_exact(leaves))
-            {
-                sum += values[usize::from(path) & (leaves - 1)];
+            let mut paths = u8x64::splat(simd, 0);
+            macro_rules! descend {
+                ($($depth:literal)*) => {$(
+                    if $depth < group.depth {
+                        let right = self.decide(simd, row, &group.nodes[1 << $depth..2 << $depth], paths);
+                        paths = right.select(paths | (1u8 << $depth), paths);
+                    }
+                )*};
+            }
+            descend!(0 1 2 3 4 5 6 7);
+            let paths: [u8; LANES] = paths.into();
+            let mut values = group.values.as_ptr();
+            for paths in &paths.as_chunks::<4>().0[..group.values.len() >> (group.depth + 2)] {
+                for &path in paths {
+                    // SAFETY: a path has `depth` bits, and each tree has a value for every one.
+                    unsafe {
+                        sum += *values.add(usize::from(path));
+                        values = values.add(1 << group.depth);
+                    }
+                }
             }
         }
         sum
     }
 
+    /// The lanes that go right at one depth.
     #[inline(always)]
-    fn descend<S: Simd>(&self, simd: S, row: &Row, group: &Group) -> u8x64<S> {
+    fn decide<S: Simd>(&self, simd: S, row: &Row, nodes: &[Nodes], paths: u8x64<S>) -> mask8x64<S> {
         let pages = row.0.as_chunks::<64>().0;
-        let mut paths = u8x64::splat(simd, 0);
-        for depth in 0..group.depth {
-            let (byte, test) = choose(simd, &group.nodes[(1 << depth) - 1..][..1 << depth], paths);
-            let mut bytes = look_up(simd, &pages[..2], byte);
-            if self.pairs.len() > 64 || !self.sets.is_empty() {
-                bytes = byte
-                    .simd_ge(128)
-                    .select(look_up(simd, &pages[2..], byte), bytes);
-            }
-            let mut right = bytes.simd_gt(test);
-            if let Some(&(_, first)) = self.sets.first() {
-                let is_set = byte.simd_ge(first as u8);
-                right = (is_set & (bytes & test).simd_eq(test)) | (!is_set & right);
-            }
-            paths = right.select(paths | (1u8 << depth), paths);
+        let (byte, test) = choose(simd, nodes, paths);
+        let mut bytes = look_up(simd, &pages[..2], byte);
+        if self.bytes > 128 {
+            bytes = byte
+                .simd_ge(128)
+                .select(look_up(simd, &pages[2..], byte), bytes);
         }
-        paths
+        let Some(&(_, first)) = self.sets.first() else {
+            return bytes.simd_gt(test);
+        };
+        let is_set = byte.simd_ge(first as u8);
+        is_set
+            .select(bytes & test, bytes)
+            .simd_gt(is_set.select(u8x64::splat(simd, 0), test))
     }
 }
 
@@ -264,35 +296,27 @@ impl Group {
             test: [0; LANES],
         };
         Ok(Group {
-            trees: depths.len(),
             depth,
-            nodes: memory::filled((1 << depth) - 1, idle)?,
-            values: memory::table(depths.len(), 1 << depth, 0.0)?,
+            nodes: memory::filled(1 << depth, idle)?,
+            values: memory::table(depths.len().next_multiple_of(4), 1 << depth, -0.0)?,
         })
     }
 
-    /// A leaf above the bottom gives its value to every path through it.
     fn set(
         &mut self,
         lane: usize,
-        (model, catalog, tree): (&Model, &Catalog, usize),
+        (model, catalog, index): (&Model, &Catalog, usize),
         first_bytes: &[usize],
     ) {
-        let values = &mut self.values[lane << self.depth..][..1 << self.depth];
-        // The node, depth and path of those still to visit.
-        let (mut pending, mut count) = ([(0, 0, 0); MOST_DEPTH + 1], 1);
-        while count > 0 {
-            count -= 1;
-            let (index, depth, path) = pending[count];
-            let node = &model.trees[tree].nodes[index];
-            let Some(split) = &node.split else {
-                values[path..]
-                    .iter_mut()
-                    .step_by(1 << depth)
-                    .for_each(|value| *value = node.value);
-                continue;
+        let (tree, values) = (
+            &model.trees[index],
+            &mut self.values[lane << self.depth..][..1 << self.depth],
+        );
+        shallow::visit(tree, |place: Place| {
+            let Some(split) = &tree.nodes[place.node].split else {
+                return place.fill(values, tree.nodes[place.node].value);
             };
-            let question = catalog.questions(tree)[index];
+            let question = catalog.questions(index)[place.node];
             let at = question.index as usize;
             let (byte, test) = match split.rule {
                 Rule::AtMost(_) => (
@@ -301,13 +325,9 @@ impl Group {
                 ),
                 Rule::Levels(_) => (at / 8, 1 << (at % 8)),
             };
-            let nodes = &mut self.nodes[(1 << depth) - 1 + path];
+            let nodes = &mut self.nodes[place.slot()];
             nodes.byte[lane] = (first_bytes[question.column as usize] + byte) as u8;
             nodes.test[lane] = test as u8;
-            for (side, child) in split.children.into_iter().enumerate() {
-                pending[count] = (child as usize, depth + 1, path | side << depth);
-                count += 1;
-            }
-        }
+        });
     }
 }

@@ -9,60 +9,45 @@ use super::levels::LevelSets;
 use super::mask::{BLOCK, Mask, words_to_masks};
 use crate::{Result, memory};
 use fearless_simd::{Simd, f64x8, prelude::*};
+use std::hint::select_unpredictable;
 
 /// With this many thresholds or fewer, comparing with each beats searching.
 const FEW_CUTS: usize = 6;
 
-/// Thresholds as a complete search tree, in which node `i` has children `2i` and `2i + 1`.
+/// The keys of the thresholds, after one unused, and padded to a power of two.
 pub struct Search {
     keys: Vec<u64>,
-    depth: u32,
-}
-
-/// The depth of a search among this many thresholds.
-pub fn search_depth(cuts: usize) -> u32 {
-    cuts.ilog2() + 1
-}
-
-/// The threshold that a search compares with at `level`, after decisions `path` (the first in the
-/// highest bit), or none if every value is below it.
-pub fn pivot(cuts: &[f64], level: u32, path: usize) -> Option<f64> {
-    let rank = (2 * path + 1) << (search_depth(cuts.len()) - 1 - level);
-    cuts.get(rank - 1).copied()
 }
 
 impl Search {
     pub fn new(cuts: &[f64]) -> Result<Self> {
-        let depth = search_depth(cuts.len());
-        let mut keys = memory::filled(1 << depth, 0)?;
-        for (node, key) in keys.iter_mut().enumerate().skip(1) {
-            let level = node.ilog2();
-            *key = pivot(cuts, level, node - (1 << level)).map_or(u64::MAX, order_key);
+        let mut keys = memory::filled((cuts.len() + 1).next_power_of_two(), u64::MAX)?;
+        for (key, &cut) in keys[1..].iter_mut().zip(cuts) {
+            *key = order_key(cut);
         }
-        Ok(Search { keys, depth })
+        Ok(Search { keys })
     }
 
     /// How many thresholds lie below each key.
     #[inline(always)]
     fn ranks<const N: usize>(&self, keys: [u64; N]) -> [usize; N] {
-        let mut nodes = [1; N];
-        for _ in 0..self.depth {
+        let start = self.keys.as_ptr();
+        let (mut below, mut ranks, mut step) = ([start; N], [0; N], self.keys.len() / 2);
+        // SAFETY: the steps add up to one less than the number of keys.
+        unsafe {
+            while step > 0 {
+                for lane in 0..N {
+                    let pivot = below[lane].add(step);
+                    below[lane] = select_unpredictable(*pivot < keys[lane], pivot, below[lane]);
+                }
+                step /= 2;
+            }
             for lane in 0..N {
-                // SAFETY: fewer than `depth` steps from node 1 stay below 2^depth.
-                let pivot = unsafe { *self.keys.get_unchecked(nodes[lane]) };
-                nodes[lane] = double_and_add_less(nodes[lane], pivot, keys[lane]);
+                ranks[lane] = below[lane].offset_from_unsigned(start);
             }
         }
-        for node in &mut nodes {
-            *node -= self.keys.len();
-        }
-        nodes
+        ranks
     }
-}
-
-#[inline(always)]
-fn double_and_add_less(node: usize, pivot: u64, key: u64) -> usize {
-    node + node + usize::from(pivot < key)
 }
 
 /// A missing value ranks lowest.

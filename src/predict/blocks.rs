@@ -7,6 +7,7 @@ use super::columns::{Catalog, Questions};
 use super::mask::{BLOCK, Mask};
 use super::sliced::{MOST_MASKS, Shuffled, Trees, Workspace, position_of};
 use super::source::Reader;
+use super::walk::Walker;
 use crate::model::Model;
 use crate::simd::vectorized;
 use crate::threads::Team;
@@ -38,6 +39,7 @@ impl Layout {
     pub fn new(
         model: &Model,
         catalog: &Catalog,
+        walker: &Walker,
         row_cycles: usize,
         level: Level,
     ) -> Result<Option<Self>> {
@@ -64,7 +66,7 @@ impl Layout {
         for column in &catalog.columns {
             searches.push(column.cuts().map(Search::new).transpose()?);
         }
-        let trees = Trees::new(&model.trees, catalog, &first_masks)?;
+        let trees = Trees::new(&model.trees, catalog, walker, &first_masks)?;
         #[cfg(not(target_arch = "x86_64"))]
         let _ = level;
         Ok(Some(Layout {
@@ -126,7 +128,7 @@ impl<'a> Block<'a> {
         let (mut values, mut missing) = ([0.0; BLOCK], Mask::NONE.load(simd));
         for (index, column) in self.predictor.columns.iter().enumerate() {
             let masks =
-                &mut self.space.answers()[layout.first_masks[index]..layout.first_masks[index + 1]];
+                &mut self.space.answers[layout.first_masks[index]..layout.first_masks[index + 1]];
             match (&column.questions, &layout.searches[index]) {
                 (Questions::Sets(sets), _) => {
                     reader.read(index, &mut values[..rows]);
@@ -179,15 +181,14 @@ impl<'a> Block<'a> {
         }
         for tree in stages.map(|stage| stage * outputs + output) {
             self.check()?;
+            let low = layout.trees.low_bytes(simd, tree, &mut self.space);
             #[cfg(target_arch = "x86_64")]
             if let (Level::Avx512(simd), Some(wide)) = (simd.level(), &layout.wide)
-                && wide
-                    .leaves
-                    .add(simd, (&layout.trees, tree), &mut self.space, &mut shuffled)
+                && wide.leaves.add(simd, low, tree, &mut shuffled)
             {
                 continue;
             }
-            layout.trees.add(simd, tree, &mut self.space, &mut shuffled);
+            layout.trees.add(low, tree, &mut self.space, &mut shuffled);
         }
         for (row, sum) in sums.iter_mut().enumerate() {
             *sum = shuffled.0[position_of(row)];
@@ -205,7 +206,7 @@ impl Scorer for Block<'_> {
         let trees = &self.layout.trees;
         for tree in 0..count {
             self.check()?;
-            let leaves = vectorized!(self.predictor.level, simd => trees.leaves(simd, tree, &mut self.space));
+            let leaves = vectorized!(self.predictor.level, simd => trees.leaves(trees.low_bytes(simd, tree, &mut self.space), tree, &mut self.space));
             let nodes = trees.nodes(tree);
             for (row, out) in out.chunks_exact_mut(count).enumerate() {
                 out[tree] = f64::from(nodes[leaves.0[position_of(row)] as usize]);

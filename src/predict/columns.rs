@@ -63,10 +63,10 @@ impl<'a> Asked<'a> {
         }
     }
 
-    fn set(&self) -> (&'a [u32], bool) {
+    fn set(&self) -> Option<(&'a [u32], bool)> {
         match &self.split.rule {
-            Rule::Levels(codes) => (codes, self.split.missing_left),
-            Rule::AtMost(_) => (&[], false),
+            Rule::Levels(codes) => Some((codes, self.split.missing_left)),
+            Rule::AtMost(_) => None,
         }
     }
 }
@@ -89,7 +89,9 @@ impl Catalog {
         let mut columns = Vec::new();
         for asked in asked.chunk_by_mut(|a, b| a.feature == b.feature) {
             let column = columns.len() as u32;
-            asked.sort_unstable_by_key(|it| (it.threshold, it.set()));
+            if asked[0].set().is_some() {
+                asked.sort_unstable_by_key(Asked::set);
+            }
             let mut distinct = memory::with_capacity(asked.len())?;
             for same in asked.chunk_by(|a, b| a.threshold == b.threshold && a.set() == b.set()) {
                 let index = distinct.len() as u32;
@@ -137,7 +139,7 @@ impl Column {
         let questions = match first.rule {
             Rule::AtMost(_) => Questions::Cuts(memory::collect(thresholds)?),
             Rule::Levels(_) => {
-                let sets = memory::collect(distinct.iter().map(|it| it.set()))?;
+                let sets = memory::collect(distinct.iter().filter_map(|it| it.set()))?;
                 Questions::Sets(LevelSets::new(&sets)?)
             }
         };

@@ -14,6 +14,7 @@ mod levels;
 mod link;
 mod mask;
 mod row;
+mod shallow;
 mod sliced;
 mod source;
 #[cfg(test)]
@@ -74,7 +75,7 @@ impl Predictor {
         let walker = Walker::new(&model, &catalog)?;
         Ok(Predictor {
             row: row::Plan::new(&model, &catalog, &walker, level)?,
-            blocks: Layout::new(&model, &catalog, walker.cycles(), level)?,
+            blocks: Layout::new(&model, &catalog, &walker, walker.cycles(), level)?,
             features: memory::collect(catalog.columns.iter().map(|column| column.feature))?,
             columns: catalog.columns,
             walker,

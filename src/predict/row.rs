@@ -4,7 +4,7 @@ use super::abreast::{Abreast, MOST_COLUMNS};
 use super::columns::Catalog;
 use super::walk::{Keys, Walker};
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
-use crate::data::{Element, read_element};
+use crate::data::{Element, is_plain, read_element};
 use crate::model::Model;
 use crate::simd::vectorized;
 use crate::{Error, Result};
@@ -17,6 +17,8 @@ const MOST_KEYS: usize = 2048;
 /// How a row is scored.
 pub struct Plan {
     pub abreast: Option<Abreast>,
+    /// Whether every used feature reads a number as itself.
+    plain: bool,
     /// The column of each key, if there are too many to work out beforehand.
     owners: Option<Vec<u32>>,
 }
@@ -27,8 +29,13 @@ impl Plan {
         let permutes_bytes = level.as_avx2().is_some();
         #[cfg(not(target_arch = "x86_64"))]
         let permutes_bytes = !level.is_fallback();
-        let abreast = || Abreast::new(model, catalog, &walker.depths()?, walker.cycles());
+        let abreast = || Abreast::new(model, catalog, walker, walker.cycles());
+        let mut used = catalog
+            .columns
+            .iter()
+            .map(|column| &model.schema.features[column.feature]);
         Ok(Plan {
+            plain: used.all(is_plain),
             abreast: permutes_bytes.then(abreast).transpose()?.flatten(),
             owners: (walker.keys() > MOST_KEYS)
                 .then(|| walker.owners())
@@ -54,7 +61,11 @@ impl Predictor {
             (Some(abreast), _) if kind != Output::Leaf => {
                 let mut values = [0.0; MOST_COLUMNS];
                 for (value, &feature) in values.iter_mut().zip(&self.features) {
-                    *value = read(feature);
+                    *value = if self.row.plain {
+                        x[feature].to_f64()
+                    } else {
+                        read(feature)
+                    };
                 }
                 self.score_abreast(abreast, &values, offset, kind, out);
             }

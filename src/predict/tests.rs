@@ -52,10 +52,10 @@ fn predictors(model: &Arc<Model>) -> Vec<Predictor> {
     let levels = simd::levels().into_iter().map(|level| (level, usize::MAX));
     let with_cost = |(level, walk_cycles)| {
         let mut predictor = Predictor::at_level(model.clone(), level).unwrap();
-        let depths = predictor.walker.depths().unwrap();
+        let walker = &predictor.walker;
         predictor.row.abreast =
-            abreast::Abreast::new(model, &catalog, &depths, walk_cycles).unwrap();
-        predictor.blocks = Layout::new(model, &catalog, walk_cycles, level).unwrap();
+            abreast::Abreast::new(model, &catalog, walker, walk_cycles).unwrap();
+        predictor.blocks = Layout::new(model, &catalog, walker, walk_cycles, level).unwrap();
         predictor
     };
     levels.chain([(simd::level(), 1)]).map(with_cost).collect()

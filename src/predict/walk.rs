@@ -208,9 +208,10 @@ impl Walker {
         self.cycles + 4 * self.keys()
     }
 
-    /// The depth of each tree, output by output.
-    pub fn depths(&self) -> Result<Vec<usize>> {
-        memory::collect(self.roots.iter().map(|root| root.depth as usize))
+    /// The depth of a tree, by its index in the model.
+    pub fn depth(&self, tree: usize) -> usize {
+        let outputs = self.roots.len() / self.stages;
+        self.roots[tree % outputs * self.stages + tree / outputs].depth as usize
     }
 
     /// The column of each key, for [`Walker::on_demand`].

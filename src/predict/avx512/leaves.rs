@@ -2,9 +2,9 @@
 #![allow(unsafe_code)]
 
 use crate::predict::mask::Mask;
-use crate::predict::sliced::{Shuffled, Trees, Workspace};
+use crate::predict::sliced::{Shuffled, Trees};
 use crate::{Result, memory};
-use fearless_simd::{Avx512, u64x8};
+use fearless_simd::{Avx512, Simd, u64x8};
 use std::arch::x86_64::*;
 use std::array::from_fn;
 use std::mem::transmute;
@@ -60,22 +60,25 @@ impl LeafTables {
 
     /// Adds a tree's leaf values to the rows' sums, unless it is too large.
     #[inline(always)]
-    pub fn add(
+    pub fn add<S: Simd>(
         &self,
-        simd: Avx512,
-        (trees, tree): (&Trees, usize),
-        space: &mut Workspace,
+        _: Avx512,
+        leaves: [u64x8<S>; 8],
+        tree: usize,
         sums: &mut Shuffled<f64>,
     ) -> bool {
         let table = &self.vectors[self.starts[tree]..self.starts[tree + 1]];
         if table.is_empty() {
             return false;
         }
-        let leaves = trees.small_leaves(simd, tree, space);
+        let mut masks = [Mask::NONE; 8];
+        for (mask, leaves) in masks.iter_mut().zip(leaves) {
+            *mask = Mask::of(leaves);
+        }
         // SAFETY: the token shows that the CPU has these instructions. The types that are
         // transmuted have the same size and alignment, and any bits are valid for them.
         unsafe {
-            let leaves = transmute::<[u64x8<Avx512>; 8], [__m512i; 8]>(leaves);
+            let leaves = transmute::<[Mask; 8], [__m512i; 8]>(masks);
             let sums = transmute::<&mut Shuffled<f64>, &mut [[__m512d; 8]; 8]>(sums);
             let table = transmute::<&[Mask], &[__m512i]>(table);
             match table.len() {

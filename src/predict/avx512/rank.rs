@@ -4,7 +4,6 @@
 //! become equal. If a rounded value meets a threshold, the caller falls back on doubles.
 #![allow(unsafe_code)]
 
-use crate::predict::answers::{pivot, search_depth};
 use crate::predict::mask::{BLOCK, Mask};
 use crate::{Result, memory};
 use fearless_simd::Avx512;
@@ -63,7 +62,7 @@ impl Floats {
 impl Pivots {
     /// None if there are too many thresholds for registers.
     pub fn new(cuts: &[f64]) -> Result<Option<Self>> {
-        let depth = search_depth(cuts.len());
+        let depth = cuts.len().ilog2() + 1;
         if depth > MOST_DEPTH {
             return Ok(None);
         }
@@ -71,7 +70,7 @@ impl Pivots {
         let mut levels = memory::filled(LEVEL_STARTS[depth as usize], Sixteen([f32::NAN; 16]))?;
         for level in 0..depth {
             for path in 0..1usize << level {
-                let Some(cut) = pivot(cuts, level, path) else {
+                let Some(&cut) = cuts.get(((2 * path + 1) << (depth - 1 - level)) - 1) else {
                     break;
                 };
                 let nearest = cut as f32;
