@@ -13,9 +13,9 @@ pub enum Binner {
     Edges(Vec<f64>),
     /// Every distinct value, ascending. A value's code is its index.
     Values(Vec<f64>),
-    /// Categories. Those too rare to be split on count as missing.
+    /// Categories. Those too rare to be named in a split share one last bin.
     Levels {
-        /// The level of each bin, ascending.
+        /// The level of each other bin, ascending.
         levels: Vec<u32>,
         /// The code of each level.
         codes: Vec<u32>,
@@ -121,7 +121,7 @@ impl Binner {
         match self {
             Binner::Edges(edges) => edges.len() + 1,
             Binner::Values(values) => values.len(),
-            Binner::Levels { levels, .. } => levels.len(),
+            Binner::Levels { levels, .. } => levels.len() + usize::from(self.pool().is_some()),
         }
     }
 
@@ -143,9 +143,14 @@ impl Binner {
         matches!(self, Binner::Levels { codes, .. } if codes.len() > MANY_LEVELS)
     }
 
-    /// Whether some levels have bins and others count as missing.
-    pub fn pools_levels(&self) -> bool {
-        matches!(self, Binner::Levels { levels, codes } if (1..codes.len()).contains(&levels.len()))
+    /// The bin that rare levels share, if there are any.
+    pub fn pool(&self) -> Option<u32> {
+        match self {
+            Binner::Levels { levels, codes } if levels.len() < codes.len() => {
+                Some(levels.len() as u32)
+            }
+            _ => None,
+        }
     }
 
     /// Writes the code of each value.

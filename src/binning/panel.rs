@@ -94,7 +94,8 @@ impl BytePanel {
 
 /// For each row, the histogram cells of its stored codes.
 pub struct SparsePanel {
-    /// Where each row's cells start, and then where the last row's end.
+    /// Where each row's cells start, and then where the last row's end. Empty if every row has a
+    /// cell for each feature.
     pub offsets: Vec<usize>,
     /// The cells of every row, and then [`SPARSE_GROUP`] more.
     pub cells: Vec<u32>,
@@ -116,6 +117,20 @@ impl SparsePanel {
 
     fn transpose(team: &Team<'_>, table: Table<'_>, features: &[u32]) -> Result<Self> {
         let slots = Slot::lay_out(table, features.iter().copied());
+        if slots.iter().all(|slot| slot.usual.is_none()) {
+            let mut cells = memory::table(table.rows, slots.len(), 0)?;
+            for (index, slot) in slots.iter().enumerate() {
+                team.check()?;
+                table.column(slot.feature).for_each(|row, code| {
+                    cells[row as usize * slots.len() + index] = slot.first as u32 + code
+                });
+            }
+            return Ok(SparsePanel {
+                offsets: Vec::new(),
+                cells,
+                slots,
+            });
+        }
         // Counted two places on, so that filling moves each row's end to where it belongs.
         let mut offsets = memory::filled(table.rows + 2, 0)?;
         for &feature in features {

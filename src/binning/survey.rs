@@ -176,7 +176,7 @@ impl Surveyor<'_> {
             Binner::of_every_value(seen.values)?
         };
         Ok(Survey {
-            varies: binner.bins() + usize::from(missing > 0) > 1 || binner.pools_levels(),
+            varies: binner.bins() + usize::from(missing > 0) > 1,
             binner,
             stored,
         })

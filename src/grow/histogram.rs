@@ -69,7 +69,7 @@ impl<const N: usize> Builder<N> {
         let rows: usize = runs.iter().map(|run| run.len()).sum();
         let updates = match part {
             Part::Bytes(panel) => rows * panel.columns.len(),
-            Part::Sparse(panel) => rows * (4 + 2 * panel.cells.len() / panel.offsets.len()),
+            Part::Sparse(panel) => rows * (2 + 2 * panel.cells.len() / cells.len().max(1)),
             Part::Sorted(_) => 0,
         };
         let worthwhile = updates / PIECE_UPDATES.start.max(8 * part.cells());
@@ -247,16 +247,30 @@ fn count_sparse<S: Simd, const N: usize>(
         &mut histogram.marks[..],
         histogram.marked,
     );
+    let mut add_one = |target: u32, row: u32| {
+        bump(simd, &mut sums[target as usize], &cells[row as usize]);
+        if mark {
+            marks[target as usize] = 1;
+        }
+    };
+    if offsets.is_empty() {
+        let width = panel.slots.len();
+        while let Some(run) = rows.take(4096usize.div_ceil(width)) {
+            team.check()?;
+            for column in 0..width {
+                run.iter()
+                    .for_each(|&row| add_one(targets[row as usize * width + column], row));
+            }
+        }
+        return Ok(());
+    }
     // Listed first and added after, so that rows of uneven length cost no wrong guesses while
     // the additions' cache misses are in flight.
     let mut updates = [(0u32, 0u32); 512];
     let mut add_up = |updates: &[(u32, u32)]| {
-        for &(target, row) in updates {
-            bump(simd, &mut sums[target as usize], &cells[row as usize]);
-            if mark {
-                marks[target as usize] = 1;
-            }
-        }
+        updates
+            .iter()
+            .for_each(|&(target, row)| add_one(target, row))
     };
     let mut listed = 0;
     while let Some(run) = rows.take(1 << 14) {

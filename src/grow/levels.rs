@@ -11,6 +11,13 @@ use crate::{Result, memory};
 
 /// Many levels are not sorted but dealt into this many groups by effect.
 const GROUPS: usize = 64;
+/// The group of levels with no effect.
+const NEUTRAL: usize = GROUPS / 2;
+/// Effects are shrunk at least as if each level had this many more rows with no effect.
+const PRIOR_ROWS: f64 = 20.0;
+/// Fitting a level's effect also fits some of its noise, so later stages see less spread than
+/// noise alone would give. Allowing for only this share of it lets them finish the job.
+const NOISE_SHARE: f64 = 0.7;
 
 /// A level that the node holds.
 struct Level<const N: usize> {
@@ -62,7 +69,13 @@ pub fn best_subset<const N: usize>(
         }
         levels.len()
     } else {
-        deal_shrunk(&mut levels, noise, &mut groups)
+        let is_pool = |level: &mut Level<N>| Some(bins.code(level.bin as usize)) == binner.pool();
+        if let Some(pool) = levels.pop_if(is_pool) {
+            groups[NEUTRAL] = pool.cell;
+        }
+        let least_prior = PRIOR_ROWS * denominator / judge.units.rows(judge.total) as f64;
+        deal_shrunk(&mut levels, NOISE_SHARE * noise, least_prior, &mut groups);
+        GROUPS
     };
     if len == 0 {
         return Ok(None);
@@ -82,12 +95,12 @@ pub fn best_subset<const N: usize>(
         return Ok(None);
     };
 
-    // The smaller side is listed and goes left, so levels that the node lacks join the larger.
-    let mut low_side = judge.units.rows(groups[found.bin]) * 2 <= judge.units.rows(before);
-    if binner.pools_levels() {
-        // Rare levels count as missing here, but a model sends every unlisted level right.
-        low_side = !*found.missing_left.get_or_insert(!low_side);
-    }
+    // The listed levels go left. Those that the node lacks, and rare ones, are not listed, so the
+    // right is the side of no effect or, with few levels, the larger side.
+    let low_side = match binner.has_many_levels() {
+        true => found.bin < NEUTRAL,
+        false => judge.units.rows(groups[found.bin]) * 2 <= judge.units.rows(before),
+    };
     levels.retain(|level| (level.group as usize <= found.bin) == low_side);
     found.missing_left = found.missing_left.map(|left| left == low_side);
     let missing = if found.missing_left == Some(true) {
@@ -101,23 +114,31 @@ pub fn best_subset<const N: usize>(
     Ok(Some((found, Cut::Bins(codes))))
 }
 
-/// Sums the levels into groups by shrunk effect, and returns how many groups there are: none if
-/// the levels differ no more than noise would make them.
+/// Sums the levels into groups by shrunk effect. If they differ no more than noise would make
+/// them, all are neutral, and only missing values can be split off.
 fn deal_shrunk<const N: usize>(
     levels: &mut [Level<N>],
     noise: f64,
+    least_prior: f64,
     groups: &mut [Cell<N>],
-) -> usize {
+) {
     let spread: f64 = levels
         .iter()
         .map(|l| l.excess * l.excess / l.denominator)
         .sum();
     let denominator: f64 = levels.iter().map(|level| level.denominator).sum();
     let signal = (spread - noise * levels.len().saturating_sub(1) as f64) / denominator;
-    if levels.is_empty() || signal <= 0.0 {
-        return 0;
+    let prior = if signal > 0.0 {
+        (noise / signal).max(least_prior)
+    } else {
+        f64::INFINITY
+    };
+    if prior == f64::INFINITY {
+        for level in levels {
+            (level.group, groups[NEUTRAL]) = (NEUTRAL as u32, add(groups[NEUTRAL], level.cell));
+        }
+        return;
     }
-    let prior = noise / signal;
     // From here on `excess` is the level's shrunk effect.
     let mut widest = f64::MIN_POSITIVE;
     for level in levels.iter_mut() {
@@ -128,7 +149,7 @@ fn deal_shrunk<const N: usize>(
             widest
         };
     }
-    let (middle, narrowing) = (GROUPS as f32 / 2.0, 1.0 / widest);
+    let (middle, narrowing) = (NEUTRAL as f32 + 0.5, 1.0 / widest);
     let mut removed = 0i64;
     for level in levels {
         // The square root keeps a few extreme levels from crowding the rest into one group.
@@ -146,5 +167,4 @@ fn deal_shrunk<const N: usize>(
     for cell in groups {
         cell[0] = cell[0].wrapping_add((removed as f64 * (cell[1] as f64 / lanes)) as i64);
     }
-    GROUPS
 }

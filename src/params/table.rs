@@ -114,7 +114,7 @@ parameters! {
     max_features_per_tree: MaxFeatures = MaxFeatures::All, FeatureCount;
     /// Noise added when features' best splits are compared, in standard errors of a split's effect.
     split_noise: f64 = 0.0, Real(Included(0.0), Included(1e6));
-    /// How strongly the levels of a column with more than 32 are shrunk; 1 allows for all the noise.
+    /// How strongly the levels of a column with more than 32 are shrunk, as a multiple of the usual.
     category_smoothing: f64 = 1.0, Real(Included(0.0), Included(1e6));
     /// The start value: `none` is the loss's best constant.
     init: Init = Init::Best, Keywords;

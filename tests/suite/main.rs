@@ -5,7 +5,6 @@ mod header;
 mod select;
 mod training;
 
-
 mod data;
 
 mod params;
