@@ -3,12 +3,13 @@
 .PHONY: install dist
 
 # Rust's own archive exports its whole runtime, which clashes with any other Rust static library.
-# Link it into one object and keep only our symbols global.
+# Link it into one object and keep only our calls global. Stripping drops the dead code's imports,
+# which would make a static link warn; our own functions keep their names for profilers.
 %/static/libgboost.a: %/libgboost.so
 	mkdir -p $(@D)
 	$(LD) -r --gc-sections --force-group-allocation -o $(@D)/gboost.o \
 	  $$(nm -D --defined-only $< | awk '/ gb_/ { print "-u", $$3 }') $*/libgboost.a
-	$(OBJCOPY) --wildcard --keep-global-symbol='gb_*' --strip-debug \
+	$(OBJCOPY) --wildcard --keep-global-symbol='gb_*' --strip-unneeded --keep-symbol='*gboost*' \
 	  --remove-section=.llvmbc --remove-section=.llvmcmd $(@D)/gboost.o
 	$(AR) rcsD $@ $(@D)/gboost.o
 
