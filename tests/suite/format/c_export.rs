@@ -86,7 +86,7 @@ fn awkward_rows(model: &Model) -> Array2<f64> {
 
 #[test]
 fn exported_c_predicts_as_the_library_does() {
-    let mut cases = Vec::new();
+    let mut cases = super::fitted();
     for case in fixtures::all() {
         cases.extend(case.array().map(|x| (case.model(), x)));
     }

@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gboost::data::{Dataset, Field};
+use gboost::hooks::Hooks;
 use gboost::model::Model;
 use gboost::params::Params;
 use gboost::predict::{Output, Predictor};
-use gboost::{Error, format};
+use gboost::{Error, boost, format};
 use ndarray::Array2;
 
 fn test_path(name: &str) -> PathBuf {
@@ -42,6 +43,31 @@ fn predict_rows(model: &Model, x: &Array2<f64>, kind: Output) -> Vec<f64> {
             .unwrap();
     }
     predict(model, &data, kind)
+}
+
+/// Models fitted to a few of the import fixtures' rows, which have gaps and category ids.
+fn fitted() -> Vec<(Model, Array2<f64>)> {
+    let x = fixtures::case("lightgbm-multiclass").array().unwrap();
+    let labels: Vec<f64> = (0..x.nrows()).map(|row| (row % 3) as f64).collect();
+    let mut train = Dataset::from_view(x.view()).unwrap();
+    train.set(Field::Label, &labels).unwrap();
+    let fit = |settings| {
+        let text = format!("n_estimators=8 max_depth=4 categorical_features=[3] {settings}");
+        let job = boost::Job {
+            params: &text.parse().unwrap(),
+            train: &train,
+            valid: None,
+            previous: None,
+        };
+        (boost::fit(job, &mut Hooks::default()).unwrap(), x.clone())
+    };
+    [
+        "loss=log_loss tree_method=hist",
+        "loss=poisson subsample=0.7 n_iter_no_change=2",
+        "ccp_alpha=0.02",
+    ]
+    .map(fit)
+    .into()
 }
 
 /// Probabilities for a classifier, and otherwise values.

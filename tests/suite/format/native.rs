@@ -74,8 +74,9 @@ fn version_1_files_predict_known_values() {
 #[test]
 fn models_come_back_as_they_were() {
     let named = samples::named().map(|(_, model, _)| model);
-    for model in named
-        .into_iter()
+    let fitted = super::fitted().into_iter().map(|(model, _)| model);
+    for model in fitted
+        .chain(named)
         .chain([samples::hostile(), samples::chain(200_000)])
     {
         assert!(format::import(" GBoost ", &native_bytes(&model)).unwrap().0 == model);
