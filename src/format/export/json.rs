@@ -164,8 +164,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
         link,
         slope,
         classes: classes.map(|classes| &*classes.labels),
-        class_names: classes
-            .map(|classes| &*classes.names)
+        class_names: Some(classes.map_or(&[][..], |classes| &classes.names))
             .filter(|names| !names.is_empty()),
         start: &model.start,
         needs_offset: model.needs_offset,
