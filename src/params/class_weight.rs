@@ -21,6 +21,7 @@ pub enum ClassWeight {
 
 fn read_entry((class, weight): &(Value, Value)) -> Option<(Value, f64)> {
     let weight = weight
+        .unquoted()
         .as_f64()
         .filter(|weight| (0.0..=MAX_CLASS_WEIGHT).contains(weight))?;
     let is_class = matches!(

@@ -95,7 +95,7 @@ impl Value {
     pub fn is_keyword(&self, keyword: &str) -> bool {
         match self {
             Value::None => keyword == "none",
-            Value::Text(text) => text.eq_ignore_ascii_case(keyword),
+            Value::Text(text) => text.trim().eq_ignore_ascii_case(keyword),
             _ => false,
         }
     }

@@ -27,7 +27,7 @@ fn every_way_of_writing_gives_the_same_parameters() {
     );
     assert_eq!(clean.monotonic_cst, MonotonicCst::Each(vec![1, 0, -1]));
     for text in [
-        "loss='lad', n_estimators=100_000, max_depth=None, monotonic_cst=(1, 0, -1,),",
+        "loss=' lad ', n_estimators=100_000, max_depth=None, monotonic_cst=(1, 0, -1,),",
         "\u{feff}LOSS = LAD # robust\r\nN_Estimators\t= 1e+05;\r\n\r\nmax_depth=NULL#\rmonotonic_cst=[ +1 0 -1 ]",
         "{'loss': np.str_('lad'), 'n_estimators': np.int64(100000), 'max_depth': None, 'monotonic_cst': array([1, 0, -1], dtype=int8)}",
         r#"{"loss": "l\u0061d", "n_estimators": 100000.0, "max_depth": null, "monotonic_cst": "[1, 0, -1]"}"#,
@@ -194,7 +194,7 @@ fn class_weights_resolve_against_the_classes() {
     assert_eq!(weights("balanced"), Ok(Some(vec![8.0 / 12.0, 2.0])));
     for value in [
         "{1: 5}",
-        "{'yes': 5}",
+        "{'yes': '5'}",
         "{\"1\": 5}",
         "{True: 5}",
         "{0: 1, 1.0: 5, 7: 2}",
