@@ -12,6 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import metadata
+from math import inf
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -133,9 +134,11 @@ class Report:
         print("  ".join(padded).rstrip(), flush=True)
 
 
-def check(claim: str, value: float | None, low: float = 0, high: float = 1e99) -> None:
+def check(
+    claim: str, value: float | None, low: float = -inf, high: float = inf
+) -> None:
     """Prints a figure beside its target."""
     if value is not None:
-        target = f"at least {low:g}" if low else f"at most {high:g}"
+        target = f"at least {low:g}" if high == inf else f"at most {high:g}"
         verdict = "met" if low <= value <= high else "MISSED"
         print(f"{claim}: {value:.2f} (target {target}: {verdict})", flush=True)
