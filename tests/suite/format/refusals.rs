@@ -206,3 +206,49 @@ fn levels_that_fit_two_columns_are_refused_with_a_remedy() {
         Some(Levels::Codes(_))
     ));
 }
+
+#[test]
+fn any_number_made_extreme_is_refused_or_scores() {
+    let extremes = [
+        "0",
+        "-1",
+        "1",
+        "2147483647",
+        "4294967295",
+        "18446744073709551615",
+        "1e308",
+        "NaN",
+    ];
+    let (mut accepted, mut refused) = (0, 0);
+    for file in [
+        "lightgbm-pandas.txt",
+        "lightgbm-binary.txt",
+        "xgboost-pandas.json",
+    ] {
+        let text = text(file);
+        let numbers = text.split(|c: char| !(c.is_ascii_digit() || "-.E".contains(c)));
+        for (turn, number) in numbers
+            .filter(|word| word.parse::<f64>().is_ok())
+            .enumerate()
+        {
+            let at = number.as_ptr().addr() - text.as_ptr().addr();
+            // A few for each number, in turn, keep the test quick.
+            for extreme in extremes
+                .iter()
+                .cycle()
+                .skip(3 * turn % extremes.len())
+                .take(3)
+            {
+                let changed = [&text[..at], extreme, &text[at + number.len()..]].concat();
+                let Ok((model, _)) = format::import(reader(file), changed.as_bytes()) else {
+                    refused += 1;
+                    continue;
+                };
+                let x = Array2::ones((2, model.schema.features.len()));
+                assert!(!predict_rows(&model, &x, Output::Raw)[0].is_nan());
+                accepted += 1;
+            }
+        }
+    }
+    assert!(accepted > 500 && refused > 500, "{accepted} and {refused}");
+}
