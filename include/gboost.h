@@ -139,6 +139,16 @@ typedef int32_t (*gb_loss_fn)(const double *labels,
                               void *user);
 
 /*
+ Replaces each of `len` values with its sum over all ranks. Returns 0 on success.
+ */
+typedef int32_t (*gb_sum_fn)(int64_t *values, size_t len, void *user);
+
+/*
+ Fills `all` with the `len` bytes at `own` of every rank, in order of rank. Returns 0 on success.
+ */
+typedef int32_t (*gb_gather_fn)(const uint8_t *own, size_t len, uint8_t *all, void *user);
+
+/*
  Told how many (candidate, fold) scores are done as that number grows. After GB_STOP no more fits
  start, and candidates without all their scores count as failed.
  */
@@ -676,6 +686,22 @@ gb_status gb_set_cancel(struct gb_model *m,
  GB_ERROR_CANCELLED. The fitted model gives raw scores, and needs no callback to do so.
  */
 gb_status gb_set_loss(struct gb_model *m, gb_loss_fn callback, void *user, struct gb_error *err);
+
+/*
+ Makes each later gb_fit and gb_fit_data on `m` one part of a fit across `size` processes, of
+ which this is number `rank`. Each passes its own rows, and all get the model that one process
+ would fit to all the rows in order of rank. All must make the call, even with no rows or bad
+ ones; an error on one is then returned on all. A callback that fails gives GB_ERROR_IO.
+
+ NULL for both callbacks goes back to fitting alone. gboost_mpi.h makes this call for MPI.
+ */
+gb_status gb_set_collective(struct gb_model *m,
+                            size_t rank,
+                            size_t size,
+                            gb_sum_fn sum,
+                            gb_gather_fn gather,
+                            void *user,
+                            struct gb_error *err);
 
 /*
  Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such

@@ -49,6 +49,19 @@ pub struct LossQuery<'a> {
 /// A caller's own loss, for `loss=custom`. It is asked about training and validation rows in turn.
 pub type CustomLoss<'a> = &'a mut dyn FnMut(LossQuery<'_>) -> Result<()>;
 
+/// The caller's way to reach the other processes. All of them make the same calls in the same
+/// order, each on the thread that called the fit.
+pub trait Collective: Sync {
+    /// This process's number, below [`Collective::size`].
+    fn rank(&self) -> usize;
+    /// The number of processes.
+    fn size(&self) -> usize;
+    /// Replaces each value with its sum over all processes.
+    fn sum(&self, values: &mut [i64]) -> Result<()>;
+    /// Fills `all` with every process's `own` bytes, which have one length, in order of rank.
+    fn gather(&self, own: &[u8], all: &mut [u8]) -> Result<()>;
+}
+
 /// The hooks of one fit.
 #[derive(Default)]
 pub struct Hooks<'a> {
@@ -58,4 +71,6 @@ pub struct Hooks<'a> {
     pub cancel: Cancel<'a>,
     /// Needed by `loss=custom`.
     pub loss: Option<CustomLoss<'a>>,
+    /// Makes this fit one part of a fit across processes.
+    pub collective: Option<&'a dyn Collective>,
 }

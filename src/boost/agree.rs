@@ -1,8 +1,9 @@
 //! Makes sure that the processes of a distributed fit were given the same job.
 
 use super::Job;
+use crate::metrics::Measure;
 use crate::model::{Levels, Schema};
-use crate::params::TreeMethod;
+use crate::params::{Preset, TreeMethod, parse_pairs};
 use crate::reduce::Cluster;
 use crate::{Error, Result};
 
@@ -11,23 +12,42 @@ pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
     if cluster.is_alone() {
         return Ok(());
     }
-    if job.params.tree_method == TreeMethod::Exact {
-        return Err(Error::Parameter(
-            "tree_method=exact cannot run across processes: use tree_method=hist".into(),
-        ));
+    let params = job.params;
+    let metric = params
+        .scoring
+        .filter(|metric| params.n_iter_no_change.is_some() && metric.measure != Measure::OwnLoss);
+    let refusal = match metric {
+        _ if params.tree_method == TreeMethod::Exact => {
+            Some(("tree_method=exact".into(), "use tree_method=hist"))
+        }
+        _ if params.preset == Preset::Auto => {
+            Some(("preset=auto".into(), "set the parameters yourself"))
+        }
+        Some(_) => Some((
+            format!("scoring={}", params.get("scoring")?),
+            "stop early by the loss",
+        )),
+        None => None,
+    };
+    if let Some((what, instead)) = refusal {
+        return Err(Error::Parameter(format!(
+            "{what} cannot run across processes: {instead}"
+        )));
     }
     let mut params = job.params.clone();
     (params.verbose, params.n_jobs) = (0, 1);
     let texts = cluster.gather(params.to_string())?;
+    let first = parse_pairs(&texts[0])?;
     for (rank, text) in texts
         .iter()
         .enumerate()
         .filter(|(_, text)| **text != texts[0])
     {
-        let pairs = crate::params::parse_pairs(text)?
-            .into_iter()
-            .zip(crate::params::parse_pairs(&texts[0])?);
-        for ((name, theirs), (_, first)) in pairs.filter(|(theirs, first)| theirs != first).take(1)
+        let pairs = parse_pairs(text)?;
+        if let Some(((name, theirs), (_, first))) = pairs
+            .iter()
+            .zip(&first)
+            .find(|(theirs, first)| theirs != first)
         {
             return Err(Error::Parameter(format!(
                 "{name} is {theirs} on rank {rank} but {first} on rank 0"

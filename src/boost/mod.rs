@@ -23,7 +23,7 @@ use crate::data::Dataset;
 use crate::hooks::{CustomLoss, Flow, Hooks, Progress};
 use crate::model::Model;
 use crate::params::Params;
-use crate::reduce::{Cluster, Collective, Workers};
+use crate::reduce::{Cluster, Workers};
 use crate::threads::{self, Team};
 use crate::{Error, Result};
 
@@ -43,18 +43,9 @@ pub struct Job<'a> {
     pub previous: Option<&'a Model>,
 }
 
-/// Fits a model.
+/// Fits a model to these rows, and to those of the other processes if the hooks reach any.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
-    fit_across(None, job, hooks)
-}
-
-/// Fits a model to the rows of all the processes that `collective` reaches, or of this one alone.
-pub fn fit_across(
-    collective: Option<&dyn Collective>,
-    job: Job<'_>,
-    hooks: &mut Hooks<'_>,
-) -> Result<Model> {
-    Cluster::together(collective, |cluster| {
+    Cluster::together(hooks.collective, |cluster| {
         let values = job.train.rows().saturating_mul(job.train.cols() + 8);
         let team = Team::new(
             threads::count(job.params.n_jobs, values / VALUES_PER_THREAD),

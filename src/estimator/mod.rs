@@ -119,6 +119,7 @@ impl Estimator {
         let mut hooks = Hooks {
             progress: wanted.then_some(&mut progress),
             cancel: hooks.cancel,
+            collective: hooks.collective,
             loss: hooks.loss.as_mut().map(|loss| &mut **loss as _),
         };
         let model = boost::fit(job, &mut hooks)?;

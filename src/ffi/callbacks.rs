@@ -2,7 +2,7 @@
 
 use super::guard::{gb_error, gb_status, guard};
 use super::{args, gb_model};
-use crate::hooks::{Flow, Hooks, LossQuery, Progress};
+use crate::hooks::{Collective, Flow, Hooks, LossQuery, Progress};
 use crate::{Error, Result};
 use libc::c_void;
 
@@ -81,6 +81,7 @@ pub(super) struct Callbacks {
     progress: Option<Box<ProgressHook>>,
     pub(super) cancel: Option<Box<dyn Fn() -> bool + Send + Sync>>,
     loss: Option<Box<LossHook>>,
+    pub(super) collective: Option<Box<dyn Collective + Send>>,
 }
 
 impl Callbacks {
@@ -90,6 +91,7 @@ impl Callbacks {
             progress: progress.as_mut().map(|hook| hook as _),
             cancel: self.cancel.as_deref().map(|hook| hook as _),
             loss: loss.as_mut().map(|hook| hook as _),
+            collective: self.collective.as_deref().map(|hook| hook as _),
         })
     }
 }

@@ -27,6 +27,8 @@ mod facts;
 
 mod callbacks;
 
+mod collective;
+
 mod metrics;
 
 mod search;
@@ -35,6 +37,7 @@ mod buffer;
 
 pub use buffer::*;
 pub use callbacks::*;
+pub use collective::*;
 pub use data::*;
 pub use data_table::*;
 pub use data_types::*;

@@ -6,6 +6,7 @@ use super::gb_data;
 use super::guard::{construct, destroy, gb_error, gb_status, guard};
 use crate::data::{Dataset, Field};
 use crate::hooks::Cancel;
+use crate::reduce::Cluster;
 use crate::{Error, Estimator, Result};
 use libc::c_char;
 use ndarray::ArrayView2;
@@ -62,6 +63,16 @@ fn overflow((rows, cols): (usize, usize)) -> Error {
     Error::Argument(format!(
         "x cannot have {rows} rows and {cols} columns: that size overflows"
     ))
+}
+
+/// Checks a fit's arguments. The other ranks of a distributed fit must hear of a failure, or they
+/// would wait for this one.
+unsafe fn checked<T>(m: *mut gb_model, outcome: Result<T>) -> Result<T> {
+    // SAFETY: NULL or a live handle.
+    let callbacks = &unsafe { args::reference(m, "m") }?.callbacks;
+    outcome.or_else(|error| {
+        callbacks.with_hooks(|hooks| Cluster::together(hooks.collective, |_| Err(error)))
+    })
 }
 
 /// Fits a clone, so that no `&mut` is alive while a callback reads the model.
@@ -122,10 +133,10 @@ pub unsafe extern "C" fn gb_fit(
     // SAFETY: the contract of every export.
     unsafe {
         guard(err, || {
-            args::reference(m, "m")?;
-            let x = Matrix::new(x, rows, cols)?;
-            let mut train = x.dataset()?;
-            train.set(Field::Label, &args::slice(y, rows, "y")?)?;
+            let x = checked(m, Matrix::new(x, rows, cols))?;
+            let mut train = checked(m, x.dataset())?;
+            let y = checked(m, args::slice(y, rows, "y"))?;
+            checked(m, train.set(Field::Label, &y))?;
             fit(m, &train, None)
         })
     }
@@ -143,7 +154,7 @@ pub unsafe extern "C" fn gb_fit_data(
     // SAFETY: the contract of every export.
     unsafe {
         guard(err, || {
-            let train = &args::reference(train, "train")?.dataset;
+            let train = &checked(m, args::reference(train, "train"))?.dataset;
             fit(m, train, valid.as_ref().map(|valid| &valid.dataset))
         })
     }

@@ -135,6 +135,9 @@ pub unsafe extern "C" fn gb_search(
                 args::reference(m, "m")?,
                 &args::reference(d, "d")?.dataset,
             );
+            if m.callbacks.collective.is_some() {
+                return Err(crate::Error::Parameter("cross-validation and search cannot run across processes: use a gb_clone, which fits alone".into()));
+            }
             let grid = args::text_or_empty(grid, "grid")?;
             let options = SearchOptions::parse(args::text_or_empty(options, "options")?)?;
             let own = || Folds::given(data, &args::slice(folds, folds_len, "folds")?);

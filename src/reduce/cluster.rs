@@ -3,22 +3,11 @@
 //! Every exchange opens with a fixed-size roll call. A process that fails, wherever it is, answers
 //! the next roll call with its error, so all processes end together and none waits for ever.
 
+use crate::hooks::Collective;
 use crate::{Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-/// The caller's way to reach the other processes. All of them make the same calls in the same
-/// order, each on the thread that called the fit.
-pub trait Collective: Sync {
-    /// This process's number, below [`Collective::size`].
-    fn rank(&self) -> usize;
-    /// The number of processes.
-    fn size(&self) -> usize;
-    /// Replaces each value with its sum over all processes.
-    fn sum(&self, values: &mut [i64]) -> Result<()>;
-    /// Fills `all` with every process's `own` bytes, which have one length, in order of rank.
-    fn gather(&self, own: &[u8], all: &mut [u8]) -> Result<()>;
-}
 
 /// What a process is about to do, as it tells the roll call.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,18 +35,27 @@ impl<'a> Cluster<'a> {
         let ended = AtomicBool::new(false);
         let link = collective.map(|collective| (collective, &ended));
         let cluster = Cluster { link };
-        let outcome = work(&cluster);
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&cluster))).unwrap_or_else(|panic| {
+            if !cluster.is_alone() && !ended.load(Relaxed) {
+                cluster.announce(&Error::Internal("a panic".into()));
+            }
+            resume_unwind(panic)
+        });
         if cluster.is_alone() || ended.load(Relaxed) {
             return outcome;
         }
         match outcome {
             Ok(result) => cluster.roll_call(Intent::Finish, &[]).map(|_| result),
             Err(error) => {
-                // This process's own error says more than the echo of it.
-                let _ = cluster.roll_call(Intent::Fail, &encode(&error)?);
+                cluster.announce(&error);
                 Err(error)
             }
         }
+    }
+
+    /// Tells the other processes of an error. The answer is only an echo of it.
+    fn announce(&self, error: &Error) {
+        let _ = encode(error).and_then(|message| self.roll_call(Intent::Fail, &message));
     }
 
     /// Whether there are no other processes to tell.
@@ -150,7 +148,7 @@ impl<'a> Cluster<'a> {
         self.call(|link| {
             let mut padded = own.to_vec();
             padded.resize(width, 0);
-            let mut all = vec![0; width * link.size()];
+            let mut all = crate::memory::table(link.size(), width, 0)?;
             link.gather(&padded, &mut all)?;
             Ok(all.chunks(width).map(<[u8]>::to_vec).collect())
         })

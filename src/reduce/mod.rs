@@ -6,7 +6,7 @@ mod fixed;
 mod select;
 mod sum;
 
-pub use cluster::{Cluster, Collective};
+pub use cluster::Cluster;
 pub use fixed::{Scale, largest_magnitude};
 pub use select::{Pile, select};
 pub use sum::Sum;

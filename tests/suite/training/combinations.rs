@@ -31,7 +31,7 @@ const OPTIONS: [&[&str]; 14] = [
     &["categorical_features=[2]", "categorical_features=[2, 3, 5]"],
 ];
 
-fn mixture(task: Task, random: &mut Twister) -> String {
+pub fn mixture(task: Task, random: &mut Twister) -> String {
     let mut chosen = vec!["n_estimators=3"];
     for choices in OPTIONS {
         chosen.extend(choices.get(random.below(3 * choices.len())));
@@ -42,7 +42,7 @@ fn mixture(task: Task, random: &mut Twister) -> String {
     chosen.join(" ")
 }
 
-fn awkward_rows(task: Task, random: &mut Twister) -> Rows {
+pub fn awkward_rows(task: Task, random: &mut Twister) -> Rows {
     let count = [60, 300, 1200][random.below(3)];
     let values = [3, 40, 700][random.below(3)];
     let mut rows = task.rows(random, count, values);

@@ -5,6 +5,7 @@ mod callbacks;
 mod categories;
 mod combinations;
 mod determinism;
+mod distributed;
 mod extremes;
 mod laws;
 mod limits;
