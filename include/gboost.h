@@ -704,6 +704,53 @@ gb_status gb_set_collective(struct gb_model *m,
                             struct gb_error *err);
 
 /*
+ Points for gb_partial_dependence: every combination of the features' axes, as rows of
+ `n_features`, the last feature varying fastest. An axis is the feature's distinct values in `d`
+ if it is categorical or has fewer than `resolution`, and otherwise `resolution` even steps from
+ its 5th to its 95th percentile. `*len` gets points x n_features; with `out` NULL only it is set.
+ */
+gb_status gb_dependence_grid(const struct gb_model *m,
+                             const struct gb_data *d,
+                             const size_t *features,
+                             size_t n_features,
+                             size_t resolution,
+                             double *out,
+                             size_t out_len,
+                             size_t *len,
+                             struct gb_error *err);
+
+/*
+ The mean value, probability or raw output with `features` held at each of `points`, which is
+ n_points x n_features, row-major, in the numbers that gb_predict takes. Writes n_points x width.
+ The mean is over the rows of `d`, by their weights. With `d` NULL it is over the training weight
+ in each tree, which is much faster and gives raw scores only.
+ */
+gb_status gb_partial_dependence(const struct gb_model *m,
+                                const struct gb_data *d,
+                                const size_t *features,
+                                size_t n_features,
+                                const double *points,
+                                size_t n_points,
+                                gb_output kind,
+                                double *out,
+                                size_t out_len,
+                                struct gb_error *err);
+
+/*
+ How much worse a metric gets on labelled data when one feature's values are shuffled among the
+ rows. `metric` is named as for gb_score; NULL or "" is the default. Writes features x repeats,
+ row-major. The same seed gives the same shuffles.
+ */
+gb_status gb_permutation_importance(const struct gb_model *m,
+                                    const struct gb_data *d,
+                                    const char *metric,
+                                    size_t repeats,
+                                    uint64_t seed,
+                                    double *out,
+                                    size_t out_len,
+                                    struct gb_error *err);
+
+/*
  Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
  as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
  "" gives accuracy for a classifier, NDCG for a ranker, and otherwise R2.

@@ -1,5 +1,6 @@
 //! The public model: parameters, trees and predictor together.
 
+mod explanations;
 mod facts;
 mod scores;
 mod verbose;

@@ -1,11 +1,13 @@
 //! What a model has learned: importances, SHAP values and partial dependence.
 
 mod dependence;
+mod permutation;
 mod shap;
 #[cfg(test)]
 mod tests;
 
 pub use dependence::{Dependence, dependence_grid};
+pub use permutation::Permutation;
 pub use shap::shap;
 
 use crate::data::Dataset;

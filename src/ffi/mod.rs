@@ -29,6 +29,8 @@ mod callbacks;
 
 mod collective;
 
+mod explain;
+
 mod metrics;
 
 mod search;
@@ -41,6 +43,7 @@ pub use collective::*;
 pub use data::*;
 pub use data_table::*;
 pub use data_types::*;
+pub use explain::*;
 pub use facts::*;
 pub use file::*;
 pub use guard::*;

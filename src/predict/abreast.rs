@@ -54,6 +54,8 @@ struct Pivots([[f64; 8]; 2]);
 
 /// A model laid out for single rows.
 pub struct Abreast {
+    /// A rough cost of scoring one row.
+    pub cycles: usize,
     bytes: usize,
     pairs: Vec<Pair>,
     /// Each categorical column and its first byte. They follow the pairs.
@@ -141,7 +143,8 @@ impl Abreast {
                 .max()
                 .map_or(0, |depth| (2 << depth) + 16 * depth)
         };
-        let cycles = 2 * bytes + 2 * depths.len() + by_group().map(group_cycles).sum::<usize>();
+        let cycles =
+            100 + 3 * bytes + 3 * depths.len() + by_group().map(group_cycles).sum::<usize>();
         if bytes > MOST_BYTES || cycles >= walk_cycles {
             return Ok(None);
         }
@@ -162,6 +165,7 @@ impl Abreast {
             groups.push(group);
         }
         Ok(Some(Abreast {
+            cycles,
             bytes,
             pairs,
             sets,

@@ -1,5 +1,6 @@
 //! Many rows: the choice of kernel, the sharing of blocks among threads, and the outputs' order.
 
+use super::abreast::{Abreast, MOST_COLUMNS};
 use super::blocks::{Block, Layout};
 use super::mask::BLOCK;
 use super::source::{Reader, Source};
@@ -106,12 +107,15 @@ impl<'a> Request<'a> {
             return Ok(());
         }
         let layout = self.predictor.blocks.as_ref();
-        let layout = layout.filter(|layout| rows >= layout.fewest_rows());
+        let row_cycles = self
+            .abreast()
+            .map_or(walker.cycles(), |abreast| abreast.cycles);
+        let layout = layout.filter(|layout| layout.pays(rows, row_cycles));
         let (block, cycles) = match layout {
-            Some(layout) => (BLOCK, layout.cycles().saturating_mul(rows.div_ceil(BLOCK))),
+            Some(layout) => (BLOCK, layout.cycles.saturating_mul(rows.div_ceil(BLOCK))),
             None => (
                 (WALK_KEYS / walker.keys()).clamp(1, BLOCK),
-                walker.cycles().saturating_mul(rows),
+                row_cycles.saturating_mul(rows),
             ),
         };
         let useful = rows.div_ceil(block).min(cycles / CYCLES_PER_THREAD);
@@ -136,6 +140,12 @@ impl<'a> Request<'a> {
             }
             Ok(())
         })
+    }
+
+    /// The kernel for single rows, if it can give this output.
+    fn abreast(&self) -> Option<&'a Abreast> {
+        let whole = self.stages == self.predictor.walker.stages() && !self.staged;
+        (self.predictor.row.abreast.as_ref()).filter(|_| whole && self.kind != Output::Leaf)
     }
 
     /// Writes the outputs of some rows. `scratch` has [`Request::scratch`] numbers for each.
@@ -197,7 +207,7 @@ impl<'a> Request<'a> {
 
 enum Kernel<'a> {
     Sliced(Block<'a>),
-    Walk {
+    RowByRow {
         /// Column by column.
         values: Vec<f64>,
         keys: Vec<MaybeUninit<u64>>,
@@ -223,7 +233,7 @@ impl<'a> Worker<'a> {
         let predictor = request.predictor;
         let kernel = match layout {
             Some(layout) => Kernel::Sliced(Block::new(predictor, layout, team)?),
-            None => Kernel::Walk {
+            None => Kernel::RowByRow {
                 values: memory::table(rows, predictor.columns.len(), 0.0)?,
                 keys: memory::table(rows, predictor.walker.keys(), MaybeUninit::uninit())?,
             },
@@ -245,10 +255,32 @@ impl<'a> Worker<'a> {
                 block.answer(&self.reader)?;
                 block
             }
-            Kernel::Walk { values, keys } => {
+            Kernel::RowByRow { values, keys } => {
                 let columns = &predictor.columns;
                 for (column, values) in (0..columns.len()).zip(values.chunks_mut(count)) {
                     self.reader.read(column, values);
+                }
+                if let Some(abreast) = self.request.abreast() {
+                    let Request {
+                        source,
+                        kind,
+                        width,
+                        ..
+                    } = *self.request;
+                    let (mut row, outputs) = ([0.0; MOST_COLUMNS], predictor.model.outputs());
+                    for (at, out) in parts[0].chunks_mut(width).enumerate() {
+                        team.check()?;
+                        for (value, column) in
+                            row.iter_mut().zip(values.chunks(count)).take(columns.len())
+                        {
+                            *value = column[at];
+                        }
+                        let offset = source
+                            .offset
+                            .map(|offset| &offset[(rows.start + at) * outputs..]);
+                        predictor.score_abreast(abreast, &row, offset, kind, out);
+                    }
+                    return Ok(());
                 }
                 let rooms = keys
                     .chunks_mut(predictor.walker.keys())

@@ -30,8 +30,8 @@ pub struct Layout {
     trees: Trees,
     #[cfg(target_arch = "x86_64")]
     wide: Option<avx512::Layout>,
-    cycles: usize,
-    fewest_rows: usize,
+    /// A rough cost of scoring one block.
+    pub cycles: usize,
 }
 
 impl Layout {
@@ -54,12 +54,11 @@ impl Layout {
         }
         first_masks.push(masks);
         // Rough costs, which rise once the masks have left the cache.
-        let per_mask = if masks < 1 << 16 { 2 } else { 6 };
-        let cycles = per_mask * (catalog.nodes() + masks)
+        let per_mask = if masks < 1 << 16 { 1 } else { 6 };
+        let cycles = per_mask * (catalog.nodes() + 3 * masks)
             + 300 * model.trees.len()
             + 800 * catalog.columns.len();
-        let fewest_rows = (cycles + 4 * masks) / row_cycles + 1;
-        if fewest_rows > BLOCK || masks.max(catalog.nodes()) > MOST_MASKS {
+        if cycles / BLOCK > row_cycles || masks.max(catalog.nodes()) > MOST_MASKS {
             return Ok(None);
         }
         let mut searches = memory::with_capacity(catalog.columns.len())?;
@@ -76,18 +75,12 @@ impl Layout {
             searches,
             trees,
             cycles,
-            fewest_rows,
         }))
     }
 
-    /// A rough cost of scoring one block.
-    pub fn cycles(&self) -> usize {
-        self.cycles
-    }
-
-    /// With fewer rows than this, walking is faster.
-    pub fn fewest_rows(&self) -> usize {
-        self.fewest_rows
+    /// Whether blocks beat scoring `rows` rows one by one, at `row_cycles` each.
+    pub fn pays(&self, rows: usize, row_cycles: usize) -> bool {
+        rows >= BLOCK || self.cycles < rows.saturating_mul(row_cycles)
     }
 }
 

@@ -130,7 +130,8 @@ impl Predictor {
         );
     }
 
-    fn score_abreast(
+    /// Scores the value of each column.
+    pub(super) fn score_abreast(
         &self,
         abreast: &Abreast,
         values: &[f64],

@@ -46,7 +46,8 @@ fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec
     (leaves, scores)
 }
 
-/// A predictor for each level that walks only if it must, and one that always walks.
+/// A predictor for each level that uses blocks and goes abreast if it can, one that always walks,
+/// and one that goes abreast in batches too.
 fn predictors(model: &Arc<Model>) -> Vec<Predictor> {
     let catalog = Catalog::new(model).unwrap();
     let levels = simd::levels().into_iter().map(|level| (level, usize::MAX));
@@ -57,8 +58,21 @@ fn predictors(model: &Arc<Model>) -> Vec<Predictor> {
             abreast::Abreast::new(model, &catalog, walker, walk_cycles).unwrap();
         predictor.blocks = Layout::new(model, &catalog, walker, walk_cycles, level).unwrap();
         predictor
+            .blocks
+            .iter_mut()
+            .for_each(|layout| layout.cycles = 0);
+        predictor
     };
-    levels.chain([(simd::level(), 1)]).map(with_cost).collect()
+    let mut predictors: Vec<_> = levels
+        .chain([(simd::level(), 0), (simd::level(), usize::MAX)])
+        .map(with_cost)
+        .collect();
+    predictors
+        .iter_mut()
+        .rev()
+        .take(2)
+        .for_each(|last| last.blocks = None);
+    predictors
 }
 
 fn assert_all_agree<T: Element>(predictors: &[Predictor], x: ArrayView2<'_, T>) {

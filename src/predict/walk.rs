@@ -205,7 +205,7 @@ impl Walker {
 
     /// A rough cost of scoring one row.
     pub fn cycles(&self) -> usize {
-        self.cycles + 4 * self.keys()
+        100 + self.cycles + 4 * self.keys()
     }
 
     /// The depth of a tree, by its index in the model.

@@ -204,8 +204,8 @@ fn vector(parts: Parts) -> __m512i {
 fn at_least(bits: &[Parts]) -> [__m512i; 17] {
     let mut bounds = [_mm512_setzero_si512(); 17];
     bounds[0] = _mm512_set1_epi8(-1);
-    for level in 0..4 {
-        let (bit, half) = (vector(bits[level]), 8 >> level);
+    for (level, &bit) in bits[..4].iter().enumerate() {
+        let (bit, half) = (vector(bit), 8 >> level);
         for node in 0..1 << level {
             let middle = (2 * node + 1) * half;
             let within = _mm512_and_si512(bounds[middle - half], bit);
