@@ -5,6 +5,7 @@ use super::rows::mask;
 use super::scores::Scores;
 use super::tree::{self, FitTree, Output, Stage};
 use super::{start, tuning};
+use crate::binning::Binner;
 use crate::grow::Units;
 use crate::hooks::{CustomLoss, Progress};
 use crate::loss::{self, ClassShare, RowLoss, Tuning};
@@ -32,6 +33,9 @@ pub struct Booster<'a> {
     bag: Option<Vec<bool>>,
     tuning: Tuning,
     units: Vec<Units>,
+    /// For each output, how far splits on each feature have lowered the loss. Empty unless a
+    /// feature has many levels.
+    fitted: Vec<Vec<f64>>,
     /// The validation loss of the start value, and of the model before this fit's first stage.
     opening_losses: (f64, f64),
     /// The last out-of-bag loss.
@@ -72,6 +76,7 @@ impl<'a> Booster<'a> {
             bag: bag.transpose()?,
             tuning: Tuning::default(),
             units: vec![Units::new::<2>(1, [0.0; 3]); prepared.outputs],
+            fitted: vec![Vec::new(); prepared.outputs],
             opening_losses: (0.0, 0.0),
             oob_loss: model
                 .history
@@ -81,6 +86,12 @@ impl<'a> Booster<'a> {
                 .filter(|loss| !loss.is_nan()),
             model,
         };
+        if prepared.binned.binners.iter().any(Binner::has_many_levels) {
+            for fitted in &mut booster.fitted {
+                *fitted = memory::filled(prepared.schema.features.len(), 0.0)?;
+            }
+            booster.note_gains(0);
+        }
         let at_start = booster.open(custom)?;
         booster.opening_losses = (at_start, at_start);
         if let Some((_, replayed)) = &prepared.previous {
@@ -258,6 +269,7 @@ impl<'a> Booster<'a> {
                 train_raw: train_raw.split_off_mut(..rows).unwrap_or_default(),
                 valid_raw: valid_raw.split_off_mut(..valid_rows).unwrap_or_default(),
                 units,
+                fitted: &self.fitted[output],
             });
         let fit = |output| self.fitter.fit(&stage, output);
         let trees = match at_once {
@@ -266,7 +278,23 @@ impl<'a> Booster<'a> {
         };
         memory::reserve(&mut self.model.trees, outputs)?;
         self.model.trees.extend(trees);
+        self.note_gains(self.model.trees.len() - outputs);
         Ok(())
+    }
+
+    /// Adds the trees from `first` on to `fitted`. A short step realises twice its share of a gain.
+    fn note_gains(&mut self, first: usize) {
+        let (outputs, share) = (
+            self.prepared.outputs,
+            (2.0 * self.params.learning_rate).min(1.0),
+        );
+        for (index, tree) in self.model.trees.iter().enumerate().skip(first) {
+            for split in tree.nodes.iter().filter_map(|node| node.split.as_ref()) {
+                if let Some(fitted) = self.fitted[index % outputs].get_mut(split.feature as usize) {
+                    *fitted += share * split.gain;
+                }
+            }
+        }
     }
 
     fn report(&mut self) -> Result<Progress> {

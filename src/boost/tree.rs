@@ -63,6 +63,8 @@ pub struct Output<'a> {
     pub valid_raw: &'a mut [f64],
     /// The scales of this output's last tree.
     pub units: &'a mut Units,
+    /// See [`Seed::fitted`].
+    pub fitted: &'a [f64],
 }
 
 /// Fits single trees.
@@ -160,6 +162,7 @@ impl<const N: usize> FitTree for Fitter<'_, N> {
             bag: stage.bag,
             weight: stage.bag_weight,
             squares,
+            fitted: output.fitted,
             min_denominator: least(true),
             min_other: least(false),
             threads: stage.threads,

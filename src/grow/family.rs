@@ -80,6 +80,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             inherited,
             built,
         } = family;
+        let noise = self.seed.squares / self.seed.units.sums(self.seed.total).1;
         let search_of = |node: &Open<'_, '_, N>| Search {
             judge: self.judge(node),
             choice: Choice::new(
@@ -91,7 +92,9 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             ),
             binners: &binned.binners,
             rules,
-            noise: self.seed.squares / self.seed.units.sums(self.seed.total).1,
+            noise,
+            fitted: self.seed.fitted,
+            noise_loss: self.seed.units.real_gain(noise) / self.seed.weight,
         };
         let searches = [0, 1].map(|index| {
             members

@@ -15,9 +15,16 @@ const GROUPS: usize = 64;
 const NEUTRAL: usize = GROUPS / 2;
 /// Effects are shrunk at least as if each level had this many more rows with no effect.
 const PRIOR_ROWS: f64 = 20.0;
-/// Fitting a level's effect also fits some of its noise, so later stages see less spread than
-/// noise alone would give. Allowing for only this share of it lets them finish the job.
-const NOISE_SHARE: f64 = 0.7;
+/// The most that earlier fitting lowers the allowance for noise.
+const MOST_RELIEF: f64 = 0.35;
+
+/// The share of the noise to allow for. Fitting a level's effect also fits some of its noise, so
+/// later stages see less spread than noise alone would give, and would stop short. `fitted` is the
+/// loss that splits on the feature have removed, as a multiple of what noise alone would offer.
+/// The allowance falls more slowly than the spread, so a feature that is all noise stays shut out.
+pub fn noise_share(fitted: f64) -> f64 {
+    1.0 - (0.5 * fitted).min(MOST_RELIEF)
+}
 
 /// A level that the node holds.
 struct Level<const N: usize> {
@@ -74,7 +81,7 @@ pub fn best_subset<const N: usize>(
             groups[NEUTRAL] = pool.cell;
         }
         let least_prior = PRIOR_ROWS * denominator / judge.units.rows(judge.total) as f64;
-        deal_shrunk(&mut levels, NOISE_SHARE * noise, least_prior, &mut groups);
+        deal_shrunk(&mut levels, noise, least_prior, &mut groups);
         GROUPS
     };
     if len == 0 {

@@ -87,6 +87,9 @@ pub struct Seed<'a, const N: usize> {
     pub weight: f64,
     /// The sum of their squared gradients in integer units, if any rule needs the noise.
     pub squares: f64,
+    /// How far earlier trees' splits on each feature lowered the mean loss; empty unless a feature
+    /// has many levels.
+    pub fitted: &'a [f64],
     /// The least denominator of a leaf.
     pub min_denominator: f64,
     /// The least sum of the fourth statistic.

@@ -139,6 +139,10 @@ pub struct Search<'a, const N: usize> {
     pub rules: &'a super::Rules,
     /// The variance of a sum of gradients, per unit of its denominator.
     pub noise: f64,
+    /// See [`super::Seed::fitted`].
+    pub fitted: &'a [f64],
+    /// The loss that one row's worth of noise makes up, on the scale of `fitted`.
+    pub noise_loss: f64,
 }
 
 impl<const N: usize> Search<'_, N> {
@@ -149,6 +153,13 @@ impl<const N: usize> Search<'_, N> {
             drawn || best.as_ref().is_none_or(|best| rank < best.rank)
         };
         self.choice.rank(feature).filter(in_running)
+    }
+
+    /// The noise that a feature's levels are shrunk against.
+    fn level_noise(&self, feature: u32, binner: &Binner) -> f64 {
+        let fitted = self.fitted.get(feature as usize).unwrap_or(&0.0);
+        let offered = (self.noise_loss * binner.bins() as f64).max(f64::MIN_POSITIVE);
+        self.noise * self.rules.category_smoothing * levels::noise_share(fitted / offered)
     }
 
     /// The root of a gain is a z-score times the noise's deviation, so it is blurred on that scale.
@@ -184,7 +195,7 @@ impl<const N: usize> Search<'_, N> {
                 &self.judge,
                 bins,
                 binner,
-                self.noise * self.rules.category_smoothing,
+                self.level_noise(feature, binner),
                 wins,
             )?
         } else {
