@@ -3,6 +3,8 @@ OUT ?= build
 CFLAGS ?= -O2
 WARNINGS := -Wall -Wextra -pedantic -Werror
 EXAMPLES := $(basename $(wildcard *.c))
+# Few rows, since the whole search would hold up the tests.
+ARGS_search ?= 40
 
 .PHONY: example test lint probe
 
@@ -13,7 +15,7 @@ test: $(EXAMPLES:%=run-%)
 run-%: %.c
 	mkdir -p $(OUT)
 	$(CC) $(CFLAGS) $< -o $(OUT)/$* $$(pkg-config --cflags --libs gboost) -lm
-	cd $(OUT) && ./$*
+	cd $(OUT) && ./$* $(ARGS_$*)
 
 lint:
 	$(CC) -std=c11 $(WARNINGS) -fsyntax-only $(EXAMPLES:=.c) $$(pkg-config --cflags gboost)
