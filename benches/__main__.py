@@ -17,6 +17,8 @@ SECTIONS = {
     "accuracy": "accuracy:run",
     "score": "scoring:run",
     "shap": "scoring:run_shap",
+    "search": "search:run",
+    "preset": "preset:run",
 }
 
 

@@ -46,11 +46,7 @@ pub struct Job<'a> {
 /// Fits a model to these rows, and to those of the other processes if the hooks reach any.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
     Cluster::together(hooks.collective, |cluster| {
-        let values = job.train.rows().saturating_mul(job.train.cols() + 8);
-        let team = Team::new(
-            threads::count(job.params.n_jobs, values / VALUES_PER_THREAD),
-            hooks.cancel,
-        );
+        let team = Team::new(threads_for(job, 1), hooks.cancel);
         let workers = Workers {
             team: &team,
             cluster,
@@ -60,6 +56,15 @@ pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
         let custom = hooks.loss.as_mut().map(|loss| &mut **loss as _);
         run(workers, &prepared, job.params, progress, custom)
     })
+}
+
+/// How many threads so many fits of a job, side by side, keep busy.
+pub(crate) fn threads_for(job: Job<'_>, fits: usize) -> usize {
+    let values = job.train.rows().saturating_mul(job.train.cols() + 8);
+    threads::count(
+        job.params.n_jobs,
+        values.saturating_mul(fits) / VALUES_PER_THREAD,
+    )
 }
 
 /// Fits every stage to prepared rows.

@@ -8,8 +8,9 @@ mod verbose;
 use crate::data::{Dataset, Element, Field};
 use crate::hooks::{Cancel, Flow, Hooks, Progress};
 use crate::model::Model;
-use crate::params::Params;
+use crate::params::{Params, Preset};
 use crate::predict::{Output, Predictor};
+use crate::select::preset;
 use crate::{Error, Result, boost, explain, format, memory};
 use ndarray::{Array2, Axis, aview1};
 use std::path::Path;
@@ -123,7 +124,11 @@ impl Estimator {
             collective: hooks.collective,
             loss: hooks.loss.as_mut().map(|loss| &mut **loss as _),
         };
-        let model = boost::fit(job, &mut hooks)?;
+        let model = match params.preset {
+            // Across processes the trainer refuses the preset, on all of them together.
+            Preset::Auto if hooks.collective.is_none() => preset::fit(job, &mut hooks)?,
+            _ => boost::fit(job, &mut hooks)?,
+        };
         self.fitted = Some(Fitted::new(model, params.clone())?);
         Ok(())
     }

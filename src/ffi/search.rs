@@ -4,7 +4,7 @@ use super::callbacks::{User, flow};
 use super::guard::{construct, destroy, gb_error, gb_status, guard};
 use super::{args, gb_buffer, gb_data, gb_flow, gb_model};
 use crate::select::{self, Folds, Results, SearchHooks, SearchOptions, SplitOptions};
-use crate::{Estimator, Result};
+use crate::{Error, Estimator, Result};
 use libc::{c_char, c_void};
 use std::ptr;
 
@@ -143,6 +143,10 @@ pub unsafe extern "C" fn gb_search(
             let own = || Folds::given(data, &args::slice(folds, folds_len, "folds")?);
             let folds = (!folds.is_null() || folds_len > 0).then(own).transpose()?;
             m.callbacks.with_hooks(|hooks| {
+                if hooks.collective.is_some() {
+                    let cause = "a search runs in one process, and m has collective callbacks: use a gb_clone of it";
+                    return Err(Error::Argument(cause.into()));
+                }
                 let mut search_hooks = SearchHooks {
                     progress: progress.as_ref().map(|progress| progress as _),
                     cancel: hooks.cancel,

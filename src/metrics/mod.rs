@@ -15,3 +15,4 @@ pub use evaluation::Evaluation;
 pub use name::{Average, Measure, Metric};
 pub use predictions::Predictions;
 pub use truth::Truth;
+pub(crate) use truth::distinct;

@@ -71,7 +71,7 @@ impl Truth<'_> {
     }
 
     /// The weighted mean of a term for each row.
-    pub(super) fn mean(&self, term: impl Fn(usize) -> f64) -> Result<f64> {
+    pub fn mean(&self, term: impl Fn(usize) -> f64) -> Result<f64> {
         let weighted = |row| match self.weight(row) {
             0.0 => 0.0,
             weight => weight * term(row),
@@ -103,7 +103,7 @@ impl Truth<'_> {
 }
 
 /// The distinct values of some lists, ascending.
-pub(super) fn distinct(lists: &[&[f64]]) -> Result<Vec<f64>> {
+pub fn distinct(lists: &[&[f64]]) -> Result<Vec<f64>> {
     let mut values = memory::with_capacity(lists.iter().map(|list| list.len()).sum())?;
     // Adding 0 makes the two zeros one.
     values.extend(lists.iter().copied().flatten().map(|value| value + 0.0));

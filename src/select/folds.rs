@@ -3,6 +3,7 @@
 use super::options::{Parts, SplitOptions};
 use crate::data::{Dataset, Field};
 use crate::loss::Queries;
+use crate::params::Loss;
 use crate::random::Key;
 use crate::{Error, Result, memory};
 use std::cmp::Reverse;
@@ -89,9 +90,17 @@ impl Folds {
         Ok([side(false)?, side(true)?])
     }
 
-    /// The same, but each side keeps the other's rows with no weight. A custom loss is then shown
-    /// rows in the places where its caller knows them.
-    pub(super) fn mask<'a>(&self, data: &Dataset<'a>, fold: i32) -> Result<[Dataset<'a>; 2]> {
+    /// The same, for a fit. A custom loss must be shown rows in the places where its caller knows
+    /// them, so there each side keeps the other's rows, with no weight.
+    pub(super) fn for_loss<'a>(
+        &self,
+        loss: Loss,
+        data: &Dataset<'a>,
+        fold: i32,
+    ) -> Result<[Dataset<'a>; 2]> {
+        if loss != Loss::Custom {
+            return self.split(data, fold);
+        }
         self.check(fold)?;
         let side = |tested: bool| {
             let weight = |(row, &own): (usize, &i32)| {

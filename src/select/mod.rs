@@ -3,6 +3,7 @@
 mod folds;
 mod grid;
 mod options;
+pub mod preset;
 mod results;
 mod scored;
 mod search;

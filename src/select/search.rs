@@ -3,6 +3,7 @@
 use super::folds::Folds;
 use super::grid::{self, Changes};
 use super::options::SearchOptions;
+use super::preset;
 use super::results::{Candidate, Results};
 use super::scored::score_stages;
 use crate::boost::{self, Job, Prepared};
@@ -219,14 +220,7 @@ impl Search<'_> {
         custom: &mut Option<CustomLoss<'_>>,
     ) -> Result<()> {
         let (team, shared) = (self.team, &batch[0].params);
-        let is_custom = shared.loss == Loss::Custom;
-        let sides = team.map(numbers, |&fold| {
-            if is_custom {
-                folds.mask(data, fold)
-            } else {
-                folds.split(data, fold)
-            }
-        })?;
+        let sides = team.map(numbers, |&fold| folds.for_loss(shared.loss, data, fold))?;
         let splits = team.map(sides.iter().zip(first..), |(sides, index)| {
             let is_needed = shared.preset == Preset::None && !self.watch.is_stopped();
             let prepared =
@@ -240,7 +234,7 @@ impl Search<'_> {
         let mut tasks = batch
             .iter()
             .flat_map(|fit| splits.iter().map(move |split| (fit, split)));
-        if is_custom {
+        if shared.loss == Loss::Custom {
             return tasks.try_for_each(|(fit, split)| self.score(team, fit, split, custom));
         }
         // Whole fits side by side waste less than threads within a fit.
@@ -320,13 +314,7 @@ impl Search<'_> {
         let model = match &split.prepared {
             Some(Ok(prepared)) => boost::run(workers, prepared, &params, None, custom)?,
             Some(Err(error)) => return Err(error.clone()),
-            None => boost::run(
-                workers,
-                &Prepared::new(workers, job(&params, &split.sides[0]))?,
-                &params,
-                None,
-                custom,
-            )?,
+            None => preset::run(workers, job(&params, &split.sides[0]), None, custom)?,
         };
         if !is_prefix_of_longer(&params) {
             stops.fill(model.stages());

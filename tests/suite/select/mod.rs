@@ -2,6 +2,7 @@
 
 mod folds;
 mod metrics;
+mod preset;
 mod search;
 
 use gboost::ndarray::Array2;

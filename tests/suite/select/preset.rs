@@ -1,0 +1,255 @@
+use super::*;
+use gboost::hooks::{Flow, Hooks, LossQuery, Progress};
+use gboost::model::Tree;
+use gboost::ndarray::{Array2, Axis};
+use gboost::{Error, Output};
+
+fn auto(params: &str, train: &Dataset<'_>) -> Estimator {
+    fit(&format!("preset=auto {params}"), train, None)
+}
+
+fn depth(tree: &Tree, node: u32) -> usize {
+    let split = tree.nodes[node as usize].split.as_ref();
+    split.map_or(0, |split| {
+        1 + split
+            .children
+            .map(|child| depth(tree, child))
+            .into_iter()
+            .max()
+            .unwrap()
+    })
+}
+
+#[test]
+fn every_loss_does_better_than_with_the_defaults() {
+    let (first, second) = (Table::new(160, 1), Table::new(2000, 2));
+    for loss in LOSSES {
+        let (train, test, params) = (
+            first.for_loss(loss),
+            second.for_loss(loss),
+            loss_params(loss),
+        );
+        let [chosen, usual] = [auto(&params, &train), fit(&params, &train, None)]
+            .map(|model| score(&model, &test, "loss"));
+        assert!(chosen < usual, "{loss}: {chosen} is not below {usual}");
+    }
+}
+
+#[test]
+fn five_rows_are_enough() {
+    let x = Array2::from_shape_fn((5, 1), |(row, _)| row as f64);
+    let cases: [(&str, [f64; 5]); 6] = [
+        ("squared_error", [1.0, 2.0, 3.0, 4.0, 5.0]),
+        ("squared_error", [3.0; 5]),
+        ("poisson", [0.0, 0.0, 0.0, 0.0, 4.0]),
+        ("log_loss", [0.0, 0.0, 1.0, 1.0, 1.0]),
+        ("log_loss", [0.0, 0.0, 0.0, 0.0, 1.0]),
+        ("log_loss", [1.0, 2.0, 3.0, 4.0, 5.0]),
+    ];
+    for (loss, labels) in cases {
+        let mut data = Dataset::from_view(x.view()).unwrap();
+        data.set(Field::Label, &labels).unwrap();
+        let predicted = auto(&loss_params(loss), &data)
+            .predict(&data, Output::Value)
+            .unwrap();
+        assert!(
+            predicted
+                .iter()
+                .zip(labels)
+                .all(|(a, b)| (a - b).abs() < 0.5),
+            "{loss}: {predicted}"
+        );
+    }
+}
+
+#[test]
+fn a_class_of_one_row_and_a_single_group_are_fitted() {
+    let table = Table::new(100, 3);
+    let mut data = table.for_loss("log_loss");
+    fill(&mut data, Field::Label, |row| {
+        if row == 7 {
+            9.0
+        } else {
+            f64::from(table.y[row] > 2.0)
+        }
+    });
+    assert_eq!(
+        auto("loss=log_loss", &data).width(Output::Probability, 0),
+        Ok(3)
+    );
+    fill(&mut data, Field::Group, |_| 1.0);
+    assert!(score(&auto("loss=log_loss", &data), &data, "accuracy") > 0.8);
+}
+
+#[test]
+fn what_the_caller_set_is_honoured() {
+    let table = Table::new(150, 4);
+    let data = table.labelled(|y| y);
+    assert_eq!(auto("n_estimators=7", &data).model().unwrap().stages(), 7);
+    let trees = |params| auto(params, &data).model().unwrap().trees.clone();
+    assert!(trees("max_depth=1").iter().all(|tree| depth(tree, 0) <= 1));
+    assert!(
+        trees("max_leaf_nodes=3")
+            .iter()
+            .all(|tree| tree.nodes.len() <= 5)
+    );
+    assert!(
+        trees("min_samples_leaf=30")
+            .iter()
+            .flat_map(|tree| &tree.nodes)
+            .all(|node| node.weight >= 30.0)
+    );
+    assert_eq!(auto("init=zero", &data).model().unwrap().start, [0.0]);
+
+    let grid = Array2::from_shape_fn(
+        (50, 4),
+        |(row, col)| if col == 0 { row as f64 / 50.0 } else { 0.5 },
+    );
+    let falling = auto("monotonic_cst=[-1, 0, 0, 0]", &data);
+    let curve = falling
+        .predict(&Dataset::from_view(grid.view()).unwrap(), Output::Value)
+        .unwrap();
+    assert!(curve.iter().is_sorted_by(|a, b| a >= b));
+
+    let mut warm = auto("n_estimators=7 warm_start=true", &data);
+    warm.set_params("n_estimators=9").unwrap();
+    warm.fit(&data, None, &mut Hooks::default()).unwrap();
+    assert_eq!(warm.model().unwrap().stages(), 9);
+}
+
+#[test]
+fn the_result_is_a_model_like_any_other() {
+    let mut table = Table::new(200, 5);
+    // Ids that carry the signal, many of them so rare that some fits never see them.
+    table
+        .x
+        .column_mut(0)
+        .mapv_inplace(|value| (60.0 * value * value).floor());
+    table
+        .x
+        .column_mut(0)
+        .iter_mut()
+        .step_by(9)
+        .for_each(|value| *value = f64::NAN);
+    let data = table.labelled(|y| y);
+    let model = auto("categorical_features=[0]", &data);
+    let bytes = model.export("gboost", "").unwrap();
+    assert_eq!(
+        bytes,
+        auto("categorical_features=[0] n_jobs=1", &data)
+            .export("gboost", "")
+            .unwrap()
+    );
+
+    let loaded = Estimator::import("gboost", &bytes).unwrap();
+    let predicted = loaded.predict(&data, Output::Value).unwrap();
+    let explained = loaded.predict(&data, Output::Shap).unwrap();
+    assert_eq!(explained.ncols(), 5);
+    assert!(
+        explained
+            .sum_axis(Axis(1))
+            .iter()
+            .zip(&predicted)
+            .all(|(&a, &b)| is_near(a, b))
+    );
+    assert!(score(&loaded, &data, "r2") > 0.6);
+}
+
+#[test]
+fn weights_and_offsets_mean_what_they_do_elsewhere() {
+    let table = Table::new(150, 6);
+    let mut data = table.labelled(|y| y);
+    fill(&mut data, Field::Weight, |row| (row % 3) as f64);
+    fill(&mut data, Field::Offset, |row| table.x[(row, 0)]);
+    let kept = data
+        .subset(&Vec::from_iter((0..150).filter(|row| row % 3 > 0)))
+        .unwrap();
+    let mut heavier = kept.clone();
+    fill(&mut heavier, Field::Weight, |row| {
+        1024.0 * kept.weight().unwrap()[row]
+    });
+    let [whole, dropped, scaled] = [&data, &kept, &heavier].map(|train| {
+        auto("loss=poisson", train)
+            .predict(&data, Output::Raw)
+            .unwrap()
+    });
+    assert_eq!(whole, dropped);
+    assert!(whole.iter().zip(&scaled).all(|(&a, &b)| is_near(a, b)));
+    assert!(auto("loss=poisson", &data).model().unwrap().needs_offset);
+}
+
+#[test]
+fn the_callers_validation_rows_fill_validation_score() {
+    let (first, second) = (Table::new(150, 7), Table::new(80, 8));
+    let valid = second.labelled(|y| y);
+    let model = fit("preset=auto", &first.labelled(|y| y), Some(&valid));
+    let recorded = &model.model().unwrap().history.validation_score;
+    assert_eq!(recorded.last(), Some(&score(&model, &valid, "mse")));
+}
+
+#[test]
+fn progress_can_stop_or_cancel_and_errors_name_the_callers_rows() {
+    let table = Table::new(150, 9);
+    let mut data = table.labelled(|y| y);
+    let run = |data: &Dataset<'_>, flow| {
+        let mut reached = 0;
+        let mut progress = |state: &Progress| {
+            assert!(reached < state.stage && state.stage <= state.stages);
+            reached = state.stage;
+            flow
+        };
+        let mut model = Estimator::new("preset=auto loss=gamma".parse().unwrap());
+        let outcome = model.fit(
+            data,
+            None,
+            &mut Hooks {
+                progress: Some(&mut progress),
+                ..Hooks::default()
+            },
+        );
+        outcome.map(|()| (model.model().unwrap().stages(), reached))
+    };
+    let ((few, told), (all, _)) = (
+        run(&data, Flow::Stop).unwrap(),
+        run(&data, Flow::Continue).unwrap(),
+    );
+    assert!(few <= told && told < all);
+    assert_eq!(run(&data, Flow::Cancel), Err(Error::Cancelled));
+    fill(
+        &mut data,
+        Field::Label,
+        |row| if row == 140 { -1.0 } else { 1.0 },
+    );
+    assert!(
+        run(&data, Flow::Continue)
+            .unwrap_err()
+            .to_string()
+            .contains("row 140")
+    );
+}
+
+#[test]
+fn a_custom_loss_is_fitted_with_or_without_its_value() {
+    let (table, other) = (Table::new(150, 10), Table::new(500, 11));
+    for reports in [0.0, 1.0] {
+        let mut squared = |query: LossQuery<'_>| {
+            for row in 0..150 {
+                query.gradient[row] = query.raw[row] - table.y[row];
+                query.loss[row] = reports * query.gradient[row] * query.gradient[row];
+            }
+            Ok(())
+        };
+        let mut model = Estimator::new("preset=auto loss=custom".parse().unwrap());
+        model
+            .fit(
+                &table.labelled(|y| y),
+                None,
+                &mut Hooks {
+                    loss: Some(&mut squared),
+                    ..Hooks::default()
+                },
+            )
+            .unwrap();
+        assert!(score(&model, &other.labelled(|y| y), "r2") > 0.7);
+    }
+}
