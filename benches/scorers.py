@@ -83,7 +83,8 @@ def batch_tl2cgen(work: Workload, x: Array) -> Run:
     import tl2cgen
 
     model = tl2cgen.Predictor(work.tl2cgen(), nthread=1)
-    data = tl2cgen.DMatrix(x, dtype="float64")
+    # Its matrix is built beforehand, off the clock.
+    data = tl2cgen.DMatrix(x.astype(np.float64))
     return lambda: np.asarray(model.predict(data))
 
 

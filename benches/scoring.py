@@ -1,5 +1,6 @@
 """Scoring and SHAP on one thread: in batches, and one row a call from C."""
 
+from collections import deque
 from importlib.util import find_spec
 
 import numpy as np
@@ -67,7 +68,8 @@ def time_one(
     make: Maker, work: Workload, x: Array, repeats: int
 ) -> tuple[float, Array]:
     """Nanoseconds a row, and the last column of the answers."""
-    run, answers = make(work, x), []
+    run = make(work, x)
+    answers: deque[Array] = deque(maxlen=1)
     best = best_seconds(lambda: answers.append(run()), 4 * repeats, budget=0.4)
     return 1e9 * best / len(x), answers[0].reshape(len(x), -1)[:, -1]
 
