@@ -14,6 +14,7 @@ SECTIONS = {
     "cliffs": "cliffs:run",
     "threads": "scaling:threads",
     "scale": "scaling:sizes",
+    "ranks": "ranks:run",
     "accuracy": "accuracy:run",
     "score": "scoring:run",
     "shap": "scoring:run_shap",

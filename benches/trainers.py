@@ -37,14 +37,17 @@ class Settings:
     threads: int = 2
 
 
-def fit_gboost(problem: Problem, settings: Settings) -> Scorer:
-    s = settings
-    params = f"""loss={s.loss} n_estimators={s.stages} learning_rate={RATE}
+def gboost_params(problem: Problem, s: Settings) -> str:
+    return f"""loss={s.loss} n_estimators={s.stages} learning_rate={RATE}
         max_depth={s.depth} max_leaf_nodes={s.leaves} min_samples_leaf={s.leaf_rows}
         l2_regularization={s.l2} criterion={s.criterion} tree_method={s.method}
         max_bins={BINS} alpha={s.alpha} subsample={s.subsample} n_jobs={s.threads}
         max_features={s.max_features}
         categorical_features={list(problem.categorical) or None}"""
+
+
+def fit_gboost(problem: Problem, settings: Settings) -> Scorer:
+    s, params = settings, gboost_params(problem, settings)
     valid = problem.test.data() if s.validate else None
     model = gboost.Model.create(params).fit(problem.train.data(), valid)
     to_log_odds = 2 if s.loss == "exponential" else 1
