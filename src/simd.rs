@@ -83,3 +83,19 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// Claims the cache lines of some items ahead of writing them. Otherwise each store would wait its
+/// turn to take its line back from the cores that last read it.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch_for_writing<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in items.chunks(64usize.div_ceil(size_of::<T>())) {
+        // SAFETY: it touches no memory or flag, and x86-64 CPUs that lack it ignore it.
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) line.as_ptr(), options(readonly, nostack, preserves_flags));
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = items;
+}

@@ -32,6 +32,16 @@ fn between(low: f64, high: f64) -> f64 {
     }
 }
 
+/// Adds a number to ascending distinct ones. Says whether there are still at most `limit`, and adds
+/// no more once there are not.
+pub fn include(known: &mut Vec<f64>, value: f64, limit: usize) -> bool {
+    let place = known.partition_point(|&known| known < value);
+    if known.get(place) != Some(&value) && known.len() <= limit {
+        known.insert(place, value + 0.0);
+    }
+    known.len() <= limit
+}
+
 /// Sorts numbers as integers, which is several times faster than comparing them.
 fn sorted(values: Vec<f64>) -> Vec<f64> {
     let flip = |bits: i64| bits ^ (((bits >> 63) as u64) >> 1) as i64;
@@ -197,7 +207,7 @@ impl Binner {
 /// How many of the ascending `cuts` lie below each value. Eight binary searches run in step, so
 /// that their loads overlap.
 #[allow(unsafe_code)]
-fn count_below(cuts: &[f64], values: &[f64], out: &mut [u32]) {
+pub fn count_below(cuts: &[f64], values: &[f64], out: &mut [u32]) {
     const WAYS: usize = 8;
     let (batches, tail) = values.as_chunks::<WAYS>();
     let (out_batches, out_tail) = out[..values.len()].as_chunks_mut::<WAYS>();

@@ -28,6 +28,9 @@ impl BlockRows<'_> {
     }
 }
 
+/// Takes a feature's index, and a block of its values.
+pub type Visitor<'a> = dyn FnMut(usize, BlockRows<'_>, &[f64]) -> Result<()> + 'a;
+
 /// Inputs, by column.
 pub struct Source<'a> {
     inputs: &'a Inputs<'a>,
@@ -70,10 +73,25 @@ impl<'a> Source<'a> {
         &self,
         team: &Team<'_>,
         features: Range<usize>,
-        visit: &mut dyn FnMut(usize, BlockRows<'_>, &[f64]) -> Result<()>,
+        visit: &mut Visitor<'_>,
     ) -> Result<()> {
+        self.visit_some(team, features, &|_| true, visit)
+    }
+
+    /// [`Source::visit`] for the features whose index is `wanted`.
+    pub fn visit_some(
+        &self,
+        team: &Team<'_>,
+        features: Range<usize>,
+        wanted: &dyn Fn(usize) -> bool,
+        visit: &mut Visitor<'_>,
+    ) -> Result<()> {
+        let features: Vec<_> = features
+            .enumerate()
+            .filter(|&(index, _)| wanted(index))
+            .collect();
         if let Some(sparse) = &self.sparse {
-            for (index, feature) in features.enumerate() {
+            for (index, feature) in features {
                 let entries = sparse.offsets[feature]..sparse.offsets[feature + 1];
                 let rows = sparse.rows[entries.clone()].chunks(BLOCK);
                 for (rows, values) in rows.zip(sparse.values[entries].chunks(BLOCK)) {
@@ -86,7 +104,7 @@ impl<'a> Source<'a> {
         let mut block = [0.0; BLOCK];
         for first in (0..self.rows()).step_by(BLOCK) {
             let block = &mut block[..BLOCK.min(self.rows() - first)];
-            for (index, feature) in features.clone().enumerate() {
+            for &(index, feature) in &features {
                 self.inputs.read_column(feature, first, block);
                 visit(index, BlockRows::From(first), block)?;
             }

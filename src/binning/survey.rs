@@ -1,5 +1,6 @@
 //! Looks over each feature's values to choose its bins.
 
+use super::binner::{count_below, include};
 use super::source::{Source, is_stored};
 use super::{Binner, Plan};
 use crate::model::Schema;
@@ -62,7 +63,8 @@ pub fn survey(
                 seen.absorb(more);
             }
         }
-        let seen = workers.cluster.combine_each(seen, Seen::absorb)?;
+        let mut seen = workers.cluster.combine_each(seen, Seen::absorb)?;
+        surveyor.add_rare_values(train, batch.clone(), &mut seen)?;
         let conclude = |(feature, seen)| surveyor.conclude(feature, train.absent(feature), seen);
         surveys.extend(workers.team.map(batch.zip(seen), conclude)?);
     }
@@ -159,6 +161,58 @@ impl Surveyor<'_> {
         };
         let seen = team.map(source.groups(team, batch), look_at)?;
         Ok(seen.into_iter().flatten().collect())
+    }
+
+    /// A feature with few values should get a bin for each, however rare, so where its sample was
+    /// thinned, every row is searched for values that the sample missed.
+    fn add_rare_values(
+        &self,
+        source: &Source<'_>,
+        batch: Range<usize>,
+        seen: &mut [Seen],
+    ) -> Result<()> {
+        let (team, limit) = (self.workers.team, self.plan.max_bins.unwrap_or(0));
+        let known = team.map(batch.clone().zip(&*seen), |(feature, seen)| {
+            let is_thinned =
+                self.rate(feature) < 1.0 && self.schema.features[feature].levels.is_none();
+            let mut known = vec![0.0];
+            let is_few = is_thinned
+                && seen
+                    .values
+                    .iter()
+                    .all(|&value| include(&mut known, value, limit));
+            Ok(is_few.then_some(known))
+        })?;
+        if known.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let missed = team.map(source.groups(team, batch.clone()), |group| {
+            let known = &known[group.start - batch.start..];
+            let mut missed = vec![Vec::new(); group.len()];
+            let mut places = Vec::new();
+            let wanted = |index: usize| known[index].is_some();
+            source.visit_some(team, group, &wanted, &mut |index, _, values| {
+                let known = known[index].as_deref().unwrap_or_default();
+                places.resize(values.len(), 0);
+                count_below(known, values, &mut places);
+                for (&value, &place) in values.iter().zip(&places) {
+                    if known.get(place as usize) != Some(&value) && !value.is_nan() {
+                        memory::reserve(&mut missed[index], 1)?;
+                        missed[index].push(value);
+                    }
+                }
+                Ok(())
+            })?;
+            Ok(missed)
+        })?;
+        let missed = self
+            .workers
+            .cluster
+            .combine_each(missed.concat(), Extend::extend)?;
+        seen.iter_mut()
+            .zip(missed)
+            .for_each(|(seen, missed)| seen.values.extend(missed));
+        Ok(())
     }
 
     fn conclude(&self, feature: usize, absent: f64, mut seen: Seen) -> Result<Survey> {

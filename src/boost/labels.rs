@@ -48,6 +48,20 @@ impl<'a> Labelled<'a> {
                 &format!("loss={} needs labels {allowed}", params.loss.name()),
             ));
         }
+        let names = data.class_names().len();
+        let is_named = |label: f64| label as usize as f64 == label && (label as usize) < names;
+        if params.loss.is_classifier()
+            && names > 0
+            && let Some(row) = labelled.active().find(|&row| !is_named(label[row]))
+        {
+            return Err(labelled.bad_label(
+                row,
+                &format!(
+                    "with {names} class names, labels are whole numbers from 0 to {}",
+                    names - 1
+                ),
+            ));
+        }
         Ok(labelled)
     }
 
@@ -75,12 +89,9 @@ impl<'a> Labelled<'a> {
 
     /// The classes of all processes' rows.
     pub fn find_classes(&self, cluster: &Cluster<'_>, loss: Loss) -> Result<Classes> {
-        fn include(labels: &mut Vec<f64>, label: f64) {
-            let place = labels.partition_point(|&known| known < label);
-            if labels.get(place) != Some(&label) && labels.len() <= MAX_CLASSES {
-                labels.insert(place, label + 0.0);
-            }
-        }
+        let include = |labels: &mut Vec<f64>, label| {
+            crate::binning::include(labels, label, MAX_CLASSES);
+        };
         let mut labels = Vec::new();
         self.active()
             .for_each(|row| include(&mut labels, self.label[row]));

@@ -199,6 +199,12 @@ fn classes<'a>(
 ) -> Result<Option<Classes>> {
     let params = job.params;
     if !params.loss.is_classifier() {
+        if params.class_weight != ClassWeight::None {
+            let loss = params.loss.name();
+            return Err(Error::Parameter(format!(
+                "class_weight needs a classifier, and loss={loss} has no classes: give the rows a \"weight\""
+            )));
+        }
         return Ok(None);
     }
     let classes = match job.previous.and_then(|model| model.classes.clone()) {

@@ -7,7 +7,7 @@ use crate::loss::{self, BLOCK};
 use crate::model::Link;
 use crate::params::{Criterion, Params};
 use crate::reduce::{Sum, Workers, largest_magnitude};
-use crate::simd::vectorized;
+use crate::simd::{prefetch_for_writing, vectorized};
 use crate::{Error, Result};
 use std::ops::Range;
 
@@ -147,7 +147,13 @@ impl Quantizer<'_> {
         } = self.target;
         let mut findings = Findings::default();
         let mut buffers = [[0.0; BLOCK]; 3];
-        for (block, cells) in stretches(task, BLOCK).zip(cells.chunks_mut(BLOCK)) {
+        let mut blocks = stretches(task, BLOCK)
+            .zip(cells.chunks_mut(BLOCK))
+            .peekable();
+        while let Some((block, cells)) = blocks.next() {
+            blocks
+                .peek()
+                .inspect(|(_, next)| prefetch_for_writing(next));
             let [gradient, hessian, weight] =
                 buffers.each_mut().map(|buffer| &mut buffer[..block.len()]);
             loss.slopes(

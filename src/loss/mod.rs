@@ -140,8 +140,11 @@ pub fn link(loss: Loss, outputs: usize) -> Link {
     }
 }
 
-/// The labels that a loss takes, as a test and in words, if it does not take all.
-pub fn label_domain(loss: Loss) -> Option<(fn(f64) -> bool, &'static str)> {
+/// Some labels, as a test and in words.
+pub type Domain = (fn(f64) -> bool, &'static str);
+
+/// The labels that a loss takes, if it does not take all.
+pub fn label_domain(loss: Loss) -> Option<Domain> {
     match loss {
         Loss::Poisson | Loss::Tweedie => Some((|label| label >= 0.0, "0 or more")),
         Loss::Gamma => Some((|label| label > 0.0, "above 0")),

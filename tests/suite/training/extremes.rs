@@ -195,3 +195,22 @@ fn log_link_losses_survive_lopsided_labels() {
         }
     }
 }
+
+#[test]
+fn a_value_too_rare_to_be_sampled_still_gets_a_bin() {
+    let rare = |row: usize| row % 30_000 == 17;
+    let rows = Rows::from_fn(120_000, |row| {
+        let value = if rare(row) {
+            3 + row / 30_000
+        } else {
+            1 + row % 2
+        };
+        ([value as f64], value as f64)
+    });
+    let model = fit(
+        "tree_method=hist n_estimators=1 learning_rate=1 max_depth=5",
+        &rows,
+    );
+    let values = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
+    assert_close(&model.values(&values), &values, 1e-6);
+}
