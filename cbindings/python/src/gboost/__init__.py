@@ -1,0 +1,37 @@
+"""Gradient-boosted decision trees.
+
+The two estimators stand in for scikit-learn's. Model and Data reach the whole C interface.
+"""
+
+from ._classifier import GradientBoostingClassifier
+from ._data import Data
+from ._evaluation import Evaluation
+from ._hooks import Progress
+from ._library import (
+    DataError,
+    Error,
+    FormatError,
+    NotFittedError,
+    ParameterError,
+    version,
+)
+from ._model import Model
+from ._regressor import GradientBoostingRegressor
+from ._results import Results
+
+__version__ = version()
+
+__all__ = [
+    "Data",
+    "DataError",
+    "Error",
+    "Evaluation",
+    "FormatError",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
+    "Model",
+    "NotFittedError",
+    "ParameterError",
+    "Progress",
+    "Results",
+]

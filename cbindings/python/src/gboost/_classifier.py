@@ -1,0 +1,153 @@
+"""The classifier."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.base import ClassifierMixin
+from sklearn.dummy import DummyClassifier
+
+from ._data import as_doubles, class_names, distinct, fits_doubles
+from ._estimator import Estimator
+from ._library import Array, DataError, ParameterError
+from ._model import CLASSIFIER_LOSSES, Model
+
+
+def _slope(loss: str) -> int:
+    """The log-odds for each unit of raw score."""
+    return 2 if loss == "exponential" else 1
+
+
+def _check_whole(y: Array) -> None:
+    if not np.isfinite(y).all():
+        raise DataError("y contains NaN or infinity")
+    if (y != np.trunc(y)).any():
+        raise DataError(
+            "Unknown label type: y is continuous. Use GradientBoostingRegressor, or "
+            "give the classes whole numbers or names"
+        )
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class GradientBoostingClassifier(ClassifierMixin, Estimator):
+    """Stands in for sklearn.ensemble.GradientBoostingClassifier.
+
+    X may hold NaN, text and categories. After a fit, `model_` is the gboost.Model,
+    which saves, exports and explains.
+    """
+
+    loss: Any = "log_loss"
+    class_weight: Mapping[Any, float] | str | None = None
+
+    _init_method = "predict_proba"
+
+    def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
+        return self._decode(self._predict(X, "value", offset))
+
+    def predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
+        """Rows x classes, in the order of `classes_`."""
+        return self._predict(X, "probability", offset)
+
+    def predict_log_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
+        return np.log(self.predict_proba(X, offset=offset))
+
+    def decision_function(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
+        """Raw scores: rows x classes, or with two classes, one for each row."""
+        return self._predict(X, "raw", offset)
+
+    def staged_predict(
+        self, X: Any, *, offset: ArrayLike | None = None
+    ) -> Iterator[Array]:
+        """What predict gives after each stage."""
+        for labels in self._staged(X, "value", offset):
+            yield self._decode(labels)
+
+    def staged_predict_proba(
+        self, X: Any, *, offset: ArrayLike | None = None
+    ) -> Iterator[Array]:
+        return self._staged(X, "probability", offset)
+
+    def staged_decision_function(
+        self, X: Any, *, offset: ArrayLike | None = None
+    ) -> Iterator[Array]:
+        """Rows x raw outputs after each stage; one column for two classes."""
+        for scores in self._staged(X, "raw", offset):
+            yield scores.reshape(-1, self.n_trees_per_iteration_)
+
+    def apply(self, X: Any) -> Array:
+        """The index of the leaf that each row reaches: rows x stages x raw outputs."""
+        return self._leaves(X)
+
+    def _decode(self, labels: Array) -> Array:
+        numbers = self._class_numbers
+        two = len(numbers) == 2
+        indices = labels == numbers[1] if two else numbers.searchsorted(labels)
+        return np.asarray(self.classes_.take(indices))
+
+    def _check_loss(self, loss: str) -> None:
+        if loss not in CLASSIFIER_LOSSES:
+            raise ParameterError(
+                f"loss={loss} needs GradientBoostingRegressor: a classifier takes "
+                "log_loss or exponential"
+            )
+
+    def _check_model(self, model: Model) -> None:
+        numbers = model.get("classes")
+        if not numbers.size:
+            raise ParameterError("the model needs GradientBoostingRegressor")
+        whole = np.abs(numbers).max() < 2**63 and (numbers == np.trunc(numbers)).all()
+        labels = numbers.astype(np.int64) if whole else numbers
+        self._set_classes(model, np.array(model.class_names or labels))
+
+    def _labels(self, y: Array) -> tuple[Array, Array | None]:
+        if y.dtype.kind == "f":
+            _check_whole(y)
+        if fits_doubles(y):
+            return y, None
+        classes = distinct(y, "y")
+        if any(isinstance(label, float | np.floating) for label in classes.tolist()):
+            _check_whole(as_doubles(classes, "y"))
+        return y, classes
+
+    def _share_labels(
+        self, y: Array, classes: Array | None, comm: Any
+    ) -> tuple[Array, Array | None]:
+        shards = [own for own in comm.allgather(distinct(y, "y")) if own.size]
+        if not shards:
+            return y, classes
+        found, classes = self._labels(distinct(np.concatenate(shards), "y"))
+        return y.astype(found.dtype, copy=False), classes
+
+    def _adapt_params(self, named: dict[str, Any], classes: Array | None) -> None:
+        if classes is not None and isinstance(self.class_weight, Mapping):
+            names = dict(zip(classes.tolist(), class_names(classes), strict=True))
+            weights = self.class_weight.items()
+            named["class_weight"] = {names.get(k, f"{k}"): v for k, v in weights}
+
+    def _keep_classes(self, model: Model, y: Array, classes: Array | None) -> None:
+        numbers = model.get("classes")
+        labels = (
+            numbers.astype(y.dtype) if classes is None else classes[numbers.astype(int)]
+        )
+        self._set_classes(model, labels)
+
+    def _set_classes(self, model: Model, labels: Array) -> None:
+        self._class_numbers: Array = model.get("classes")
+        self.classes_: Array = labels
+        self.n_classes_ = len(labels)
+
+    def _initial_scores(self, initial: Any, X: Any, loss: str) -> Array:
+        tiny = np.finfo(np.float64).eps
+        shares = np.asarray(initial.predict_proba(X), np.float64).clip(tiny, 1 - tiny)
+        if shares.shape[1] == 2:
+            return np.asarray(special.logit(shares[:, 1]) / _slope(loss))
+        logs = np.log(shares)
+        return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+
+    def _constant_estimator(self, start: Array) -> DummyClassifier:
+        scores = start if len(start) > 1 else [0, start[0] * _slope(self.model_.loss)]
+        rows = np.zeros((self.n_classes_, self.n_features_in_))
+        return DummyClassifier().fit(rows, self.classes_, special.softmax(scores))

@@ -1,0 +1,262 @@
+"""Features with their labels, weights, offsets and groups."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._features import (
+    DTYPES,
+    TEXT_KINDS,
+    Column,
+    Table,
+    borrowable,
+    feature_names,
+    is_missing,
+    read_features,
+)
+from ._library import (
+    NULL,
+    Array,
+    DataError,
+    Pointer,
+    Slot,
+    address,
+    c_text,
+    c_texts,
+    call,
+    construct,
+    doubles,
+    ffi,
+    lib,
+)
+from ._params import to_text
+
+_LARGEST_EXACT = 2**53
+
+
+def as_doubles(values: ArrayLike, what: str, dimensions: int = 1) -> Array:
+    array = np.asarray(values)
+    if not 1 <= array.ndim <= dimensions:
+        raise DataError(f"{what} has shape {array.shape}: expected one for each row")
+    if array.dtype.kind not in TEXT_KINDS:
+        array = borrowable(array, what)
+    try:
+        return np.require(array, np.float64, ["C", "A"])
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} must be numbers: {error}") from error
+
+
+def fits_doubles(values: Array) -> bool:
+    """Whether the values are numbers that stay distinct as doubles."""
+    if values.dtype.kind in "iu" and values.size:
+        return bool(-_LARGEST_EXACT <= values.min() and values.max() <= _LARGEST_EXACT)
+    return values.dtype.kind in "biufc"
+
+
+def distinct(values: Array, what: str) -> Array:
+    """Sorted. Hashing first spares a sort of every row's text."""
+    if values.dtype.kind != "O":
+        return np.unique(values)
+    found = set(values.tolist())
+    if any(map(is_missing, found)):
+        raise DataError(f"{what} has missing values")
+    try:
+        return np.fromiter(sorted(found), object)
+    except TypeError as error:
+        raise DataError(f"{what} mixes types that cannot be ordered") from error
+
+
+def _positions(values: Array, among: Array, what: str) -> Array:
+    position = {value: index for index, value in enumerate(among.tolist())}
+    try:
+        return np.fromiter(map(position.__getitem__, values.tolist()), np.float64)
+    except KeyError as error:
+        raise DataError(f"{what} has {error}, which is not in classes") from None
+
+
+def class_names(classes: Array) -> list[str]:
+    """Quoted if the library, which ignores surrounding space, would confuse them."""
+    labels = classes.tolist()
+    names = [str(label).strip() for label in labels]
+    if len(set(names)) == len(names) and all(
+        name and "\0" not in name for name in names
+    ):
+        return names
+    return [repr(label) for label in labels]
+
+
+def fold_numbers(folds: ArrayLike | None) -> tuple[Pointer, int]:
+    if folds is None:
+        return NULL, 0
+    given = np.asarray(folds)
+    numbers = np.ascontiguousarray(given, np.int32)
+    if given.ndim != 1 or not np.array_equal(given, numbers):
+        raise DataError("folds must hold a fold number for each row")
+    return ffi.from_buffer("int32_t[]", numbers), numbers.size
+
+
+class Data:
+    """Rows for a Model. Numeric features are borrowed: do not change them meanwhile.
+
+    X is an array, a SciPy sparse matrix or a data frame. Text and category columns are
+    categorical. Text labels are numbered in sorted order, or in the order of `classes`.
+    """
+
+    _has_text_labels = False
+
+    def __init__(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        weight: ArrayLike | None = None,
+        offset: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        names: Sequence[str] | None = None,
+        classes: ArrayLike | None = None,
+    ) -> None:
+        features = read_features(X)
+        self.shape: tuple[int, int] = features.shape
+        self._borrowed: list[Array] = []
+        if isinstance(features, np.ndarray):
+            self._open_dense(features)
+        elif isinstance(features, Table):
+            self._open_table(features)
+        else:
+            self._open_sparse(features)
+        if names is None and features is not X:
+            names = feature_names(X)
+        if names is not None:
+            self._set_names(b"feature_names", names)
+        if y is not None:
+            self._set_labels(np.asarray(y), classes)
+        if weight is not None:
+            self._set(b"weight", as_doubles(weight, "weight"))
+        if offset is not None:
+            self.set_offset(offset)
+        if group is not None:
+            self._set_groups(np.asarray(group))
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __reduce__(self) -> Any:
+        raise TypeError("Data borrows its arrays, so it cannot be pickled or copied")
+
+    def set_offset(self, offset: ArrayLike) -> None:
+        """Replaces the offsets: one for each row, or rows x raw outputs."""
+        values = as_doubles(offset, "offset", 2)
+        if len(values) != len(self):
+            raise DataError(f"offset has {len(values)} rows, but X has {len(self)}")
+        self._set(b"offset", values)
+
+    def split(self, **options: Any) -> Array:
+        """Each row's fold. Options: cv or test_size, shuffle, random_state, stratify."""
+        folds = np.empty(len(self), np.int32)
+        out = ffi.from_buffer("int32_t[]", folds)
+        call(lib.gb_split, self._handle, c_text(to_text(options)), out, folds.size)
+        return folds
+
+    def fold(self, folds: ArrayLike, fold: int = 0) -> tuple[Self, Self]:
+        """The rows outside and inside one fold. Both share these features."""
+        train, test = Slot("gb_data **"), Slot("gb_data **")
+        call(
+            lib.gb_data_fold,
+            self._handle,
+            *fold_numbers(folds),
+            fold,
+            train.out,
+            test.out,
+        )
+        tested = int(np.count_nonzero(np.asarray(folds) == fold))
+        return self._part(train, len(self) - tested), self._part(test, tested)
+
+    def _part(self, slot: Slot, rows: int) -> Self:
+        part = object.__new__(type(self))
+        vars(part).update(vars(self), _handle=slot.handle())
+        part.shape = (rows, self.shape[1])
+        return part
+
+    def _borrow(self, values: Array) -> Pointer:
+        self._borrowed.append(values)
+        return address(values)
+
+    def _open_dense(self, X: Array) -> None:
+        layout = (self._borrow(X), DTYPES[X.dtype], *X.shape, *X.strides)
+        self._handle = construct("gb_data **", lib.gb_data_dense, *layout)
+
+    def _open_sparse(self, X: Any) -> None:
+        index = np.promote_types(X.indptr.dtype, X.indices.dtype)
+        offsets = np.ascontiguousarray(X.indptr, index)
+        indices = np.ascontiguousarray(X.indices, index)
+        values = np.ascontiguousarray(borrowable(X.data))
+        lines = X.shape[X.format == "csc"]
+        if len(offsets) != lines + 1 or not 0 <= X.nnz <= min(
+            len(indices), len(values)
+        ):
+            raise DataError(
+                "the arrays of the sparse matrix are shorter than it claims"
+            )
+        self._handle = construct(
+            "gb_data **",
+            lib.gb_data_sparse,
+            lib.GB_CSC if X.format == "csc" else lib.GB_CSR,
+            self._borrow(offsets),
+            self._borrow(indices),
+            DTYPES[index],
+            self._borrow(values),
+            DTYPES[values.dtype],
+            *X.shape,
+            X.nnz,
+        )
+
+    def _open_table(self, table: Table) -> None:
+        self._handle = construct("gb_data **", lib.gb_data_table, len(self))
+        for column in table.columns:
+            self._add(column)
+
+    def _add(self, column: Column) -> None:
+        values, levels = column.values, column.levels
+        if values.shape != (len(self),):
+            raise DataError(f"a column has shape {values.shape}, not ({len(self)},)")
+        cells = (self._borrow(values), DTYPES[values.dtype], values.strides[0])
+        if levels is None:
+            call(lib.gb_data_add_numbers, self._handle, NULL, *cells, NULL)
+        else:
+            missing = ffi.from_buffer(np.array([-1], values.dtype))
+            coding = (missing, c_texts(levels), len(levels), 0)
+            call(lib.gb_data_add_coded, self._handle, NULL, *cells, *coding)
+
+    def _set(self, field: bytes, values: Array) -> None:
+        call(lib.gb_data_set, self._handle, field, doubles(values), values.size)
+
+    def _set_names(self, field: bytes, names: Sequence[str]) -> None:
+        call(lib.gb_data_set_names, self._handle, field, c_texts(names), len(names))
+
+    def _set_labels(self, y: Array, classes: ArrayLike | None) -> None:
+        if classes is None and y.ndim == 1 and y.dtype.kind in TEXT_KINDS:
+            found = distinct(y, "y")
+            if any(isinstance(label, str | bytes) for label in found):
+                classes = found
+        if classes is not None and y.ndim == 1:
+            self._has_text_labels = True
+            y = _positions(y, np.asarray(classes), "y")
+            self._set_names(b"class_names", class_names(np.asarray(classes)))
+        self._set(b"label", as_doubles(y, "y"))
+
+    def _set_groups(self, group: Array) -> None:
+        if group.ndim == 1 and not fits_doubles(group):
+            group = _positions(group, distinct(group, "group"), "group")
+        self._set(b"group", as_doubles(group, "group"))
+
+
+def as_data(
+    X: Any, y: ArrayLike | None = None, offset: ArrayLike | None = None
+) -> Data:
+    if not isinstance(X, Data):
+        return Data(X, y, offset=offset)
+    if y is not None or offset is not None:
+        raise TypeError("give y and offset to Data, not beside it")
+    return X

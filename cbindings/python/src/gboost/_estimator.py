@@ -1,0 +1,143 @@
+"""What the two estimators offer once fitted."""
+
+import copy
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import Tags
+
+from ._data import Data
+from ._fitting import Fitting, leveled_features
+from ._library import Array, NotFittedError
+from ._model import Model, Output
+from ._settings import defaults
+from ._trees import decision_trees
+
+# The most numbers (1 GiB) that a staged generator computes ahead.
+_STAGED_NUMBERS = 2**27
+
+
+class Estimator(Fitting):
+    @abstractmethod
+    def _constant_estimator(self, start: Array) -> Any:
+        """A fitted dummy that predicts what these raw scores stand for."""
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        """A fitted estimator around a model that was loaded, imported or searched for."""
+        usual, params = Model().params, model.fitted_params
+        names = params.keys() & defaults(cls).keys()
+        estimator = cls(**{x: params[x] for x in names if params[x] != usual[x]})
+        estimator._check_model(model)
+        estimator._keep_columns(
+            model.n_features, model.feature_names or None, leveled_features(model)
+        )
+        estimator._adopt(copy.copy(model), 0)
+        return estimator
+
+    @abstractmethod
+    def _check_model(self, model: Model) -> None:
+        """Refuses a model of the other kind, and learns a classifier's classes."""
+
+    def _fitted(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            name = type(self).__name__
+            raise NotFittedError(f"This {name} is not fitted yet: call fit first")
+        if self.n_jobs != self._fit.n_jobs:
+            self.model_.set_params(n_jobs=self.n_jobs)
+            self._fit.n_jobs = self.n_jobs
+        return self.model_
+
+    def _inputs(self, X: Any, offset: ArrayLike | None) -> tuple[Any, ArrayLike | None]:
+        features = self._features(X)
+        if self._fit.initial is not None:
+            offset = self._offset(X, offset, self.model_.loss)
+        return features, offset
+
+    def _predict(self, X: Any, output: Output, offset: ArrayLike | None) -> Array:
+        model = self._fitted()
+        features, offset = self._inputs(X, offset)
+        return model.predict(features, output, offset=offset)
+
+    def _staged(
+        self, X: Any, output: Output, offset: ArrayLike | None
+    ) -> Iterator[Array]:
+        model = copy.copy(self._fitted())
+        features, offset = self._inputs(X, offset)
+        data, stages = Data(features, offset=offset), model.n_stages
+        width = 1 if output == "value" else max(2, self.n_trees_per_iteration_)
+        if stages * len(data) * width <= _STAGED_NUMBERS:
+            # Copies, so that keeping one stage does not keep them all.
+            yield from map(np.copy, model.predict_staged(data, output))
+        else:
+            for stage in range(1, stages + 1):
+                yield model.predict(data, output, stages=stage)
+
+    def _leaves(self, X: Any) -> Array:
+        leaves = self._fitted().predict(self._features(X), "leaf")
+        return leaves.reshape(-1, self.n_estimators_, self.n_trees_per_iteration_)
+
+    def shap_values(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
+        """Each feature's share of the raw score, and last the expected value.
+
+        Rows x (features + 1), or with over two classes, rows x classes x that.
+        """
+        values = self._predict(X, "shap", offset)
+        if self.n_trees_per_iteration_ == 1:
+            return values
+        return values.reshape(-1, self.n_trees_per_iteration_, self.n_features_in_ + 1)
+
+    @property
+    def feature_importances_(self) -> Array:
+        return self._fitted().get("feature_importances")
+
+    @property
+    def is_categorical_(self) -> Array | None:
+        marks = self._fitted().get("is_categorical").astype(bool)
+        return marks if marks.any() else None
+
+    @property
+    def max_features_(self) -> int:
+        rule, count = self._fitted().param("max_features"), self.n_features_in_
+        if rule is None or isinstance(rule, int):
+            return rule or count
+        functions = {"sqrt": math.sqrt, "log2": math.log2}
+        return max(
+            1, int(functions[rule](count) if rule in functions else rule * count)
+        )
+
+    @property
+    def init_(self) -> Any:
+        model = self._fitted()
+        if self._fit.initial is not None:
+            return self._fit.initial
+        if model.param("init") == "zero":
+            return "zero"
+        return self._constant_estimator(model.get("start"))
+
+    @property
+    def estimators_(self) -> Array:
+        """Copies of the trees, stages x raw outputs, made on first use."""
+        model = self._fitted()
+        if self._fit.trees is None:
+            self._fit.trees = decision_trees(model, self._fit.history)
+        return self._fit.trees
+
+    def __len__(self) -> int:
+        return self._fitted().n_stages
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        return tags

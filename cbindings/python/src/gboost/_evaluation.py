@@ -1,0 +1,89 @@
+"""Metrics of predictions."""
+
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from ._data import as_doubles
+from ._library import (
+    Array,
+    DataError,
+    Pointer,
+    c_text,
+    construct,
+    doubles,
+    lib,
+    read_numbers,
+    read_text,
+)
+
+
+class Evaluation:
+    """Labels with their predictions. `evaluation["roc_auc"]` gives any metric.
+
+    `predicted` holds values, labels, scores or the larger class's probability, or else
+    a column of probabilities for each class. Model.evaluate makes one from a model.
+    """
+
+    def __init__(
+        self,
+        y: ArrayLike,
+        predicted: ArrayLike,
+        *,
+        weight: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+    ) -> None:
+        labels = as_doubles(y, "y")
+
+        def per_row(values: ArrayLike, what: str, dimensions: int = 1) -> Array:
+            array = as_doubles(values, what, dimensions)
+            if len(array) != len(labels):
+                raise DataError(
+                    f"{what} has {len(array)} rows, but y has {len(labels)}"
+                )
+            return array
+
+        scores = per_row(predicted, "predicted", 2)
+        known = as_doubles([] if classes is None else classes, "classes")
+        self._handle = construct(
+            "gb_evaluation **",
+            lib.gb_evaluate_arrays,
+            doubles(labels),
+            doubles(scores),
+            len(labels),
+            scores.shape[1] if scores.ndim == 2 else 1,
+            doubles(None if weight is None else per_row(weight, "weight")),
+            doubles(None if group is None else per_row(group, "group")),
+            doubles(known if known.size else None),
+            known.size,
+        )
+
+    @classmethod
+    def _own(cls, handle: Pointer) -> Self:
+        evaluation = object.__new__(cls)
+        evaluation._handle = handle
+        return evaluation
+
+    def _get(self, name: str) -> Array:
+        return read_numbers(lib.gb_evaluation_get, self._handle, c_text(name))
+
+    def __getitem__(self, metric: str) -> float:
+        return float(self._get(metric).item())
+
+    @property
+    def classes(self) -> Array:
+        return self._get("classes")
+
+    def confusion_matrix(self) -> Array:
+        """A row for each label and a column for each prediction, as in `classes`."""
+        return self._get("confusion_matrix").reshape(len(self.classes), -1)
+
+    def roc_curve(self) -> tuple[Array, Array, Array]:
+        """False positive rates, true positive rates and thresholds."""
+        false, true, thresholds = self._get("roc_curve").reshape(-1, 3).T
+        return false, true, thresholds
+
+    def report(self) -> str:
+        """Precision, recall, F1 and support by class."""
+        return read_text(lib.gb_evaluation_report, self._handle)

@@ -1,0 +1,298 @@
+"""How the two estimators fit."""
+
+import copy
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.validation import validate_data
+
+from . import _initial
+from ._data import Data, as_doubles
+from ._features import Table, feature_names, has_numbers, read_features
+from ._hooks import Progress
+from ._library import Array, DataError, ParameterError
+from ._model import CLASSIFIER_LOSSES, Model
+from ._ranks import together
+from ._settings import Settings, chosen
+
+Monitor = Callable[[int, Any, dict[str, Any]], Any]
+
+_HISTORY = ("train_score", "validation_score", "oob_scores", "oob_improvement")
+
+
+@dataclass
+class _Rows:
+    X: Any
+    y: ArrayLike | None
+    weight: ArrayLike | None
+    offset: ArrayLike | None
+    group: ArrayLike | None
+
+
+@dataclass
+class _Fit:
+    """What an estimator remembers of its fit, beside the model."""
+
+    names: list[str] | None
+    leveled: frozenset[int]
+    """The columns in which a number is the name of a level, and not its code."""
+    named: tuple[str, ...] = ()
+    n_jobs: int | None = None
+    history: tuple[tuple[int, str], ...] = ()
+    """The first stage and the parameters of each fit in a run of warm starts."""
+    initial: Any = None
+    trees: Array | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"trees": None}
+
+
+def leveled_features(model: Model) -> frozenset[int]:
+    if not model.get("is_categorical").any():
+        return frozenset()
+    return frozenset(
+        index
+        for index, feature in enumerate(json.loads(model.export("json"))["features"])
+        if feature["type"] == "names" and has_numbers(feature["levels"])
+    )
+
+
+class Fitting(Settings, ABC):
+    _init_method: ClassVar[str]
+    _fit: _Fit
+    model_: Model
+
+    @abstractmethod
+    def _check_loss(self, loss: str) -> None: ...
+
+    @abstractmethod
+    def _labels(self, y: Array) -> tuple[Array, Array | None]:
+        """The labels for Data, and their classes if they must go by name."""
+
+    def _share_labels(
+        self, y: Array, classes: Array | None, comm: Any
+    ) -> tuple[Array, Array | None]:
+        """What _labels gave, in terms that all ranks share."""
+        return y, classes
+
+    @abstractmethod
+    def _initial_scores(self, initial: Any, X: Any, loss: str) -> Array:
+        """An init estimator's predictions on the raw scale."""
+
+    def _adapt_params(self, named: dict[str, Any], classes: Array | None) -> None:
+        """Rewrites parameters that speak of the caller's labels."""
+
+    def _keep_classes(self, model: Model, y: Array, classes: Array | None) -> None:
+        """Takes what _labels gave."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        monitor: Monitor | None = None,
+        *,
+        offset: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        X_val: Any = None,
+        y_val: ArrayLike | None = None,
+        sample_weight_val: ArrayLike | None = None,
+        offset_val: ArrayLike | None = None,
+        group_val: ArrayLike | None = None,
+        comm: Any = None,
+    ) -> Self:
+        """Fits the model. If that fails or is interrupted, the estimator is unchanged.
+
+        `monitor(i, estimator, state)` is called after each stage, and stops the fit by
+        returning true. `offset` is added to the raw scores, and `group` holds each
+        row's query or group id. The `_val` arguments give validation rows. With `comm`,
+        an mpi4py communicator, every rank makes this call on its own rows.
+        """
+        train = _Rows(X, y, sample_weight, offset, group)
+        valid = _Rows(X_val, y_val, sample_weight_val, offset_val, group_val)
+        before = dict(vars(self))
+        try:
+            self._train(train, valid, monitor, comm)
+        except BaseException:
+            self.__dict__.clear()
+            self.__dict__.update(before)
+            raise
+        return self
+
+    def _train(
+        self, train: _Rows, valid: _Rows, monitor: Monitor | None, comm: Any
+    ) -> None:
+        warm = bool(self.warm_start) and self.__sklearn_is_fitted__()
+        first = self.n_estimators_ if warm else 0
+        with together(comm):
+            if warm:
+                self._fit, features = copy.copy(self._fit), self._features(train.X)
+            else:
+                features = self._learn_columns(train.X, may_be_empty=comm is not None)
+            labels, classes = self._read_labels(train.y)
+        if comm is not None:
+            labels, classes = self._share_labels(labels, classes, comm)
+
+        with together(comm):
+            data = self._data(features, labels, classes, train)
+            valid_data = self._validation_data(valid)
+            model = self._configured(warm, classes)
+            if _initial.is_estimator(self.init) or self._fit.initial is not None:
+                if comm is not None:
+                    raise ParameterError(
+                        "an init estimator cannot be fitted across ranks: give its scores as offset"
+                    )
+                folds = self._held_out(model, data) if valid_data is None else None
+                if not warm:
+                    self._fit_initial(train, labels, folds)
+                for part, rows in ((data, train), (valid_data, valid)):
+                    if part is not None and self._fit.initial is not None:
+                        part.set_offset(
+                            self._offset(rows.X, rows.offset, model.param("loss"))
+                        )
+                if folds is not None:
+                    data, valid_data = data.fold(folds)
+        if warm and self.n_estimators == first and comm is None:
+            return
+
+        progress = None if monitor is None else self._watch(monitor, first)
+        model.fit(data, valid=valid_data, progress=progress, comm=comm)
+        if not warm:
+            self._keep_classes(model, labels, classes)
+        if comm is not None:
+            self._fit.leveled = leveled_features(model)
+        self._adopt(model, first)
+
+    def _configured(self, warm: bool, classes: Array | None) -> Model:
+        named = chosen(self, self._fit.named)
+        self._adapt_params(named, classes)
+        if _initial.is_estimator(self.init):
+            _initial.check_methods(self, self.init, self._init_method)
+            named["init"] = "zero"
+        model = (copy.copy(self.model_) if warm else Model()).set_params(**named)
+        self._check_loss(model.param("loss"))
+        self._fit.named, self._fit.n_jobs = tuple(named), self.n_jobs
+        return model
+
+    def _learn_columns(self, X: Any, may_be_empty: bool) -> Any:
+        features = read_features(X)
+        names = None if features is X else feature_names(X)
+        if 0 in features.shape and not may_be_empty:
+            check_array(np.empty(features.shape), estimator=self)
+        if names is None and hasattr(X, "columns"):
+            # Refuses labels of which only some are text.
+            validate_data(self, X, skip_check_array=True)
+        columns = features.columns if isinstance(features, Table) else []
+        leveled = (
+            i for i, column in enumerate(columns) if has_numbers(column.levels or ())
+        )
+        self._keep_columns(features.shape[1], names, frozenset(leveled))
+        return features
+
+    def _keep_columns(
+        self, count: int, names: list[str] | None, leveled: frozenset[int]
+    ) -> None:
+        self._fit = _Fit(names, leveled)
+        self.n_features_in_ = count
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = np.array(names, object)
+
+    def _features(self, X: Any) -> Any:
+        """Checked against the fit. Only a mismatch pays for scikit-learn's checks."""
+        features = read_features(X, self._fit.leveled)
+        names = None if features is X else feature_names(X)
+        if names != self._fit.names or features.shape[1] != self.n_features_in_:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return features
+
+    def _read_labels(self, y: ArrayLike | None) -> tuple[Array, Array | None]:
+        if y is None:
+            name = type(self).__name__
+            raise DataError(f"{name} requires y to be passed, but the target y is None")
+        labels = np.asarray(y)
+        return self._labels(
+            labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
+        )
+
+    def _data(
+        self, features: Any, y: Array, classes: Array | None, rows: _Rows
+    ) -> Data:
+        if isinstance(rows.weight, int | float | np.number):
+            rows.weight = np.full(features.shape[0], rows.weight)
+        fields = {"weight": rows.weight, "offset": rows.offset, "group": rows.group}
+        # scikit-learn takes a blank name, which the library refuses.
+        names = self._fit.names if all(map(str.strip, self._fit.names or ())) else None
+        return Data(features, y, names=names, classes=classes, **fields)
+
+    def _validation_data(self, rows: _Rows) -> Data | None:
+        if all(part is None for part in vars(rows).values()):
+            return None
+        if rows.X is None or rows.y is None:
+            raise DataError("validation rows need both X_val and y_val")
+        return self._data(self._features(rows.X), *self._read_labels(rows.y), rows)
+
+    def _held_out(self, model: Model, data: Data) -> Array | None:
+        """The init estimator must not see the rows that decide when to stop."""
+        if self.n_iter_no_change is None:
+            return None
+        return data.split(
+            test_size=self.validation_fraction,
+            random_state=model.param("random_state"),
+            stratify=model.param("loss") in CLASSIFIER_LOSSES,
+        )
+
+    def _fit_initial(self, train: _Rows, y: Array, folds: Array | None) -> None:
+        weight = None if train.weight is None else as_doubles(train.weight, "weight")
+        kept = np.ones(len(y), bool) if weight is None else weight > 0
+        if folds is not None:
+            kept &= folds != 0
+        self._fit.initial = _initial.fit_initial(self.init, train.X, y, weight, kept)
+
+    def _offset(self, X: Any, offset: ArrayLike | None, loss: str) -> Array:
+        scores = self._initial_scores(self._fit.initial, X, loss)
+        return scores if offset is None else scores + np.reshape(offset, scores.shape)
+
+    def _watch(self, monitor: Monitor, first: int) -> Callable[[Progress], Any]:
+        """Monitors written for scikit-learn read the scores from the estimator."""
+        fields = {"train_score_": "train_loss"}
+        if self.subsample < 1:
+            fields["oob_improvement_"] = "oob_improvement"
+        so_far = {name: getattr(self, name, np.zeros(first))[:first] for name in fields}
+
+        def progress(state: Progress) -> Any:
+            for name, source in fields.items():
+                if name in so_far:
+                    setattr(
+                        self, name, np.pad(so_far.pop(name), (0, state.stages - first))
+                    )
+                getattr(self, name)[state.stage - 1] = getattr(state, source)
+            return monitor(state.stage - 1, self, state._asdict())
+
+        return progress
+
+    def _adopt(self, model: Model, first: int) -> None:
+        self.model_ = model
+        self._fit.history = (*self._fit.history, (first, model._fitted_text()))
+        self._fit.trees = None
+        self.n_estimators_: int = model.n_stages
+        self.n_trees_per_iteration_ = int(model.get("n_outputs")[0])
+        for name in (*_HISTORY, "oob_score"):
+            self.__dict__.pop(f"{name}_", None)
+        for name in _HISTORY:
+            if (scores := model.get(name)).size:
+                setattr(self, f"{name}_", scores)
+        if hasattr(self, "oob_scores_"):
+            # scikit-learn has 0 for the stages of an earlier fit that used every row.
+            for scores in (self.oob_scores_, self.oob_improvement_):
+                scores[np.isnan(scores)] = 0
+            self.oob_score_ = self.oob_scores_[-1]

@@ -1,0 +1,87 @@
+"""The callbacks of a call: Ctrl-C, progress and custom losses."""
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._library import NULL, Array, Pointer, call, callback, construct, ffi, lib
+
+
+class Progress(NamedTuple):
+    """The state of a fit after a stage. A loss that was not measured is NaN."""
+
+    stage: int
+    stages: int
+    train_loss: float
+    validation_loss: float
+    oob_improvement: float
+
+
+Loss = Callable[[Array, Array], Sequence[ArrayLike]]
+"""From labels and raw scores to (gradient, hessian) or (gradient, hessian, loss)."""
+
+
+@callback("gb_cancel_fn", 1)
+def _run_signal_handlers(user: Pointer) -> int:
+    # Python runs pending handlers on entering any function; Ctrl-C's raises.
+    return 0
+
+
+@callback("gb_progress_fn", lib.GB_CANCEL)
+def _report_stage(state: Pointer, user: Pointer) -> int:
+    progress = Progress(*(getattr(state, field) for field in Progress._fields))
+    return int(lib.GB_STOP if ffi.from_handle(user)(progress) else lib.GB_CONTINUE)
+
+
+@callback("gb_search_fn", lib.GB_CANCEL)
+def report_search(done: int, total: int, user: Pointer) -> int:
+    return int(lib.GB_STOP if ffi.from_handle(user)(done, total) else lib.GB_CONTINUE)
+
+
+@callback("gb_loss_fn", 1)
+def _ask_loss(labels: Pointer, raw: Pointer, rows: int, *rest: Pointer) -> int:
+    def view(pointer: Pointer) -> Array:
+        return np.frombuffer(ffi.buffer(pointer, 8 * rows))
+
+    *outputs, user = rest
+    # Copies, because the function may keep them beyond the call.
+    answers = ffi.from_handle(user)(view(labels).copy(), view(raw).copy())
+    if not isinstance(answers, tuple | list) or len(answers) not in (2, 3):
+        raise TypeError(
+            "a loss returns (gradient, hessian) or (gradient, hessian, loss)"
+        )
+    for output, answer in zip(outputs, answers, strict=False):
+        view(output)[:] = answer
+    return 0
+
+
+def _is_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def clone(model: Pointer) -> Pointer:
+    return construct("gb_model **", lib.gb_clone, model)
+
+
+def hooked(
+    model: Pointer,
+    loss: Loss | None = None,
+    progress: Callable[[Progress], Any] | None = None,
+) -> Pointer:
+    """A private copy of a model, with callbacks, which it keeps alive."""
+    copy = clone(model)
+    # Other threads get no signals, so they need not take the GIL to look for one.
+    if _is_main_thread():
+        call(lib.gb_set_cancel, copy, _run_signal_handlers, NULL)
+    users = []
+    for function, setter, trampoline in (
+        (loss, lib.gb_set_loss, _ask_loss),
+        (progress, lib.gb_set_progress, _report_stage),
+    ):
+        if function is not None:
+            users.append(ffi.new_handle(function))
+            call(setter, copy, trampoline, users[-1])
+    return ffi.gc(copy, lambda _, owner=users: None) if users else copy

@@ -1,0 +1,259 @@
+"""Fitting, scoring, explaining and searching with a model of the C interface."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._data import Data, as_data, as_doubles, fold_numbers
+from ._evaluation import Evaluation
+from ._features import DTYPES
+from ._hooks import Progress, clone, hooked, report_search
+from ._library import (
+    NULL,
+    Array,
+    DataError,
+    ParameterError,
+    Pointer,
+    Slot,
+    c_text,
+    call,
+    construct,
+    doubles,
+    ffi,
+    lib,
+    read_numbers,
+)
+from ._model_state import Feature, ModelState, not_negative
+from ._params import to_text, value_text
+from ._ranks import connected, together
+from ._results import Results, read_results
+
+Output = Literal["value", "probability", "raw", "leaf", "shap"]
+
+CLASSIFIER_LOSSES = ("log_loss", "exponential")
+_OUTPUTS = {
+    "value": lib.GB_OUTPUT_VALUE,
+    "probability": lib.GB_OUTPUT_PROBABILITY,
+    "raw": lib.GB_OUTPUT_RAW,
+    "leaf": lib.GB_OUTPUT_LEAF,
+    "shap": lib.GB_OUTPUT_SHAP,
+}
+
+
+def _kind(output: str) -> int:
+    if output not in _OUTPUTS:
+        raise ParameterError(f"output is {output!r}: expected {', '.join(_OUTPUTS)}")
+    return int(_OUTPUTS[output])
+
+
+def _width(model: Pointer, kind: int, stages: int = 0) -> int:
+    width = ffi.new("size_t *")
+    call(lib.gb_output_width, model, kind, not_negative(stages, "stages"), width)
+    return int(width[0])
+
+
+def _is_plain_row(X: Any) -> bool:
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and len(X) == 1
+        and X.flags.c_contiguous
+        and X.dtype in DTYPES
+    )
+
+
+def _flat_if_single(out: Array, output: Output) -> Array:
+    return out[..., 0] if output in ("value", "raw") and out.shape[-1] == 1 else out
+
+
+class Model(ModelState):
+    """Parameters and, once fitted, trees.
+
+    Parameters are keywords, a parameter string, or both. `loss` may be a function.
+    Wherever `data` is taken, it is a Data or anything that Data takes as X.
+    """
+
+    def fit(
+        self,
+        data: Any,
+        y: ArrayLike | None = None,
+        *,
+        valid: Data | None = None,
+        progress: Callable[[Progress], Any] | None = None,
+        comm: Any = None,
+    ) -> Self:
+        """If `progress` returns true, the fit stops there. A failure changes nothing.
+
+        With `comm`, an mpi4py communicator, every rank makes this call on its own rows.
+        """
+        with together(comm):
+            train = as_data(data, y)
+            if train._has_text_labels and self.param("loss") not in CLASSIFIER_LOSSES:
+                raise DataError("the labels are classes: set loss='log_loss'")
+            if not isinstance(valid, Data | None):
+                raise TypeError("valid must be a Data, as in Data(X_val, y_val)")
+            handle = hooked(self._handle, self._loss, progress)
+            if comm is not None:
+                handle = connected(handle, comm)
+        call(
+            lib.gb_fit_data,
+            handle,
+            train._handle,
+            NULL if valid is None else valid._handle,
+        )
+        self._handle = clone(handle)
+        return self
+
+    def predict(
+        self,
+        data: Any,
+        output: Output = "value",
+        *,
+        stages: int = 0,
+        offset: ArrayLike | None = None,
+    ) -> Array:
+        """Rows x width from the first `stages` stages; 0 is all.
+
+        Values, and raw scores of which a row has one, come as a flat array.
+        """
+        handle, kind = self._handle, _kind(output)
+        width = 1 if output == "value" else _width(handle, kind, stages)
+        if offset is None and not stages and _is_plain_row(data):
+            out = np.empty((1, width))
+            row = (ffi.from_buffer(data), DTYPES[data.dtype], data.shape[1])
+            call(lib.gb_predict_row, handle, *row, NULL, kind, doubles(out), width)
+        else:
+            data = as_data(data, offset=offset)
+            out = np.empty((len(data), width))
+            question = (data._handle, kind, not_negative(stages, "stages"))
+            call(lib.gb_predict_data, hooked(handle), *question, doubles(out), out.size)
+        return _flat_if_single(out, output)
+
+    def predict_staged(
+        self, data: Any, output: Output = "value", *, offset: ArrayLike | None = None
+    ) -> Array:
+        """What predict gives after each stage, stacked along a first axis."""
+        data, kind = as_data(data, offset=offset), _kind(output)
+        handle = hooked(self._handle)
+        out = np.empty((self.n_stages, len(data), _width(handle, kind)))
+        call(lib.gb_predict_staged, handle, data._handle, kind, doubles(out), out.size)
+        return _flat_if_single(out, output)
+
+    def score(self, data: Data, metric: str | None = None) -> float:
+        """By default accuracy for a classifier, NDCG for a ranker, and otherwise R2."""
+        out, data = ffi.new("double *"), as_data(data)
+        call(lib.gb_score, hooked(self._handle), data._handle, c_text(metric), out)
+        return float(out[0])
+
+    def score_staged(self, data: Data, metric: str | None = None) -> Array:
+        out, data = np.empty(self.n_stages), as_data(data)
+        question = (data._handle, c_text(metric))
+        call(
+            lib.gb_score_staged, hooked(self._handle), *question, doubles(out), out.size
+        )
+        return out
+
+    def evaluate(self, data: Data, *, stages: int = 0) -> Evaluation:
+        """Predicts once, for any number of metrics."""
+        data = as_data(data)
+        question = (hooked(self._handle), data._handle, not_negative(stages, "stages"))
+        return Evaluation._own(
+            construct("gb_evaluation **", lib.gb_evaluate, *question)
+        )
+
+    def dependence_grid(
+        self, data: Any, features: Sequence[Feature], resolution: int = 100
+    ) -> Array:
+        """Points x features, spanning the data, for partial_dependence."""
+        data, positions = as_data(data), [self._position(x) for x in features]
+        question = (positions, len(positions), not_negative(resolution, "resolution"))
+        grid = read_numbers(
+            lib.gb_dependence_grid, self._handle, data._handle, *question
+        )
+        return grid.reshape(-1, len(positions))
+
+    def partial_dependence(
+        self,
+        data: Any,
+        features: Sequence[Feature],
+        points: ArrayLike,
+        output: Output = "raw",
+    ) -> Array:
+        """The mean output over the rows, with `features` held at each point.
+
+        With `data` None, the mean is over each tree's training weight, which is faster.
+        """
+        data = None if data is None else as_data(data)
+        positions, kind = [self._position(x) for x in features], _kind(output)
+        held = as_doubles(points, "points", 2)
+        if held.size != len(held) * len(positions):
+            raise ParameterError("points must have a column for each of the features")
+        out = np.empty((len(held), _width(self._handle, kind)))
+        call(
+            lib.gb_partial_dependence,
+            hooked(self._handle),
+            NULL if data is None else data._handle,
+            *(positions, len(positions), doubles(held), len(held), kind),
+            *(doubles(out), out.size),
+        )
+        return _flat_if_single(out, output)
+
+    def permutation_importance(
+        self, data: Data, metric: str | None = None, *, repeats: int = 5, seed: int = 0
+    ) -> Array:
+        """Features x repeats: how much worse the metric is with that one shuffled."""
+        out, data = (
+            np.empty((self.n_features, not_negative(repeats, "repeats"))),
+            as_data(data),
+        )
+        call(
+            lib.gb_permutation_importance,
+            hooked(self._handle),
+            *(data._handle, c_text(metric), repeats, not_negative(seed, "seed")),
+            *(doubles(out), out.size),
+        )
+        return out
+
+    def cross_validate(
+        self, data: Data, *, folds: ArrayLike | None = None, **options: Any
+    ) -> Results:
+        """Options are those of Data.split, and `scoring`. The model does not change."""
+        data, handle = as_data(data), hooked(self._handle, self._loss)
+        question = (data._handle, c_text(to_text(options)), *fold_numbers(folds))
+        results = construct("gb_results **", lib.gb_cross_validate, handle, *question)
+        return read_results(results, None)
+
+    def search(
+        self,
+        data: Data,
+        grid: str | Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        *,
+        folds: ArrayLike | None = None,
+        refit: bool = True,
+        progress: Callable[[int, int], Any] | None = None,
+        **options: Any,
+    ) -> Results:
+        """Cross-validates each candidate of a grid, or `n_iter` random ones.
+
+        `progress` gets the number of scores done and due, and returns true to stop.
+        """
+        data, best = as_data(data), Slot("gb_model **")
+        handle = construct(
+            "gb_results **",
+            lib.gb_search,
+            hooked(self._handle, self._loss),
+            data._handle,
+            c_text(grid if isinstance(grid, str) else value_text(grid, "grid")),
+            c_text(to_text(options)),
+            *fold_numbers(folds),
+            NULL if progress is None else report_search,
+            ffi.new_handle(progress),
+            best.out if refit else NULL,
+        )
+        results = read_results(handle, self._own(best.handle()) if refit else None)
+        if (model := results.best_model) is not None:
+            model._loss = self._loss
+            model._changes = (*self._changes, to_text(results.best_params))
+        return results

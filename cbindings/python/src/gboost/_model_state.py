@@ -1,0 +1,187 @@
+"""A model's handle: its parameters, its facts and its files."""
+
+import os
+from typing import Any, Literal, Self
+
+from ._hooks import Loss, clone
+from ._library import (
+    NULL,
+    Array,
+    NotFittedError,
+    ParameterError,
+    Pointer,
+    c_text,
+    call,
+    construct,
+    ffi,
+    lib,
+    read_bytes,
+    read_list,
+    read_numbers,
+    read_text,
+)
+from ._params import from_text, to_text
+
+Feature = int | str
+Path = str | bytes | os.PathLike[str]
+
+
+def not_negative(value: int, name: str) -> int:
+    if value < 0:
+        raise ParameterError(f"{name} is {value}: expected 0 or more")
+    return value
+
+
+def _c_path(path: Path) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError("the path has a NUL character")
+    return encoded
+
+
+class ModelState:
+    # A handle is never changed, only replaced, so threads may share a model freely.
+    _handle: Pointer
+    _loss: Loss | None = None
+    # Replayed on unpickling: a model file lacks n_jobs and later changes.
+    _changes: tuple[str, ...] = ()
+
+    def __init__(self, params: str = "", /, **named: Any) -> None:
+        self._handle = construct("gb_model **", lib.gb_create, NULL)
+        self.set_params(params, **named)
+
+    @classmethod
+    def _own(cls, handle: Pointer) -> Self:
+        model = object.__new__(cls)
+        model._handle = handle
+        return model
+
+    def set_params(self, params: str = "", /, **named: Any) -> Self:
+        """Changes only the parameters named. On an error, none changes."""
+        loss = self._loss
+        if callable(named.get("loss")):
+            loss, named["loss"] = named["loss"], "custom"
+        changes = [text for text in (params, named and to_text(named)) if text]
+        handle = clone(self._handle)
+        for text in changes:
+            call(lib.gb_set_params, handle, c_text(text))
+        self._handle, self._loss = handle, loss
+        self._changes = (*(x for x in self._changes if x not in changes), *changes)
+        return self
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The parameters of the next fit."""
+        return from_text(read_text(lib.gb_get_params, self._handle, NULL))
+
+    def param(self, name: str) -> Any:
+        text = read_text(lib.gb_get_params, self._handle, c_text(name))
+        return from_text(f"value={text}")["value"]
+
+    def get(self, name: str) -> Array:
+        """A numeric fact, named as for gb_get: "train_score", "classes" and so on."""
+        return read_numbers(lib.gb_get, self._handle, c_text(name))
+
+    def _texts(self, name: bytes) -> list[str]:
+        return read_list(lib.gb_get_text, self._handle, name)
+
+    @property
+    def n_stages(self) -> int:
+        return int(self.get("n_stages")[0])
+
+    @property
+    def n_features(self) -> int:
+        return int(self.get("n_features")[0])
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self._texts(b"feature_names")
+
+    @property
+    def class_names(self) -> list[str]:
+        """One for each of get("classes"), if the labels were text."""
+        return self._texts(b"class_names")
+
+    @property
+    def loss(self) -> str:
+        """The loss of the fit, or an imported model's objective."""
+        return self._texts(b"loss")[0]
+
+    @property
+    def fitted_params(self) -> dict[str, Any]:
+        return from_text(self._fitted_text())
+
+    def _fitted_text(self) -> str:
+        return self._texts(b"fitted_params")[0]
+
+    def _position(self, feature: Feature) -> int:
+        if not isinstance(feature, str):
+            return not_negative(feature, "feature")
+        if feature.strip() not in (names := self.feature_names):
+            raise ParameterError(f"the model has no feature named {feature!r}")
+        return names.index(feature.strip())
+
+    def levels(self, feature: Feature) -> list[str]:
+        """A categorical feature's levels, in the order of their codes."""
+        return read_list(lib.gb_get_levels, self._handle, self._position(feature))
+
+    def level_code(self, feature: Feature, level: str) -> float:
+        """The number that stands for a level in a numeric array; NaN if unseen."""
+        code = ffi.new("double *")
+        call(
+            lib.gb_level_code,
+            self._handle,
+            self._position(feature),
+            c_text(level),
+            code,
+        )
+        return float(code[0])
+
+    def save(self, path: Path) -> None:
+        """Writes a file that every binding opens. A failure leaves the old file whole."""
+        call(lib.gb_save, self._handle, _c_path(path))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls._own(construct("gb_model **", lib.gb_load, _c_path(path)))
+
+    def to_bytes(self) -> bytes:
+        """What save writes."""
+        return read_bytes(lib.gb_export, self._handle, b"gboost", NULL)
+
+    @classmethod
+    def from_bytes(cls, content: bytes | str, format: str = "gboost") -> Self:
+        """Imports the content of a "gboost", "lightgbm" or "xgboost" model file."""
+        view = ffi.from_buffer(
+            content.encode() if isinstance(content, str) else content
+        )
+        source = (c_text(format), view, len(view))
+        return cls._own(construct("gb_model **", lib.gb_import, *source))
+
+    def export(
+        self, format: Literal["json", "dot", "c", "html"], **options: Any
+    ) -> str:
+        question = (c_text(format), c_text(to_text(options)))
+        return read_text(lib.gb_export, self._handle, *question)
+
+    def __copy__(self) -> Self:
+        copy = self._own(self._handle)
+        vars(copy).update(vars(self))
+        return copy
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self.__copy__()
+
+    def __getstate__(self) -> tuple[bytes | None, tuple[str, ...]]:
+        try:
+            return self.to_bytes(), self._changes
+        except NotFittedError:
+            return None, self._changes
+
+    def __setstate__(self, state: tuple[bytes | None, tuple[str, ...]]) -> None:
+        content, changes = state
+        self._handle = (
+            ModelState() if content is None else self.from_bytes(content)
+        )._handle
+        for text in changes:
+            self.set_params(text)

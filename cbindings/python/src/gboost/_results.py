@@ -1,0 +1,63 @@
+"""The scores of a search or a cross-validation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ._library import Array, Pointer, c_text, lib, read_numbers, read_text
+from ._params import from_text
+
+if TYPE_CHECKING:
+    from ._model import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """Lists and arrays have an entry for each candidate. A fold that failed is NaN."""
+
+    metric: str
+    params: list[dict[str, Any]]
+    errors: list[str]
+    test_scores: Array
+    train_scores: Array
+    mean_test_score: Array
+    std_test_score: Array
+    mean_train_score: Array
+    std_train_score: Array
+    rank_test_score: Array
+    best_index: int
+    best_score: float
+    best_params: dict[str, Any]
+    best_model: Model | None
+    table: str
+
+    def __repr__(self) -> str:
+        return self.table
+
+
+def read_results(handle: Pointer, best_model: Model | None) -> Results:
+    def numbers(name: str) -> Array:
+        return read_numbers(lib.gb_results_get, handle, c_text(name))
+
+    def text(name: str, candidate: int = 0) -> str:
+        return read_text(lib.gb_results_text, handle, c_text(name), candidate)
+
+    candidates = range(int(numbers("n_candidates")[0]))
+    return Results(
+        metric=text("metric"),
+        params=[from_text(text("params", index)) for index in candidates],
+        errors=[text("error", index) for index in candidates],
+        test_scores=numbers("test_scores").reshape(len(candidates), -1),
+        train_scores=numbers("train_scores").reshape(len(candidates), -1),
+        mean_test_score=numbers("mean_test_score"),
+        std_test_score=numbers("std_test_score"),
+        mean_train_score=numbers("mean_train_score"),
+        std_train_score=numbers("std_train_score"),
+        rank_test_score=numbers("rank_test_score").astype(int),
+        best_index=int(numbers("best_index")[0]),
+        best_score=float(numbers("best_score")[0]),
+        best_params=from_text(text("best_params")),
+        best_model=best_model,
+        table=text("table"),
+    )
