@@ -20,6 +20,7 @@ SECTIONS = {
     "shap": "scoring:run_shap",
     "search": "search:run",
     "preset": "preset:run",
+    "python": "from_python:run",
 }
 
 
