@@ -1,0 +1,139 @@
+# Fitting, and what cross-validation and searches share with it.
+
+# Reads x, y, data, weights, offset and group from the frame of a call.
+training_set <- function(arguments, caller) {
+  value <- function(name) get(name, arguments)
+  x <- value("x")
+  if (inherits(x, "formula")) {
+    set <- formula_data(x, value("data") %||% value("y"), arguments, caller)
+  } else if (is.null(value("data"))) {
+    fields <- mget(c("y", "weights", "offset", "group"), arguments)
+    set <- list(features = features_of(x), fields = fields)
+  } else {
+    refuse("argument", "`data` goes with a formula; with features, give `y`")
+  }
+  y <- set$fields[["y"]]
+  if (is.null(y)) {
+    refuse("data", "the response `y` is missing")
+  }
+  set$data <- with_fields(set$features, set$fields)
+  set$response <- if (is.character(y)) as_classes(y)[0L] else y[0L]
+  set
+}
+
+validation_data <- function(valid, set) {
+  if (is.null(valid)) {
+    return(NULL)
+  }
+  fields <- c("y", "weights", "offset", "group")
+  if (is.data.frame(valid) && !is.null(set$design)) {
+    valid <- list(x = valid)
+  }
+  if (is.data.frame(valid) || !is.list(valid) || is.null(valid[["x"]]) ||
+    !all(names(valid) %in% c("x", fields))) {
+    refuse(
+      "argument", "`valid` must be list(x = , y = ), with any of weights, ",
+      "offset and group, or a data frame if there is a formula"
+    )
+  }
+  blocks <- if (is.list(set$data$x)) set$data$x
+  unfitted <- list(
+    design = set$design, class_names = set$data$class_names,
+    feature_names = set$data$names, n_features = column_count(set$data),
+    is_text = rep(vapply(blocks, is_text, NA), vapply(blocks, NCOL, 1L))
+  )
+  model_data(unfitted, valid$x, valid[names(valid) != "x"], fields)
+}
+
+column_count <- function(data) {
+  if (is.list(data$x)) sum(vapply(data$x, NCOL, 1L)) else ncol(data$x)
+}
+
+# Gives C three items, each NULL or one double for each row.
+checked_loss <- function(loss) {
+  force(loss)
+  function(y, raw) {
+    answer <- loss(y, raw)
+    parts <- c("gradient", "hessian", "loss")
+    if (!is.list(answer) || is.null(answer[["gradient"]]) ||
+      !all(names(answer) %in% parts)) {
+      refuse(
+        "argument", "a loss function must return list(gradient = ), with or ",
+        "without hessian and loss"
+      )
+    }
+    lapply(parts, function(part) {
+      values <- answer[[part]]
+      if (length(values) == 1L) {
+        values <- rep(values, length(y))
+      }
+      numbers_by_row(values, paste("the loss function's", part), length(y))
+    })
+  }
+}
+
+checked_progress <- function(progress, names) {
+  if (is.null(progress)) {
+    return(NULL)
+  }
+  if (!is.function(progress)) {
+    refuse("argument", "`progress` must be a function")
+  }
+  function(values) !isFALSE(progress(stats::setNames(as.list(values), names)))
+}
+
+# The parameter string and the loss function for a training set.
+fit_settings <- function(params, more, set, previous = NULL) {
+  params <- c(more, as.list(params))
+  check_named(params, "parameter")
+  names(params) <- tolower(names(params))
+  loss <- params[["loss"]]
+  if (is.function(loss)) {
+    params$loss <- "custom"
+  } else if (is.null(loss) && is.null(previous)) {
+    is_class <- is.factor(set$response) || is.logical(set$response)
+    params$loss <- if (is_class) "log_loss"
+  }
+  if (!is.null(previous)) {
+    params$warm_start <- TRUE
+  }
+  text <- params_text(params)
+  if (is.factor(set$response)) {
+    name <- native(
+      "params",
+      is_new = is.null(previous), handle = previous$handle, params = text,
+      name = "loss"
+    )
+    if (!name %in% c("log_loss", "exponential", "custom")) {
+      refuse("data", "the response is a factor or text, but ", name,
+        " is a loss for numbers")
+    }
+  }
+  list(
+    text = text, loss = if (is.function(loss)) checked_loss(loss),
+    n_jobs = params[["n_jobs"]]
+  )
+}
+
+stage_facts <- c(
+  "stage", "stages", "train_loss", "validation_loss", "oob_improvement"
+)
+
+gboost <- function(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
+                   group = NULL, valid = NULL, params = list(), previous = NULL,
+                   progress = NULL) {
+  set <- training_set(environment(), parent.frame())
+  if (!is.null(previous)) {
+    check_model(previous, "previous")
+    check_text_columns(previous, set$data)
+  }
+  settings <- fit_settings(params, list(...), set, previous)
+  handle <- native(
+    "fit",
+    is_new = is.null(previous), handle = previous$handle,
+    params = settings$text, loss = settings$loss,
+    data = set$data, valid = validation_data(valid, set),
+    on_stage = checked_progress(progress, stage_facts)
+  )
+  new_model(handle, set, settings$n_jobs)
+}

@@ -1,0 +1,115 @@
+# Metrics of a model on labelled data, or of predictions from anywhere.
+
+# Labels and predictions as numbers, with the names of those numbers.
+evaluation_arrays <- function(predicted, fields) {
+  y <- fields$y
+  if (is.null(y)) {
+    refuse("data", "the response `y` is missing")
+  }
+  if (is.data.frame(predicted)) {
+    predicted <- as.matrix(predicted)
+  }
+  columns <- if (NCOL(predicted) > 1L) colnames(predicted)
+  classes <- NULL
+  if (length(columns) || is_text(predicted)) {
+    levels <- columns %||% levels(as_classes(predicted))
+    own <- levels(if (is_text(y)) as_classes(y) else factor(y))
+    if (length(columns) && !any(own %in% columns)) {
+      refuse("data", "the predictions' column names are not classes of `y`")
+    }
+    levels <- if (length(columns)) union(levels, own) else union(own, levels)
+    fields$y <- factor(as.character(y), levels)
+    if (is_text(predicted)) {
+      predicted <- match(as.character(predicted), levels) - 1L
+    }
+    classes <- seq_along(columns %||% levels) - 1
+  }
+  arrays <- with_fields(list(rows = NROW(predicted)), fields)
+  arrays$width <- NCOL(predicted)
+  arrays$classes <- classes
+  arrays$predicted <-
+    numbers_by_row(predicted, "a prediction", arrays$rows, wide = TRUE)
+  arrays
+}
+
+# The numbers of each of `names`, or else the report; and the classes' names.
+evaluate <- function(names, object, x, y, weights = NULL, offset = NULL,
+                     group = NULL, stages = NULL) {
+  fields <- list(y = y, weights = weights, offset = offset, group = group)
+  if (inherits(object, "gboost")) {
+    answer <- native(
+      "evaluate",
+      handle = object$handle, params = object$threads, names = names,
+      data = model_data(object, x, fields), stages = stage_count(stages, object)
+    )
+    class_names <- as.character(object$classes)
+    return(list(answer = answer, labels = object$labels, names = class_names))
+  }
+  if (!is.null(offset) || !is.null(stages) || (!is.null(x) && !is.null(y))) {
+    refuse("argument", "features, `offset` and `stages` need a model")
+  }
+  fields["y"] <- list(y %||% x)
+  arrays <- evaluation_arrays(object, fields)
+  list(
+    answer = native("evaluate", arrays = arrays, names = names),
+    labels = seq_along(arrays$class_names) - 1, names = arrays$class_names
+  )
+}
+
+gboost_score <- function(object, x = NULL, y = NULL, metric = "default", ...) {
+  if (!is.character(metric) || anyNA(metric)) {
+    refuse("argument", "`metric` must be names of metrics")
+  }
+  scores <- evaluate(metric, object, x, y, ...)$answer
+  for (name in metric[lengths(scores) != 1L]) {
+    refuse("argument", "'", name, "' is not a metric")
+  }
+  stats::setNames(as.double(scores), if (!missing(metric)) metric)
+}
+
+gboost_score_staged <- function(model, x, y = NULL, metric = "default",
+                                weights = NULL, offset = NULL, group = NULL) {
+  check_model(model)
+  fields <- list(y = y, weights = weights, offset = offset, group = group)
+  native(
+    "score_staged",
+    handle = model$handle, params = model$threads, metric = metric,
+    data = model_data(model, x, fields), staged = model$n_stages
+  )
+}
+
+gboost_confusion <- function(object, x = NULL, y = NULL, ...) {
+  found <- evaluate(c("classes", "confusion_matrix"), object, x, y, ...)
+  labels <- found$answer[[1L]]
+  names <- as.character(found$names)[match(labels, found$labels)]
+  is_named <- inherits(object, "gboost") && is.factor(object$classes)
+  names[is.na(names)] <- if (is_named) "(unknown)" else labels[is.na(names)]
+  as.table(matrix(
+    found$answer[[2L]], length(labels),
+    byrow = TRUE, dimnames = list(actual = names, predicted = names)
+  ))
+}
+
+gboost_roc <- function(object, x = NULL, y = NULL, ...) {
+  points <- evaluate("roc_curve", object, x, y, ...)$answer[[1L]]
+  columns <- c("false_positive_rate", "true_positive_rate", "threshold")
+  as.data.frame(
+    matrix(points, ncol = 3L, byrow = TRUE, dimnames = list(NULL, columns))
+  )
+}
+
+gboost_report <- function(object, x = NULL, y = NULL, ...) {
+  found <- evaluate(NULL, object, x, y, ...)
+  text <- found$answer
+  # The library has no names for the classes of plain arrays.
+  if (!inherits(object, "gboost") && length(found$names)) {
+    key <- toString(paste(found$labels, "=", found$names))
+    text <- paste0(text, "\nClasses: ", key, "\n")
+  }
+  structure(text, class = "gboost_report")
+}
+
+print.gboost_report <- function(x, ...) {
+  cat(x)
+  invisible(x)
+}

@@ -1,0 +1,83 @@
+# The model object: a handle, the facts that the library gives about it, and
+# what only R knows (the formula, and the type of the response).
+
+number_facts <- c(
+  "n_features", "n_stages", "n_outputs", "classes", "start", "needs_offset",
+  "is_categorical", "feature_importances", "split_counts", "train_score",
+  "validation_score", "oob_scores", "oob_improvement"
+)
+text_facts <- c("feature_names", "class_names", "loss", "fitted_params")
+
+new_model <- function(handle, set = NULL, n_jobs = NULL) {
+  model <- native(
+    "facts", handle = handle, numbers = number_facts, texts = text_facts
+  )
+  names(model) <- c(number_facts, text_facts[-4L], "params", "is_text")
+  counts <- c("n_features", "n_stages", "n_outputs")
+  model[counts] <- lapply(model[counts], as.integer)
+  model$needs_offset <- model$needs_offset == 1
+  model$is_categorical <- model$is_categorical == 1
+  model$labels <- model$classes
+  model$classes <- class_values(model, set$response)
+  model$handle <- handle
+  model$design <- set$design
+  model$threads <- if (!is.null(n_jobs)) threads_text(n_jobs)
+  structure(model, class = "gboost")
+}
+
+threads_text <- function(n_jobs) {
+  params_text(list(n_jobs = n_jobs))
+}
+
+# What to predict for each class: a value of the response's own type.
+class_values <- function(model, response) {
+  names <- model$class_names
+  if (!length(names)) {
+    return(if (is.logical(response)) model$labels == 1 else model$labels)
+  }
+  # The library drops white space around a name.
+  levels <- as.character(levels(response))
+  own <- levels[match(names, trimws(levels, whitespace = "[\\h\\v]"))]
+  names[!is.na(own)] <- own[!is.na(own)]
+  factor(names, union(levels, names), ordered = is.ordered(response))
+}
+
+check_model <- function(model, name = "model") {
+  if (!inherits(model, "gboost")) {
+    refuse(
+      "argument", "`", name, "` must be a gboost model, not ", class(model)[1L]
+    )
+  }
+}
+
+feature_labels <- function(model) {
+  if (length(model$feature_names)) {
+    return(model$feature_names)
+  }
+  paste0("V", seq_len(model$n_features))
+}
+
+# Positions from 1, given names or positions.
+feature_positions <- function(model, features) {
+  known <- feature_labels(model)
+  if (is.numeric(features)) {
+    known <- seq_along(known)
+  }
+  positions <- match(features, known)
+  if (!length(positions)) {
+    refuse("argument", "no feature is given")
+  }
+  for (feature in features[is.na(positions)]) {
+    refuse("argument", "the model has no feature '", feature, "'")
+  }
+  positions
+}
+
+gboost_levels <- function(model, feature) {
+  check_model(model)
+  position <- feature_positions(model, feature)
+  if (length(position) != 1L) {
+    refuse("argument", "`feature` must be one name or position")
+  }
+  native("levels", handle = model$handle, feature = position - 1L)
+}

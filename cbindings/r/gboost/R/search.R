@@ -1,0 +1,150 @@
+# Folds, cross-validation and searches.
+
+gboost_folds <- function(y, folds = 5L, test_size = NULL, group = NULL,
+                         stratify = !is.numeric(y), shuffle = NULL,
+                         seed = NULL) {
+  rows <- NROW(y)
+  features <- list(x = matrix(0, rows, 1L), rows = rows)
+  options <- options_text(
+    cv = if (is.null(test_size) || !missing(folds)) folds,
+    test_size = test_size, shuffle = shuffle, random_state = seed,
+    stratify = if (is.null(group) || !missing(stratify)) stratify
+  )
+  data <- with_fields(features, list(y = y, group = group))
+  folds <- native("split", data = data, options = options) + 1L
+  replace(folds, folds == 0L, NA)
+}
+
+# Folds numbered from 0, with -1 for rows that are never tested.
+own_folds <- function(folds, rows) {
+  if (!is.atomic(folds) || length(folds) != rows) {
+    refuse("argument", "`folds` must be a count, or have a value for each row")
+  }
+  numbers <- as.integer(if (is_text(folds)) as_classes(folds) else factor(folds))
+  replace(numbers, is.na(numbers), 0L) - 1L
+}
+
+gboost_range <- function(low, high, log = FALSE) {
+  ends <- c(low, high)
+  if (!is.numeric(ends) || length(ends) != 2L) {
+    refuse("argument", "`low` and `high` must each be one number")
+  }
+  kind <- if (flag(log, "log")) "loguniform" else "uniform"
+  if (is.integer(ends) && !log) {
+    kind <- "randint"
+    ends <- ends + c(0, 1)
+  }
+  structure(list(kind = kind, ends = ends), class = "gboost_range")
+}
+
+axis_text <- function(values, name) {
+  if (inherits(values, "gboost_range")) {
+    ends <- sprintf("%.17g", values$ends)
+    return(bracketed(ends, paste0(values$kind, "("), ")"))
+  }
+  bracketed(vapply(as.list(values %||% list(NULL)), param_text, "", name))
+}
+
+# A list of grids, each a named list of values to try.
+as_grids <- function(grid) {
+  if (is.data.frame(grid)) {
+    row <- function(i) lapply(grid, `[`, i)
+    return(lapply(seq_len(nrow(grid)), row))
+  }
+  grids <- if (is.null(names(grid))) grid else list(grid)
+  if (!is.list(grid) || !length(grid) || !all(vapply(grids, is.list, NA))) {
+    refuse(
+      "argument", "`grid` must be a named list of values to try, a list of ",
+      "those, or a data frame of candidates"
+    )
+  }
+  grids
+}
+
+grids_text <- function(grids) {
+  bracketed(vapply(grids, function(grid) {
+    check_named(grid, "entry of a grid")
+    dictionary(names(grid), unlist(Map(axis_text, grid, names(grid))))
+  }, ""))
+}
+
+score_columns <- c(
+  "mean_test_score", "std_test_score", "mean_train_score", "std_train_score",
+  "rank_test_score"
+)
+
+# Runs a search, or a cross-validation if `...` has no grid.
+cross_validate <- function(set, settings, folds, options, ...) {
+  is_count <- length(folds) == 1L
+  options$cv <- if (is_count) folds
+  results <- native(
+    "search",
+    is_new = TRUE, params = settings$text, loss = settings$loss, data = set$data,
+    options = do.call(options_text, options),
+    folds = if (!is_count) own_folds(folds, set$data$rows),
+    numbers = c(score_columns, "test_scores", "train_scores", "best_index"), ...
+  )
+  c(results$numbers, results[-1L])
+}
+
+gboost_cv <- function(x, y = NULL, ..., data = NULL, weights = NULL,
+                      offset = NULL, group = NULL, params = list(), folds = 5L,
+                      metric = NULL, shuffle = NULL, stratify = NULL,
+                      seed = NULL) {
+  set <- training_set(environment(), parent.frame())
+  options <- list(
+    scoring = metric, shuffle = shuffle, stratify = stratify,
+    random_state = seed
+  )
+  settings <- fit_settings(params, list(...), set)
+  results <- cross_validate(set, settings, folds, options)
+  parts <- c("metric", "test_scores", "train_scores", score_columns[-5L])
+  structure(results[parts], class = "gboost_cv")
+}
+
+# A column for each parameter that is searched, with NA for none.
+candidate_table <- function(changes) {
+  names <- sort(unique(unlist(lapply(changes, names))))
+  column <- function(name) {
+    unlist(lapply(changes, function(params) params[[name]] %||% NA))
+  }
+  sapply(names, column, simplify = FALSE)
+}
+
+gboost_search <- function(x, y = NULL, grid, ..., data = NULL, weights = NULL,
+                          offset = NULL, group = NULL, params = list(),
+                          folds = 5L, metric = NULL, shuffle = NULL,
+                          stratify = NULL, seed = NULL, draws = NULL,
+                          refit = TRUE, progress = NULL) {
+  set <- training_set(environment(), parent.frame())
+  options <- list(
+    scoring = metric, shuffle = shuffle, stratify = stratify,
+    random_state = seed, n_iter = draws
+  )
+  settings <- fit_settings(params, list(...), set)
+  results <- cross_validate(
+    set, settings, folds, options,
+    grid = grids_text(as_grids(grid)), refit = flag(refit, "refit"),
+    on_score = checked_progress(progress, c("done", "total"))
+  )
+  changes <- lapply(results$params, read_params)
+  best <- results$best_index + 1
+  table <- c(candidate_table(changes), results[c(score_columns, "error")])
+  by_fold <- function(scores) matrix(scores, length(changes), byrow = TRUE)
+  search <- list(
+    metric = results$metric, results = as.data.frame(table),
+    test_scores = by_fold(results$test_scores),
+    train_scores = by_fold(results$train_scores),
+    best_index = as.integer(best), best_params = changes[[best]],
+    best_score = results$mean_test_score[best],
+    model = if (refit) new_model(results$best, set, settings$n_jobs)
+  )
+  structure(search, class = "gboost_search")
+}
+
+predict.gboost_search <- function(object, ...) {
+  if (is.null(object$model)) {
+    refuse("argument", "the search has no model, because `refit` was FALSE")
+  }
+  predict(object$model, ...)
+}

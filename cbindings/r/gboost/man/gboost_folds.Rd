@@ -1,0 +1,23 @@
+\name{gboost_folds}
+\alias{gboost_folds}
+\title{Deal rows into folds}
+\description{Makes folds, or one split into training and test rows. The draw
+depends on \code{seed}, not on \code{\link{set.seed}}.}
+\usage{
+gboost_folds(y, folds = 5L, test_size = NULL, group = NULL,
+             stratify = !is.numeric(y), shuffle = NULL, seed = NULL)
+}
+\arguments{
+\item{y}{The response.}
+\item{folds}{The number of folds.}
+\item{test_size}{The share of rows to test in one split, in place of folds.}
+\item{group}{Each row's group. Groups are kept whole.}
+\item{stratify}{Whether each fold gets its share of every class.}
+\item{shuffle}{With \code{FALSE}, folds are blocks in the order of the rows.}
+\item{seed}{A whole number; by default 0.}
+}
+\value{For each row, the fold that tests it, from 1, or \code{NA}.}
+\examples{
+table(gboost_folds(iris$Species), iris$Species)
+is_test <- !is.na(gboost_folds(mtcars$mpg, test_size = 0.25))
+}

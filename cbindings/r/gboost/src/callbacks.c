@@ -1,0 +1,108 @@
+/* Callbacks into R. An error or interrupt must not jump over the library's frames, so it is held
+   back, the library is told to cancel, and check() resumes it once the library has returned. */
+#include "call.h"
+
+#include <R_ext/Utils.h>
+#include <setjmp.h>
+#include <string.h>
+
+static void catch_jump(void *landing, Rboolean jumped) {
+    if (jumped) longjmp(*(jmp_buf *)landing, 1);
+}
+
+/* Whether `body` ran to its end. No R code runs while a jump is waiting. */
+static int completes(call *c, SEXP (*body)(void *), void *question) {
+    jmp_buf landing;
+    if (c->jumping) return 0;
+    if (setjmp(landing)) {
+        c->jumping = 1;
+        return 0;
+    }
+    R_UnwindProtect(body, question, catch_jump, &landing, c->jump);
+    return 1;
+}
+
+static SEXP check_interrupt(void *unused) {
+    (void)unused;
+    R_CheckUserInterrupt();
+    return R_NilValue;
+}
+
+static int32_t is_interrupted(void *user) {
+    return !completes(user, check_interrupt, NULL);
+}
+
+static SEXP copy_to_r(const double *values, size_t count) {
+    SEXP copy = new_doubles((double)count);
+    if (count) memcpy(REAL(copy), values, count * sizeof *values);
+    return copy;
+}
+
+struct report {
+    SEXP function;
+    const double *values;
+    size_t count;
+    gb_flow flow;
+};
+
+static SEXP deliver(void *pointer) {
+    struct report *report = pointer;
+    SEXP values = PROTECT(copy_to_r(report->values, report->count));
+    SEXP goes_on = Rf_eval(PROTECT(Rf_lang2(report->function, values)), R_BaseEnv);
+    report->flow = Rf_asLogical(goes_on) ? GB_CONTINUE : GB_STOP;
+    UNPROTECT(2);
+    return R_NilValue;
+}
+
+static gb_flow tell(call *c, const char *function, const double *values, size_t count) {
+    struct report report = {item(c->args, function), values, count, GB_CONTINUE};
+    return completes(c, deliver, &report) ? report.flow : GB_CANCEL;
+}
+
+static gb_flow report_stage(const gb_progress *p, void *user) {
+    const double values[] = {(double)p->stage, (double)p->stages, p->train_loss,
+                             p->validation_loss, p->oob_improvement};
+    return tell(user, "on_stage", values, sizeof values / sizeof *values);
+}
+
+gb_flow report_search(size_t done, size_t total, void *user) {
+    const double values[] = {(double)done, (double)total};
+    return tell(user, "on_score", values, sizeof values / sizeof *values);
+}
+
+struct loss_question {
+    SEXP function;
+    const double *labels, *raw;
+    size_t rows;
+    double *answers[3];
+};
+
+/* The function is wrapped in R, so it gives three items, each NULL or `rows` doubles. */
+static SEXP ask_loss(void *pointer) {
+    struct loss_question *q = pointer;
+    SEXP labels = PROTECT(copy_to_r(q->labels, q->rows));
+    SEXP raw = PROTECT(copy_to_r(q->raw, q->rows));
+    SEXP answers = PROTECT(Rf_eval(PROTECT(Rf_lang3(q->function, labels, raw)), R_BaseEnv));
+    for (int i = 0; i < 3; i++) {
+        SEXP answer = VECTOR_ELT(answers, i);
+        if (q->rows && (size_t)Rf_xlength(answer) == q->rows)
+            memcpy(q->answers[i], REAL_RO(answer), q->rows * sizeof(double));
+    }
+    UNPROTECT(4);
+    return R_NilValue;
+}
+
+static int32_t custom_loss(const double *labels, const double *raw, size_t rows, double *gradient,
+                           double *hessian, double *loss, void *user) {
+    call *c = user;
+    struct loss_question q = {item(c->args, "loss"), labels, raw, rows, {gradient, hessian, loss}};
+    return !completes(c, ask_loss, &q);
+}
+
+void set_callbacks(call *c) {
+    check(c, gb_set_cancel(c->model, is_interrupted, c, &c->err));
+    if (!Rf_isNull(item(c->args, "on_stage")))
+        check(c, gb_set_progress(c->model, report_stage, c, &c->err));
+    if (!Rf_isNull(item(c->args, "loss")))
+        check(c, gb_set_loss(c->model, custom_loss, c, &c->err));
+}

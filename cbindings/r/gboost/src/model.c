@@ -1,0 +1,56 @@
+/* Fitting, predicting, and models to and from files. */
+#include "call.h"
+
+SEXP r_version(call *c) {
+    (void)c;
+    return Rf_mkString(gb_version());
+}
+
+SEXP r_fit(call *c) {
+    gb_model *m = own_model(c);
+    borrow_data(c, "data", &c->data);
+    borrow_data(c, "valid", &c->valid);
+    check(c, gb_fit_data(m, c->data, c->valid, &c->err));
+    return new_handle(c, &c->model);
+}
+
+/* In the library's order: by stage if "staged" gives their number, then by row. */
+SEXP r_predict(call *c) {
+    gb_model *m = own_model(c);
+    gb_output kind = (gb_output)size_arg(c, "kind");
+    size_t stages = size_arg(c, "stages"), staged = size_arg(c, "staged"), width;
+    size_t rows = borrow_data(c, "data", &c->data);
+    check(c, gb_output_width(m, kind, stages, &width, &c->err));
+    SEXP out = PROTECT(new_doubles((double)rows * (double)width * (staged ? (double)staged : 1)));
+    check(c, staged ? gb_predict_staged(m, c->data, kind, REAL(out), XLENGTH(out), &c->err)
+                    : gb_predict_data(m, c->data, kind, stages, REAL(out), XLENGTH(out), &c->err));
+    UNPROTECT(1);
+    return out;
+}
+
+/* Paths go to the file system as R has them, not as UTF-8. */
+static const char *path_arg(call *c) {
+    return Rf_translateChar(STRING_ELT(item(c->args, "file"), 0));
+}
+
+SEXP r_save(call *c) {
+    check(c, gb_save(shared_model(c), path_arg(c), &c->err));
+    return R_NilValue;
+}
+
+SEXP r_load(call *c) {
+    check(c, gb_load(path_arg(c), &c->model, &c->err));
+    return new_handle(c, &c->model);
+}
+
+SEXP r_export(call *c) {
+    const gb_model *m = shared_model(c);
+    check(c, gb_export(m, text_arg(c, "format"), text_arg(c, "options"), empty_buffer(c), &c->err));
+    return buffer_bytes(c);
+}
+
+SEXP r_import(call *c) {
+    SEXP bytes = item(c->args, "bytes");
+    check(c, gb_import(text_arg(c, "format"), RAW(bytes), XLENGTH(bytes), &c->model, &c->err));
+    return new_handle(c, &c->model);
+}

@@ -1,0 +1,1 @@
+tinytest::test_package("gboost")
