@@ -21,6 +21,7 @@ SECTIONS = {
     "search": "search:run",
     "preset": "preset:run",
     "python": "from_python:run",
+    "r": "r_binding:run",
 }
 
 

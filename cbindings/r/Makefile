@@ -1,35 +1,38 @@
 # Builds, checks and lints the R package against an installed gboost.
 OUT ?= $(CURDIR)/build
-LIBRARY := $(OUT)/library
 VERSION := $(shell sed -n 's/^Version: //p' gboost/DESCRIPTION)
 TARBALL := gboost_$(VERSION).tar.gz
 WARNINGS := -Wall -Wextra -pedantic -Werror
-R_WITH_PACKAGE := R_LIBS="$(LIBRARY)$${R_LIBS:+:$$R_LIBS}" Rscript
+# Runs R in $(OUT), with the package from the given folder.
+rscript = cd $(OUT) && R_LIBS="$(OUT)/$(1)$${R_LIBS:+:$$R_LIBS}" Rscript
 
 .PHONY: example test lint probe tarball install
 
 example: install
-	cd $(OUT) && $(R_WITH_PACKAGE) $(CURDIR)/examples/tour.R
+	$(call rscript,library) $(CURDIR)/examples/tour.R
 
 # R CMD check runs the help pages' examples and the tests, and exits with 0 after a warning.
 test: tarball
 	cd $(OUT) && R CMD check --no-manual $(TARBALL) \
 	  || { cat gboost.Rcheck/00install.out gboost.Rcheck/tests/*.fail; exit 1; }
 	! grep '^Status:.*WARNING' $(OUT)/gboost.Rcheck/00check.log
-	cd $(OUT) && R_LIBS="$(OUT)/gboost.Rcheck$${R_LIBS:+:$$R_LIBS}" Rscript $(CURDIR)/examples/tour.R
+	awk '/^```/ { inside = /^```r$$/; next } inside' ../../docs/r.md > $(OUT)/page.R
+	$(call rscript,gboost.Rcheck) page.R > /dev/null
+	$(call rscript,gboost.Rcheck) $(CURDIR)/examples/tour.R > /dev/null
 
 # lintr learns the package's own names from the installed package.
 lint: install
 	$(CC) -std=c11 $(WARNINGS) -fsyntax-only gboost/src/*.c $$(pkg-config --cflags gboost) \
 	  $$(R CMD config --cppflags | sed 's/-I/-isystem /g')
-	$(R_WITH_PACKAGE) -e 'lints <- lintr::lint_dir(); print(lints); quit(status = length(lints) > 0)'
+	$(call rscript,library) -e 'lints <- lintr::lint_dir("$(CURDIR)", exclusions = list("build"))' \
+	  -e 'print(lints); quit(status = length(lints) > 0)'
 
 tarball:
-	mkdir -p $(LIBRARY)
+	mkdir -p $(OUT)/library
 	cd $(OUT) && R CMD build $(CURDIR)/gboost
 
 install: tarball
-	R CMD INSTALL --library=$(LIBRARY) $(OUT)/$(TARBALL)
+	R CMD INSTALL --library=$(OUT)/library $(OUT)/$(TARBALL)
 
 probe:
 	command -v pkg-config

@@ -1,5 +1,5 @@
 # Describes the caller's data to src/data.c. Features are never copied: `x` is
-# a double matrix, a compressed sparse matrix, or a list of vectors and matrices.
+# a double matrix, a sparse matrix, or a list of vectors and matrices.
 
 is_text <- function(values) {
   is.factor(values) || is.character(values)
@@ -31,11 +31,15 @@ block_names <- function(name, block) {
   paste(name, colnames(block) %||% seq_len(ncol(block)), sep = ".")
 }
 
-compressed <- function(x) {
-  if (inherits(x, c("dgCMatrix", "dgRMatrix"))) {
-    return(x)
+# For the classes of the package Matrix.
+s4_features <- function(x) {
+  if (!methods::is(x, "sparseMatrix")) {
+    return(features_of(methods::as(x, "matrix")))
   }
-  Reduce(methods::as, c("dMatrix", "generalMatrix", "CsparseMatrix"), x)
+  if (!inherits(x, c("dgCMatrix", "dgRMatrix"))) {
+    x <- Reduce(methods::as, c("dMatrix", "generalMatrix", "CsparseMatrix"), x)
+  }
+  list(x = x, rows = nrow(x), names = colnames(x))
 }
 
 features_of <- function(x) {
@@ -48,10 +52,8 @@ features_of <- function(x) {
     )
   } else if (is.data.frame(x)) {
     table_features(unclass(x), .row_names_info(x, 2L))
-  } else if (isS4(x) && methods::is(x, "sparseMatrix")) {
-    list(x = compressed(x), rows = nrow(x), names = colnames(x))
   } else if (isS4(x) && methods::is(x, "Matrix")) {
-    features_of(methods::as(x, "matrix"))
+    s4_features(x)
   } else if (typeof(x) %in% block_types && length(dim(x)) < 2L) {
     table_features(list(x), length(x))
   } else {
@@ -136,6 +138,11 @@ response_for <- function(y, class_names) {
   y
 }
 
+for_each_column <- function(data, test) {
+  blocks <- if (is.list(data$x)) data$x else list(data$x)
+  rep(vapply(blocks, test, NA), vapply(blocks, NCOL, 1L))
+}
+
 # The library reads a number in a text column as its own code for a level,
 # which in R would be a silent mistake.
 check_text_columns <- function(model, data) {
@@ -145,9 +152,8 @@ check_text_columns <- function(model, data) {
   if (by_name) {
     columns <- match(model$feature_names[features], data$names)
   }
-  blocks <- if (is.list(data$x)) data$x else list(data$x)
   is_numbers <- function(x) !is_text(x) && !(is.logical(x) && all(is.na(x)))
-  numeric <- rep(vapply(blocks, is_numbers, NA), vapply(blocks, NCOL, 1L))
+  numeric <- for_each_column(data, is_numbers)
   for (feature in features[which(numeric[columns])]) {
     refuse(
       "data", "column '", feature_labels(model)[feature], "' has numbers, but ",

@@ -29,24 +29,23 @@ validation_data <- function(valid, set) {
   if (is.data.frame(valid) && !is.null(set$design)) {
     valid <- list(x = valid)
   }
-  if (is.data.frame(valid) || !is.list(valid) || is.null(valid[["x"]]) ||
-    !all(names(valid) %in% c("x", fields))) {
+  if (is.data.frame(valid) || !is_list_of(valid, c("x", fields))) {
     refuse(
       "argument", "`valid` must be list(x = , y = ), with any of weights, ",
       "offset and group, or a data frame if there is a formula"
     )
   }
-  blocks <- if (is.list(set$data$x)) set$data$x
+  text <- for_each_column(set$data, is_text)
   unfitted <- list(
     design = set$design, class_names = set$data$class_names,
-    feature_names = set$data$names, n_features = column_count(set$data),
-    is_text = rep(vapply(blocks, is_text, NA), vapply(blocks, NCOL, 1L))
+    feature_names = set$data$names, n_features = length(text), is_text = text
   )
   model_data(unfitted, valid$x, valid[names(valid) != "x"], fields)
 }
 
-column_count <- function(data) {
-  if (is.list(data$x)) sum(vapply(data$x, NCOL, 1L)) else ncol(data$x)
+# Whether a list has the first of these names, and none but these.
+is_list_of <- function(value, parts) {
+  is.list(value) && !is.null(value[[parts[1L]]]) && all(names(value) %in% parts)
 }
 
 # Gives C three items, each NULL or one double for each row.
@@ -55,8 +54,7 @@ checked_loss <- function(loss) {
   function(y, raw) {
     answer <- loss(y, raw)
     parts <- c("gradient", "hessian", "loss")
-    if (!is.list(answer) || is.null(answer[["gradient"]]) ||
-      !all(names(answer) %in% parts)) {
+    if (!is_list_of(answer, parts)) {
       refuse(
         "argument", "a loss function must return list(gradient = ), with or ",
         "without hessian and loss"
@@ -105,8 +103,10 @@ fit_settings <- function(params, more, set, previous = NULL) {
       name = "loss"
     )
     if (!name %in% c("log_loss", "exponential", "custom")) {
-      refuse("data", "the response is a factor or text, but ", name,
-        " is a loss for numbers")
+      refuse(
+        "data", "the response is a factor or text, but ", name,
+        " is a loss for numbers"
+      )
     }
   }
   list(

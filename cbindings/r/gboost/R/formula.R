@@ -138,7 +138,7 @@ formula_data <- function(formula, frame, arguments, caller) {
   }
   design <- new_design(formula, frame, expressions)
   if (!is.null(fields$offset) && !is.null(design$fields$offset)) {
-    refuse("argument", "give the offset in the formula or as `offset`, not both")
+    refuse("argument", "the offset is both in the formula and in `offset`")
   }
   fields <- design_fields(design, frame, fields, names(design$fields))
   list(

@@ -78,7 +78,7 @@ print.summary.gboost <- function(x, digits = 4L, top = 20L, ...) {
 
 print.gboost_cv <- function(x, digits = 4L, ...) {
   folds <- length(x$test_scores)
-  cat("Cross-validated ", x$metric, ", ", counted(folds, "fold"), "\n", sep = "")
+  writeLines(paste0("Cross-validated ", x$metric, ", ", counted(folds, "fold")))
   table <- rbind(
     test = c(x$test_scores, x$mean_test_score, x$std_test_score),
     train = c(x$train_scores, x$mean_train_score, x$std_train_score)
@@ -100,7 +100,7 @@ print.gboost_search <- function(x, digits = 4L, top = 10L, ...) {
       "Best ", x$metric, ": ", format(x$best_score, digits = digits), " with ",
       params_line(x$best_params, digits)
     ),
-    if (length(failed)) paste0(length(failed), " failed, such as: ", failed[1L]),
+    if (length(failed)) paste(length(failed), "failed, such as:", failed[1L]),
     ""
   ))
   hidden <- c("error", "std_train_score", "rank_test_score")

@@ -20,7 +20,8 @@ own_folds <- function(folds, rows) {
   if (!is.atomic(folds) || length(folds) != rows) {
     refuse("argument", "`folds` must be a count, or have a value for each row")
   }
-  numbers <- as.integer(if (is_text(folds)) as_classes(folds) else factor(folds))
+  folds <- factor(if (is_text(folds)) as_classes(folds) else folds)
+  numbers <- as.integer(folds)
   replace(numbers, is.na(numbers), 0L) - 1L
 }
 
@@ -82,7 +83,8 @@ cross_validate <- function(set, settings, folds, options, ...) {
     is_new = TRUE, params = settings$text, loss = settings$loss, data = set$data,
     options = do.call(options_text, options),
     folds = if (!is_count) own_folds(folds, set$data$rows),
-    numbers = c(score_columns, "test_scores", "train_scores", "best_index"), ...
+    numbers = c(score_columns, "test_scores", "train_scores", "best_index"),
+    ...
   )
   c(results$numbers, results[-1L])
 }

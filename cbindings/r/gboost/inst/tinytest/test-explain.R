@@ -1,5 +1,5 @@
 cars <- transform(mtcars, cyl = factor(cyl), idle = 0)
-fit <- gboost(mpg ~ wt + cyl + hp + idle, cars, n_estimators = 30, subsample = 0.8)
+fit <- gboost(mpg ~ wt + cyl + hp + idle, cars, subsample = 0.8)
 flowers <- gboost(Species ~ ., iris, n_estimators = 5)
 
 shap <- predict(fit, cars, "shap")

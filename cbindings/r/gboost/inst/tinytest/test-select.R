@@ -7,7 +7,7 @@ expect_equal(
 )
 expect_equal(gboost_score(fit, mtcars), 1 - var(errors) / var(mtcars$mpg))
 expect_equivalent(
-  gboost_score(predict(fit, mtcars), mtcars$mpg, metric = "mse", weights = 1:32),
+  gboost_score(mtcars$mpg - errors, mtcars$mpg, metric = "mse", weights = 1:32),
   weighted.mean(errors^2, 1:32)
 )
 expect_equal(gboost_score_staged(fit, mtcars, metric = "mse"), fit$train_score)
@@ -49,7 +49,8 @@ expect_true(all(table(folds, iris$Species) == 10))
 expect_false(identical(gboost_folds(iris$Species, 5, seed = 1), folds))
 expect_identical(sum(!is.na(gboost_folds(1:100, test_size = 0.2))), 20L)
 group <- rep(letters[1:10], 3)
-expect_true(all(rowSums(table(group, gboost_folds(1:30, group = group)) > 0) == 1))
+spread <- table(group, gboost_folds(1:30, group = group))
+expect_true(all(spread %in% c(0, 3)))
 
 # Cross-validation and search against separate fits.
 folds <- rep(1:4, 8)
@@ -63,7 +64,7 @@ by_hand <- function(...) {
 cv <- gboost_cv(mpg ~ ., mtcars, folds = folds, metric = "mae", max_depth = 2)
 expect_equal(cv$test_scores, by_hand(max_depth = 2))
 expect_stdout(print(cv), "mae, 4 folds")
-expect_true(gboost_cv(Species ~ ., iris, n_estimators = 10)$mean_test_score > 0.9)
+expect_true(gboost_cv(Species ~ ., iris)$mean_test_score > 0.9)
 
 search <- function(grid, ...) {
   gboost_search(mpg ~ ., mtcars, grid, folds = folds, metric = "mae", ...)
@@ -81,7 +82,8 @@ best <- gboost(mpg ~ ., mtcars, params = found$best_params)
 expect_identical(predict(found, mtcars), predict(best, mtcars))
 expect_stdout(print(found), "4 candidates")
 
-listed <- search(data.frame(max_depth = 1:2, subsample = c(0.5, 7)), refit = FALSE)
+candidates <- data.frame(max_depth = 1:2, subsample = c(0.5, 7))
+listed <- search(candidates, refit = FALSE)
 expect_identical(grepl("subsample", listed$results$error), c(FALSE, TRUE))
 expect_error(predict(listed, mtcars), "refit")
 ranges <- list(
@@ -92,5 +94,7 @@ drawn <- search(ranges, draws = 12, n_estimators = 5)$results
 expect_true(all(drawn$learning_rate >= 0.01 & drawn$learning_rate <= 1))
 expect_identical(sort(unique(drawn$max_depth)), 1:2)
 squared <- function(y, raw) list(gradient = raw - y)
-custom <- gboost_cv(mpg ~ ., mtcars, folds = folds, metric = "mae", loss = squared)
+custom <- gboost_cv(
+  mpg ~ ., mtcars, folds = folds, metric = "mae", loss = squared
+)
 expect_equal(custom$test_scores, by_hand(loss = squared))
