@@ -100,6 +100,11 @@ as_classes <- function(values) {
   factor(values, sort(unique(enc2utf8(values)), method = "radix"))
 }
 
+# A data frame of one column, such as data["y"], stands for that column.
+as_column <- function(values) {
+  if (is.data.frame(values) && length(values) == 1L) values[[1L]] else values
+}
+
 # Adds `fields`: any of y, weights, offset and group.
 with_fields <- function(data, fields) {
   y <- fields[["y"]]
@@ -193,7 +198,7 @@ model_data <- function(model, x, fields, wanted = names(fields)) {
     check_text_columns(model, data)
   }
   if (!is.null(fields[["y"]])) {
-    fields$y <- response_for(fields$y, model$class_names)
+    fields$y <- response_for(as_column(fields$y), model$class_names)
   } else if ("y" %in% wanted) {
     refuse("data", "the response `y` is missing")
   }

@@ -12,6 +12,7 @@ training_set <- function(arguments, caller) {
   } else {
     refuse("argument", "`data` goes with a formula; with features, give `y`")
   }
+  set$fields <- lapply(set$fields, as_column)
   y <- set$fields[["y"]]
   if (is.null(y)) {
     refuse("data", "the response `y` is missing")

@@ -45,10 +45,13 @@ evaluate <- function(names, object, x, y, weights = NULL, offset = NULL,
     class_names <- as.character(object$classes)
     return(list(answer = answer, labels = object$labels, names = class_names))
   }
+  if (inherits(object, "gboost_search")) {
+    refuse("argument", "a search is not a model: use its `$model`")
+  }
   if (!is.null(offset) || !is.null(stages) || (!is.null(x) && !is.null(y))) {
     refuse("argument", "features, `offset` and `stages` need a model")
   }
-  fields["y"] <- list(y %||% x)
+  fields["y"] <- list(as_column(y %||% x))
   arrays <- evaluation_arrays(object, fields)
   list(
     answer = native("evaluate", arrays = arrays, names = names),

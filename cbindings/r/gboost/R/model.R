@@ -21,6 +21,8 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   model$classes <- class_values(model, set$response)
   model$handle <- handle
   model$design <- set$design
+  # Whether a row of numbers needs no work in R.
+  model$is_plain <- is.null(set$design) && !any(model$is_text)
   model$threads <- if (!is.null(n_jobs)) threads_text(n_jobs)
   structure(model, class = "gboost")
 }

@@ -17,7 +17,7 @@ refuse <- function(kind, ...) {
 
 # Called from C.
 raise_status <- function(status, message) {
-  if (grepl("\\b(row|column|feature) [0-9]", message)) {
+  if (grepl("\\b(row|column|feature|class) [0-9]", message)) {
     message <- paste(message, "(positions count from 0)")
   }
   refuse(error_kinds[status], message)

@@ -15,7 +15,7 @@ draw_curves <- function(x, curves, ours, ...) {
   style <- list(col = line_colours(ncol(curves)), lty = 1L, lwd = 2)
   style <- utils::modifyList(style, list(...))[names(style)]
   type <- if (length(x) > 1L) "l" else "p"
-  lines <- list(x = x, y = curves, type = type, pch = 16L, las = 1L)
+  lines <- list(x = x, y = curves, type = type, pch = 16L)
   if (ncol(curves) > 1L) {
     # Room for the legend.
     span <- range(curves, finite = TRUE)
@@ -40,7 +40,12 @@ fit_labels <- function(labels) {
 }
 
 plot_loss <- function(model, ...) {
-  curves <- do.call(cbind, loss_curves(model))
+  curves <- loss_curves(model)
+  # The out-of-bag loss is a noisy stand-in for the validation loss.
+  if (!is.null(curves$validation)) {
+    curves[["out-of-bag"]] <- NULL
+  }
+  curves <- do.call(cbind, curves)
   if (is.null(curves)) {
     refuse("argument", "the model has no record of its losses")
   }

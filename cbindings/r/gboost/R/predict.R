@@ -9,7 +9,7 @@ output_kinds <- c(
 # The names of an output's columns; NULL if it is a vector.
 output_names <- function(model, type) {
   by_class <- type == "probability" ||
-    (type %in% c("raw", "link", "shap") && model$n_outputs > 1L)
+    (model$n_outputs > 1L && type %in% c("raw", "link", "shap"))
   if (by_class) as.character(model$classes)
 }
 
@@ -32,7 +32,18 @@ shaped_shap <- function(values, model, rows) {
   values
 }
 
-shaped <- function(values, model, type, rows, staged) {
+shaped_leaves <- function(values, model, rows, stages) {
+  trees <- (stages %||% model$n_stages) * model$n_outputs
+  by_row(as.integer(values), rows, if (rows) length(values) / rows else trees)
+}
+
+shaped <- function(values, model, type, rows, stages = NULL, staged = NULL) {
+  if (type == "shap") {
+    return(shaped_shap(values, model, rows))
+  }
+  if (type == "leaf") {
+    return(shaped_leaves(values, model, rows, stages))
+  }
   columns <- output_names(model, type)
   if (length(columns)) {
     values <- by_row(values, rows, length(columns), staged)
@@ -52,6 +63,40 @@ stage_count <- function(stages, model) {
   if (!is.null(stages)) whole_number(stages, "stages", 1, model$n_stages)
 }
 
+# The number of stages if `staged`, or else NULL.
+staged_count <- function(staged, model, type, stages) {
+  if (!flag(staged, "staged")) {
+    return(NULL)
+  }
+  if (!is.null(stages) || type %in% c("leaf", "shap")) {
+    refuse("argument", "`staged` goes with neither `stages`, leaves nor SHAP")
+  }
+  model$n_stages
+}
+
+output_type <- function(type, model) {
+  if (length(type) != 1L || !type %in% names(output_kinds)) {
+    type <- choice(type, "type", names(output_kinds))
+  }
+  if (type == "class" && !length(model$labels)) {
+    refuse("argument", "type = \"class\" needs a classifier")
+  }
+  type
+}
+
+predict_data <- function(model, newdata, type, offset, stages, staged, n_jobs) {
+  wanted <- if (type != "leaf") "offset"
+  data <- model_data(model, newdata, list(offset = offset), wanted)
+  staged <- staged_count(staged, model, type, stages)
+  threads <- if (is.null(n_jobs)) model$threads else threads_text(n_jobs)
+  values <- native(
+    "predict",
+    handle = model$handle, data = data, kind = output_kinds[[type]],
+    params = threads, stages = stage_count(stages, model), staged = staged
+  )
+  shaped(values, model, type, data$rows, stages, staged)
+}
+
 predict.gboost <- function(object, newdata, type = "response", ...,
                            offset = NULL, stages = NULL, staged = FALSE,
                            n_jobs = NULL) {
@@ -63,33 +108,16 @@ predict.gboost <- function(object, newdata, type = "response", ...,
   }
   # Without its class, `$` looks for no method, which counts in one-row calls.
   model <- unclass(object)
-  if (!missing(type)) {
-    type <- choice(type, "type", names(output_kinds))
+  type <- output_type(type, model)
+  if (model$is_plain && is.null(offset) && is.null(stages) && missing(staged)) {
+    values <- native(
+      "predict_row",
+      handle = model$handle, x = newdata, names = model$feature_names,
+      kind = output_kinds[[type]]
+    )
+    if (!is.null(values)) {
+      return(shaped(values, model, type, 1L))
+    }
   }
-  if (type == "class" && !length(model$labels)) {
-    refuse("argument", "type = \"class\" needs a classifier")
-  }
-  staged <- if (!missing(staged) && flag(staged, "staged")) model$n_stages
-  if (!is.null(staged) && !is.null(stages)) {
-    refuse("argument", "give `stages` or `staged`, not both")
-  }
-  wanted <- if (type != "leaf") "offset"
-  data <- model_data(model, newdata, list(offset = offset), wanted)
-  threads <- if (is.null(n_jobs)) model$threads else threads_text(n_jobs)
-  values <- native(
-    "predict",
-    handle = model$handle, data = data, kind = output_kinds[[type]],
-    params = threads,
-    stages = stage_count(stages, model), staged = staged
-  )
-  switch(type,
-    shap = shaped_shap(values, model, data$rows),
-    leaf = shaped_leaves(values, model, data$rows, stages),
-    shaped(values, model, type, data$rows, staged)
-  )
-}
-
-shaped_leaves <- function(values, model, rows, stages) {
-  trees <- (stages %||% model$n_stages) * model$n_outputs
-  by_row(as.integer(values), rows, if (rows) length(values) / rows else trees)
+  predict_data(model, newdata, type, offset, stages, staged, n_jobs)
 }

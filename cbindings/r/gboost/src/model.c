@@ -28,6 +28,27 @@ SEXP r_predict(call *c) {
     return out;
 }
 
+static int is_plain_row(SEXP x, SEXP features) {
+    if (!Rf_isReal(x) || Rf_isObject(x) || !Rf_isMatrix(x) || Rf_nrows(x) != 1) return 0;
+    SEXP names = Rf_GetColNames(Rf_getAttrib(x, R_DimNamesSymbol));
+    return Rf_isNull(names) || XLENGTH(features) == 0 || R_compute_identical(names, features, 0);
+}
+
+/* The low-latency path. NULL unless "x" is one row of doubles in the order of "names". */
+SEXP r_predict_row(call *c) {
+    SEXP x = item(c->args, "x");
+    if (!is_plain_row(x, item(c->args, "names"))) return R_NilValue;
+    const gb_model *m = shared_model(c);
+    gb_output kind = (gb_output)size_arg(c, "kind");
+    size_t width;
+    check(c, gb_output_width(m, kind, 0, &width, &c->err));
+    SEXP out = PROTECT(new_doubles((double)width));
+    check(c, gb_predict_row(m, REAL_RO(x), GB_F64, XLENGTH(x), NULL, kind, REAL(out), width,
+                            &c->err));
+    UNPROTECT(1);
+    return out;
+}
+
 /* Paths go to the file system as R has them, not as UTF-8. */
 static const char *path_arg(call *c) {
     return Rf_translateChar(STRING_ELT(item(c->args, "file"), 0));

@@ -22,6 +22,15 @@ expect_identical(predict(fit, counts > 0), predict(fit, (counts > 0) + 0))
 expect_identical(predict(fit, doubles[, 3:1]), expected)
 expect_identical(predict(fit, unname(doubles)), expected)
 expect_identical(predict(fit, doubles[7, 3:1]), expected[7])
+for (type in c("response", "leaf", "shap")) {
+  for (columns in list(1:3, 3:1)) {
+    expect_equal(
+      drop(predict(fit, doubles[7, columns, drop = FALSE], type)),
+      drop(as.matrix(predict(fit, doubles, type))[7, ]),
+      tolerance = 1e-12
+    )
+  }
+}
 expect_identical(predict(fit, as.list(doubles[7, ])), expected[7])
 expect_error(predict(fit, doubles[, -2]), "'b'", class = "gboost_data_error")
 nested <- gboost(y ~ m, data.frame(y, m = I(counts)), n_estimators = 40)
