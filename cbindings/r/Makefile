@@ -12,8 +12,11 @@ example: install
 	$(call rscript,library) $(CURDIR)/examples/tour.R
 
 # R CMD check runs the help pages' examples and the tests, and exits with 0 after a warning.
+# An empty repository keeps it off the network.
 test: tarball
-	cd $(OUT) && R CMD check --no-manual $(TARBALL) \
+	mkdir -p $(OUT)/cran/src/contrib && touch $(OUT)/cran/src/contrib/PACKAGES
+	echo 'options(repos = c(CRAN = "file://$(OUT)/cran"))' > $(OUT)/Rprofile
+	cd $(OUT) && R_PROFILE_USER=$(OUT)/Rprofile R CMD check --no-manual $(TARBALL) \
 	  || { cat gboost.Rcheck/00install.out gboost.Rcheck/tests/*.fail; exit 1; }
 	! grep '^Status:.*WARNING' $(OUT)/gboost.Rcheck/00check.log
 	awk '/^```/ { inside = /^```r$$/; next } inside' ../../docs/r.md > $(OUT)/page.R

@@ -80,8 +80,8 @@ cross_validate <- function(set, settings, folds, options, ...) {
   options$cv <- if (is_count) folds
   results <- native(
     "search",
-    is_new = TRUE, params = settings$text, loss = settings$loss, data = set$data,
-    options = do.call(options_text, options),
+    is_new = TRUE, params = settings$text, loss = settings$loss,
+    data = set$data, options = do.call(options_text, options),
     folds = if (!is_count) own_folds(folds, set$data$rows),
     numbers = c(score_columns, "test_scores", "train_scores", "best_index"),
     ...
