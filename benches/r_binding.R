@@ -1,8 +1,8 @@
-# Usage: Rscript r_binding.R LIBRARY FOLDER THREADS REPEATS CALL:ROWS...
+# Usage: Rscript r_binding.R LIBRARY FOLDER THREADS RUNS CALL:ROWS...
 # Prints the seconds of each call, on the table that r_binding.py left in FOLDER.
 arguments <- commandArgs(trailingOnly = TRUE)
 threads <- as.integer(arguments[3])
-repeats <- as.integer(arguments[4])
+runs <- as.integer(arguments[4])
 
 read_doubles <- function(name) {
   path <- file.path(arguments[2], name)
@@ -39,19 +39,19 @@ if (arguments[1] == "gboost") {
   from_frame <- as.matrix
 }
 
-# The best mean of some batches, each long enough for the clock.
+# The fastest run, as for C. Calls too short for the clock run in batches.
 best_seconds <- function(call) {
   batch <- function(calls) {
     started <- Sys.time()
     for (i in seq_len(calls)) call()
     as.double(Sys.time() - started, units = "secs") / calls
   }
-  first <- batch(1)
-  if (first > 1) {
-    return(first)
+  times <- batch(1)
+  calls <- if (times < 0.001) 20 else 1
+  while (length(times) < runs && sum(times) < 1) {
+    times <- c(times, batch(calls))
   }
-  calls <- ceiling(0.05 / min(replicate(2, batch(1))))
-  min(replicate(repeats, batch(calls)))
+  min(times)
 }
 
 some <- seq_len(min(10000, length(y)))

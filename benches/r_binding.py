@@ -19,6 +19,8 @@ PARAMS = (
 )
 NAMES = {"fit": "fit", "predict": "predict", "frame": "predict, data frame"}
 SCORED_MODEL_ROWS = 10_000
+# Runs for each of --repeats, as most calls here are short.
+RUNS = 10
 
 Task = tuple[str, int]
 
@@ -70,7 +72,7 @@ def _time_c(x: Array, y: Array, tasks: list[Task], options: Options) -> list[flo
     for name, rows in tasks:
         call = fit if name == "fit" else predict
         bound = partial(call, np.asfortranarray(x[:rows]), y[:rows])
-        seconds.append(best_seconds(bound, options.repeats + 3, budget=3))
+        seconds.append(best_seconds(bound, RUNS * options.repeats))
     return seconds
 
 
@@ -96,7 +98,8 @@ def run(options: Options) -> Results:
         for library, rscript in rscripts.items():
             command = [*rscript, ROOT / "benches/r_binding.R", library, folder]
             calls = (f"{name}:{rows}" for name, rows in tasks)
-            printed = _quietly(*command, options.threads, options.repeats, *calls)
+            runs = RUNS * options.repeats
+            printed = _quietly(*command, options.threads, runs, *calls)
             seconds[library] = [float(word) for word in printed.split()]
     _report(tasks, seconds, large)
     return {"tasks": tasks, "seconds": seconds}
