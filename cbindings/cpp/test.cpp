@@ -1,0 +1,275 @@
+// Tests of gboost.hpp. The Makefile runs them under AddressSanitizer, which also finds leaks.
+#include <array>
+#include <cmath>
+#include <gboost.hpp>
+#include <iostream>
+#include <numeric>
+#include <thread>
+
+#define CHECK(condition) check(condition, __LINE__, #condition)
+#define THROWS(expression, status, cause) \
+    check(throws([&] { expression; }, status, cause), __LINE__, #expression)
+
+namespace {
+
+using namespace gboost;
+using Doubles = std::vector<double>;
+using Strings = std::vector<std::string>;
+
+static_assert(!std::is_constructible<Numbers, Doubles>::value, "a temporary cannot be borrowed");
+static_assert(!std::is_constructible<Column, Doubles>::value, "a temporary cannot be borrowed");
+static_assert(std::is_nothrow_move_constructible<Model>::value, "vectors move models");
+
+int failures = 0;
+
+void check(bool holds, int line, const char *condition) {
+    if (holds) return;
+    std::cerr << "test.cpp:" << line << ": " << condition << '\n';
+    failures++;
+}
+
+bool throws(const std::function<void()> &body, gb_status status, const char *cause) {
+    try {
+        body();
+    } catch (const Error &error) {
+        if (error.status() == status && std::strstr(error.what(), cause)) return true;
+        std::cerr << error.status() << ": " << error.what() << '\n';
+    }
+    return false;
+}
+
+bool near(double a, double b) { return std::abs(a - b) <= 1e-6 * std::max(1.0, std::abs(b)); }
+
+const std::size_t rows = 140, cols = 3;
+
+// Whole features, of which the last does not matter, and a model of 20 stages.
+struct Regression {
+    Doubles x = Doubles(rows * cols), y = Doubles(rows);
+    Data data = Data::table(0);
+    Model model{"n_estimators=20"};
+
+    Regression() {
+        for (std::size_t i = 0; i < rows; i++) {
+            const double a = double(i % 7), b = double(i % 4);
+            x[i * cols] = a, x[i * cols + 1] = b, x[i * cols + 2] = double(i % 5);
+            y[i] = 3 * a + b * b;
+        }
+        data = Data::dense(x, rows, cols);
+        data.set("label", y);
+        model.fit(data);
+    }
+};
+
+void one_stump_by_hand() {
+    Model model("n_estimators=1 max_depth=1 learning_rate=0.5");
+    model.fit({1, 2, 3, 4}, 1, {0, 0, 4, 6});
+    // The mean is 2.5, and the two sides' means are 0 and 5.
+    CHECK(model.predict({0, 9}, 1) == Doubles({1.25, 3.75}));
+    CHECK(model.predict_row({9}) == 3.75);
+}
+
+template <class T> void keeps_sign_and_size(T low, T high) {
+    const std::array<T, 2> x = {{low, high}};
+    Data data = Data::dense(x, 2, 1);
+    data.set("label", {1, 2});
+    Model model("n_estimators=1 learning_rate=1");
+    model.fit(data);
+    CHECK(model.predict({double(low), double(high)}, 1) == Doubles({1, 2}));
+}
+
+void types() {
+    keeps_sign_and_size<float>(-0.5f, 0.25f);
+    keeps_sign_and_size<signed char>(-5, 5);
+    keeps_sign_and_size<short>(-500, 5);
+    keeps_sign_and_size<int>(-100000, 5);
+    keeps_sign_and_size<long long>(-(1LL << 40), 5);
+    keeps_sign_and_size<std::uint8_t>(5, UINT8_MAX);
+    keeps_sign_and_size<std::uint16_t>(5, UINT16_MAX);
+    keeps_sign_and_size<std::uint32_t>(5, UINT32_MAX);
+    keeps_sign_and_size<std::uint64_t>(5, 1ULL << 63);
+}
+
+void layouts_and_outputs_agree(const Regression &r) {
+    const Doubles all = r.model.predict(r.x, cols);
+    std::vector<float> transposed, entries;
+    std::vector<std::size_t> offsets = {0}, indices;
+    for (std::size_t col = 0; col < cols; offsets.push_back(indices.size()), col++)
+        for (std::size_t row = 0; row < rows; row++) {
+            transposed.push_back(float(r.x[row * cols + col]));
+            if (transposed.back() != 0) indices.push_back(row), entries.push_back(transposed.back());
+        }
+    const Layout by_column = Layout::ColumnMajor;
+    CHECK(r.model.predict(Data::dense(transposed, rows, cols, by_column)).values == all);
+    CHECK(r.model.predict(Data::sparse(offsets, indices, entries, rows, cols, by_column)).values == all);
+    CHECK(r.model.predict(Data::strided(&r.x[(rows - 1) * cols], rows, cols, -24, 8)).values ==
+          Doubles(all.rbegin(), all.rend()));
+
+    CHECK(r.model.predict_staged(r.data)(4, 7) == r.model.predict(r.data, Output::Value, 5)(7, 0));
+    CHECK(r.model.predict(r.data, Output::Leaf).cols == 20);
+    double shap[cols + 1];
+    r.model.predict_row(std::vector<int>{1, 1, 1}, shap, Output::Shap, {10});
+    CHECK(near(std::accumulate(shap, shap + cols + 1, 0.0), all[1] + 10));
+}
+
+void table_with_text_and_gaps() {
+    struct Person {
+        std::string town;
+        short age;
+        char code[4];
+    };
+    const std::vector<Person> people = {
+        {"Oslo", 20, "ab"}, {" Bern ", 20, "c"}, {"NA", -1, "c"}, {"", 60, "ab"}};
+    Data train = Data::table(4);
+    train.add_numbers("age", {people, &Person::age, -1});
+    train.add_strings("town", people, &Person::town, "NA");
+    train.add_fixed_text("code", people[0].code, 4, sizeof(Person));
+    train.set("label", {0, 1, 0, 1});
+    train.set_names("class_names", {"no", "yes"});
+    Model model("loss=log_loss n_estimators=5");
+    model.fit(train);
+    CHECK(model.levels(1) == Strings({"Bern", "Oslo"}));
+    CHECK(model.get_text("class_names") == Strings({"no", "yes"}));
+
+    const std::vector<int> towns = {1, 2, 0, 0};
+    const double ages[] = {20, 20, NAN, 60};
+    Data reordered = Data::table(4);
+    reordered.add_strings("code", {"ab", "c", "c", "ab"});
+    reordered.add_coded("town", {towns, 0}, {"Oslo", "Bern"}, 1);
+    reordered.add_numbers("age", ages);
+    const Matrix p = model.predict(train, Output::Probability);
+    CHECK(model.predict(reordered, Output::Probability).values == p.values);
+    const Doubles row = {20, model.level_code(1, "Bern"), model.level_code(2, "c")};
+    CHECK(model.predict_proba(row, 3)(0, 1) == p(1, 1));
+}
+
+void errors_name_their_cause(const Regression &r) {
+    THROWS(Model("max_dept=3"), GB_ERROR_PARAMETER, "max_depth");
+    THROWS(Model(std::string("max_depth=3\0junk", 16)), GB_ERROR_ARGUMENT, "NUL");
+    THROWS(Model().predict(r.data), GB_ERROR_NOT_FITTED, "fit");
+    THROWS(Model().fit(r.x, 2, r.y), GB_ERROR_ARGUMENT, "420 values, not 280");
+    THROWS(r.model.predict({1, 2, 3, 4}, 3), GB_ERROR_ARGUMENT, "rows of 3");
+    Doubles too_short(rows - 1);
+    THROWS(r.model.predict_into(r.data, too_short), GB_ERROR_BUFFER, "out");
+    THROWS(r.model.predict_row(r.x, {}, Output::Raw, {1, 2}), GB_ERROR_ARGUMENT, "offset");
+    THROWS(Data::dense(r.x, SIZE_MAX, 2), GB_ERROR_ARGUMENT, "overflow");
+    THROWS(Data::table(3).add_numbers("a", r.y), GB_ERROR_ARGUMENT, "column \"a\"");
+    THROWS(Evaluation({0, 1}, {0, 1}, {1}), GB_ERROR_ARGUMENT, "weights");
+    THROWS(Model::load("absent"), GB_ERROR_IO, "absent");
+    THROWS(Model::from_bytes("tree", "lightgbm"), GB_ERROR_FORMAT, "");
+}
+
+void copies_and_files(const Regression &r) {
+    Model copy = r.model;
+    copy.set_params("warm_start=true n_estimators=30");
+    copy.fit(r.data, r.data);
+    CHECK(copy.n_stages() == 30 && r.model.n_stages() == 20);
+    CHECK(r.model.params("n_estimators") == "20");
+    copy = r.model;
+    copy.save("model.gboost");
+    CHECK(Model::load("model.gboost").to_bytes() == r.model.to_bytes());
+    CHECK(Model::from_bytes(copy.to_bytes()).predict(r.x, cols) == r.model.predict(r.x, cols));
+    CHECK(copy.to_bytes("dot", "tree=3").find("digraph") != std::string::npos);
+}
+
+struct Mine {};
+
+bool throws_mine(const std::function<void()> &body) {
+    try {
+        body();
+    } catch (const Mine &) {
+        return true;
+    }
+    return false;
+}
+
+void exceptions_go_around_the_library(const Regression &r) {
+    Callbacks progress, cancel, loss, scored;
+    progress.progress = [](const Progress &) -> Flow { throw Mine(); };
+    cancel.cancel = []() -> bool { throw Mine(); };
+    loss.loss = [](const LossQuery &) { throw Mine(); };
+    scored.scored = [](std::size_t, std::size_t) -> Flow { throw Mine(); };
+    Model model = r.model;
+    model.set_params("n_estimators=1000000 learning_rate=0.00001");
+    CHECK(throws_mine([&] { model.fit(r.data, progress); }));
+    CHECK(throws_mine([&] { model.fit(r.data, cancel); }));
+    CHECK(throws_mine([&] { Model("loss=custom").fit(r.data, loss); }));
+    CHECK(throws_mine([&] { r.model.search(r.data, "", "", &model, {}, scored); }));
+    CHECK(throws_mine([&] { r.model.search(r.data, "", "", &model, {}, progress); }));
+    CHECK(model.n_stages() == 20);
+    model.set_params("n_estimators=2");
+    model.fit(r.data);
+    CHECK(model.n_stages() == 2);
+}
+
+void custom_loss_and_stopping(const Regression &r) {
+    Callbacks callbacks;
+    callbacks.loss = [](const LossQuery &q) {
+        for (std::size_t i = 0; i < q.raw.size(); i++) q.gradient[i] = q.raw[i] - q.labels[i];
+    };
+    callbacks.progress = [](const Progress &p) { return p.stage < 5 ? Flow::Continue : Flow::Stop; };
+    Model custom("loss=custom init=zero"), builtin("init=zero n_estimators=5");
+    custom.fit(r.data, callbacks);
+    builtin.fit(r.data);
+    CHECK(near(custom.predict(r.data, Output::Raw)(9, 0), builtin.predict(r.data)(9, 0)));
+}
+
+void cancelling_one_thread_leaves_the_other(const Regression &r) {
+    Doubles other;
+    std::thread thread([&] { other = r.model.permutation_importance(r.data, "", 200).values; });
+    Callbacks callbacks;
+    callbacks.cancel = [] { return true; };
+    THROWS(r.model.permutation_importance(r.data, "", 1000000, 0, callbacks), GB_ERROR_CANCELLED, "");
+    thread.join();
+    CHECK(other.front() > 0.5 && other.back() < 0.01);
+}
+
+void metrics_and_search(const Regression &r) {
+    const Doubles predicted = r.model.predict(r.x, cols);
+    double mae = 0;
+    for (std::size_t i = 0; i < rows; i++) mae += std::abs(predicted[i] - r.y[i]) / rows;
+    CHECK(near(r.model.score(r.data, "mae"), mae));
+    CHECK(near(r.model.score_staged(r.data, "mae").back(), mae));
+    CHECK(near(r.model.evaluate(r.data).metric("mae"), mae));
+    const Evaluation classes({0, 0, 1}, {0, 1, 1});
+    CHECK(classes.get("confusion_matrix") == Doubles({1, 1, 0, 1}));
+    CHECK(classes.report().find("recall") != std::string::npos);
+
+    const auto folds = r.data.split("cv=3");
+    Model best;
+    const Results results = r.model.search(r.data, "max_depth=[1, 4]", "", &best, folds);
+    CHECK(best.params("max_depth") == "4");
+    CHECK(best.cross_validate(r.data, "", folds).best_score() == results.best_score());
+    const auto sides = r.data.fold(folds, 2);
+    best.fit(sides.first);
+    CHECK(near(best.score(sides.second, results.text("metric")), results.get("test_scores")[5]));
+    CHECK(best.predict(sides.first).rows + best.predict(sides.second).rows == rows);
+}
+
+void partial_dependence(const Regression &r) {
+    const Matrix grid = r.model.dependence_grid(r.data, {1});
+    CHECK(grid.values == Doubles({0, 1, 2, 3}));
+    Doubles held = r.x;
+    for (std::size_t i = 0; i < rows; i++) held[i * cols + 1] = 3;
+    const Doubles predicted = r.model.predict(held, cols);
+    const double mean = std::accumulate(predicted.begin(), predicted.end(), 0.0) / rows;
+    CHECK(near(r.model.partial_dependence(&r.data, {1}, grid.values)(3, 0), mean));
+    // The features are independent, so the trees' own weights give the same mean.
+    CHECK(near(r.model.partial_dependence(nullptr, {1}, grid.values)(3, 0), mean));
+}
+
+}  // namespace
+
+int main() try {
+    one_stump_by_hand();
+    types();
+    table_with_text_and_gaps();
+    const Regression regression;
+    for (auto test : {layouts_and_outputs_agree, errors_name_their_cause, copies_and_files,
+                      exceptions_go_around_the_library, custom_loss_and_stopping,
+                      cancelling_one_thread_leaves_the_other, metrics_and_search, partial_dependence})
+        test(regression);
+    return failures != 0;
+} catch (const std::exception &error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
