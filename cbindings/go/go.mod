@@ -1,0 +1,3 @@
+module gboost
+
+go 1.24

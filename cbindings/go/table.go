@@ -1,0 +1,115 @@
+package gboost
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"runtime"
+	"unsafe"
+)
+
+// Column is one column for [Table].
+type Column struct {
+	name string
+	rows int
+	// start is the memory to borrow, or nil.
+	start *C.char
+	add   func(*C.gb_data, *runtime.Pinner, *C.gb_error) C.gb_status
+}
+
+// Table makes data from columns of equal length. Name every column, or none.
+func Table(columns ...Column) (*Data, error) {
+	if len(columns) == 0 {
+		return nil, failure(ErrArgument, "a table needs at least one column")
+	}
+	rows := columns[0].rows
+	d, err := emptyData(rows).build(func(out **C.gb_data, e *C.gb_error) C.gb_status {
+		return C.gb_data_table(C.size_t(rows), out, e)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, column := range columns {
+		err := d.edit(func(pinner *runtime.Pinner, e *C.gb_error) C.gb_status {
+			switch {
+			case column.add == nil:
+				refuse(ErrArgument, "column %d is a zero Column", i)
+			case column.rows != rows:
+				refuse(ErrData, "column %d (%q) has %d rows, but the first has %d",
+					i, column.name, column.rows, rows)
+			}
+			d.borrow(column.start)
+			return column.add(d.c, pinner, e)
+		})
+		if err != nil {
+			d.Close()
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// sentinel returns a copy of the one optional value that means missing.
+func sentinel[T any](missing []T) *T {
+	switch len(missing) {
+	case 0:
+		return nil
+	case 1:
+	default:
+		refuse(ErrArgument, "a column takes one value that means missing, not %d", len(missing))
+	}
+	value := missing[0]
+	return &value
+}
+
+// Numbers borrows a column of numbers. NaN is missing, and so is the value missing, if given.
+func Numbers[T Number](name string, values []T, missing ...T) Column {
+	return Member(name, values, func(value *T) *T { return value }, missing...)
+}
+
+// Member is [Numbers] for a member of each of a slice of structs, which it borrows in place.
+// The function returns that member's address, as in func(p *Person) *int { return &p.Age }.
+func Member[R any, T Number](name string, records []R, member func(*R) *T, missing ...T) Column {
+	start := address(first(records))
+	add := func(d *C.gb_data, _ *runtime.Pinner, e *C.gb_error) C.gb_status {
+		var value *T
+		stride := unsafe.Sizeof(records[0])
+		if start != nil {
+			value = member(&records[0])
+			if offset := uintptr(unsafe.Pointer(value)) - uintptr(unsafe.Pointer(start)); offset >= stride {
+				refuse(ErrArgument, "column %q: the member does not lie inside its record", name)
+			}
+		}
+		absent := address(sentinel(missing))
+		return C.bridge_add_numbers(d, optionalText(name), address(value), dtype[T](),
+			C.ptrdiff_t(stride), absent, e)
+	}
+	return Column{name, len(records), start, add}
+}
+
+// Coded borrows a categorical column in which firstCode + i stands for levels[i]. Any other code
+// must be NaN or the value missing.
+func Coded[T Number](name string, codes []T, levels []string, firstCode int32, missing ...T) Column {
+	start := address(first(codes))
+	add := func(d *C.gb_data, pinner *runtime.Pinner, e *C.gb_error) C.gb_status {
+		absent := address(sentinel(missing))
+		return C.bridge_add_coded(d, optionalText(name), start, dtype[T](),
+			C.ptrdiff_t(unsafe.Sizeof(codes[0])), absent,
+			texts(levels, pinner), length(levels), C.int32_t(firstCode), e)
+	}
+	return Column{name, len(codes), start, add}
+}
+
+// Strings is a categorical column of text. White space around a string is ignored. Blank strings
+// are missing, and so is the text missing, if given.
+func Strings(name string, values []string, missing ...string) Column {
+	add := func(d *C.gb_data, pinner *runtime.Pinner, e *C.gb_error) C.gb_status {
+		var absent *C.char
+		if value := sentinel(missing); value != nil {
+			absent = text(*value)
+		}
+		return C.gb_data_add_strings(d, optionalText(name), texts(values, pinner),
+			C.ptrdiff_t(unsafe.Sizeof(absent)), absent, e)
+	}
+	return Column{name, len(values), nil, add}
+}
