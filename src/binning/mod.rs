@@ -101,9 +101,11 @@ impl Binned {
         let (mut bytes, mut scattered, mut sorted) = (Vec::new(), Vec::new(), Vec::new());
         for feature in (0..binners.len()).filter(|&feature| varies[feature]) {
             let (column, binner) = (&train[feature], &binners[feature]);
+            let quarter_rows = if let Column::Bytes(_) = column { 5 } else { 8 };
             // With a row or so in each bin a histogram saves nothing, but other processes need one.
-            let sort =
-                workers.cluster.is_alone() && column.usual().is_none() && rows < 2 * binner.codes();
+            let sort = workers.cluster.is_alone()
+                && column.usual().is_none()
+                && 4 * rows < quarter_rows * binner.codes();
             match column {
                 _ if sort => sorted.push(feature as u32),
                 Column::Bytes(_) => bytes.push(feature as u32),

@@ -230,7 +230,8 @@ impl Surveyor<'_> {
             Binner::of_every_value(seen.values)?
         };
         Ok(Survey {
-            varies: binner.bins() + usize::from(missing > 0) > 1,
+            varies: binner.bins() + usize::from(missing > 0 || absent.is_nan() && absent_rows > 0)
+                > 1,
             binner,
             stored,
         })

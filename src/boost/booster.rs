@@ -32,6 +32,8 @@ pub struct Booster<'a> {
     /// Which rows this stage is fitted to, if not all.
     bag: Option<Vec<bool>>,
     tuning: Tuning,
+    /// That of the start value. Validation keeps to it, or a shrinking Huber delta would pass for progress.
+    first_tuning: Option<Tuning>,
     units: Vec<Units>,
     /// For each output, how far splits on each feature have lowered the loss. Empty unless a
     /// feature has many levels.
@@ -75,6 +77,7 @@ impl<'a> Booster<'a> {
             total_weight: prepared.train.total_weight(workers)?,
             bag: bag.transpose()?,
             tuning: Tuning::default(),
+            first_tuning: None,
             units: vec![Units::new::<2>(1, [0.0; 3]); prepared.outputs],
             fitted: vec![Vec::new(); prepared.outputs],
             opening_losses: (0.0, 0.0),
@@ -191,6 +194,7 @@ impl<'a> Booster<'a> {
             self.bag.as_deref(),
         )?;
         let valid = self.valid.as_mut().zip(prepared.valid.as_ref());
+        let loss = loss::row_loss(params, *self.first_tuning.get_or_insert(self.tuning));
         let valid = valid.map(|(scores, rows)| scores.measure(workers, rows, params, &*loss, None));
         Ok((train, valid.transpose()?.map(|[loss, _]| loss)))
     }

@@ -11,6 +11,8 @@ use std::borrow::Cow;
 
 /// The most classes. More is nearly always a numeric target given to a classifier.
 const MAX_CLASSES: usize = 10_000;
+/// Were all weights below this, their products with gradients would underflow.
+const LEAST_TOP_WEIGHT: f64 = 1e-50;
 
 /// A data set's labels as class indices, with class weights folded into its weights.
 pub struct Labelled<'a> {
@@ -222,6 +224,11 @@ impl<'a> Labelled<'a> {
         );
         let (weighted, heaviest) =
             cluster.combine(own, |all, one| *all = (all.0 | one.0, all.1.max(one.1)))?;
+        if heaviest < LEAST_TOP_WEIGHT {
+            return Err(Error::Data(format!(
+                "the largest {role} weight is {heaviest:e}: it must be at least {LEAST_TOP_WEIGHT:e}"
+            )));
+        }
         match weight {
             None if weighted => weight = Some(memory::filled(label.len(), 1.0)?.into()),
             Some(_) if !weighted => weight = None,

@@ -2,12 +2,12 @@
 
 use super::labels::Labelled;
 use super::rows::Rows;
-use super::{Job, agree, rules, scores};
+use super::{Job, agree, scores};
 use crate::binning::{Binned, Plan};
 use crate::data::Dataset;
 use crate::loss::Queries;
 use crate::model::{Classes, Model, Schema};
-use crate::params::{ClassWeight, Loss, Params, TreeMethod};
+use crate::params::{ClassWeight, FeatureFinder, Loss, Params, TreeMethod};
 use crate::random::Key;
 use crate::reduce::Workers;
 use crate::{Error, Result, memory, splits};
@@ -107,8 +107,6 @@ impl<'a> Prepared<'a> {
             )?,
         };
         let features = schema.features.len();
-        // Bad parameters should not wait for the binning.
-        rules::resolve(params, &schema, outputs, train.total)?;
         let is_small =
             train.total <= EXACT_ROWS && train.total.saturating_mul(features) <= EXACT_VALUES;
         let exact = match params.tree_method {
@@ -180,6 +178,19 @@ fn check(job: Job<'_>, has_offset: bool) -> Result<()> {
         return Err(Error::Parameter(format!(
             "warm_start: n_estimators={wanted} adds no stage; it is the total, and must be above the model's {stages}"
         )));
+    }
+    let finder = FeatureFinder::new(
+        "categorical_features",
+        model.schema.features.len(),
+        &model.schema.names,
+    );
+    for feature in &params.categorical_features {
+        let feature = finder.find(feature)?;
+        if model.schema.features[feature].levels.is_none() {
+            return Err(Error::Parameter(format!(
+                "warm_start: categorical_features lists feature {feature}, which the model reads as a number"
+            )));
+        }
     }
     if model.needs_offset != has_offset {
         let how = if has_offset { "without" } else { "with" };

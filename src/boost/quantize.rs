@@ -101,7 +101,7 @@ impl Quantizer<'_> {
         workers: Workers<'_>,
         units: &mut Units,
         cells: &mut [Cell<N>],
-    ) -> Result<(Cell<N>, f64)> {
+    ) -> Result<(Cell<N>, Sum)> {
         let (rows, threads) = (self.target.rows, workers.team.size());
         loop {
             let guess = *units;
@@ -125,10 +125,7 @@ impl Quantizer<'_> {
             }
             *units = Units::new::<N>(rows.total, all.largest);
             if *units == guess {
-                return Ok((
-                    std::array::from_fn(|lane| all.total[lane]),
-                    all.squares.value(),
-                ));
+                return Ok((std::array::from_fn(|lane| all.total[lane]), all.squares));
             }
         }
     }

@@ -257,7 +257,7 @@ impl Scores {
         })?;
         let [inside, inside_weight, outside, outside_weight] = total(workers, sums)?;
         Ok([
-            inside / inside_weight,
+            inside / inside_weight.max(f64::MIN_POSITIVE),
             outside / outside_weight.max(f64::MIN_POSITIVE),
         ])
     }

@@ -20,12 +20,13 @@ pub fn for_stage(
     let mut tuning = Tuning::default();
     match loss::leaf_rule(params) {
         LeafRule::Huber => {
-            tuning.delta = rows.quantile(
-                workers,
-                params.alpha,
-                |_| true,
-                |row| (rows.label[row] - raw[row]).abs(),
-            )?
+            let distance = |row: usize| (rows.label[row] - raw[row]).abs();
+            tuning.delta = rows.quantile(workers, params.alpha, |_| true, distance)?;
+            // Where nearly all labels equal their score, a delta of 0 would clip every gradient away.
+            if tuning.delta == 0.0 {
+                tuning.delta =
+                    rows.quantile(workers, params.alpha, |row| distance(row) > 0.0, distance)?;
+            }
         }
         LeafRule::Quantile(_) => tuning.level_ties = ties_would_stall(workers, prepared, raw)?,
         _ => {}

@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// The fewest rows worth partitioning on more than one thread, if one is free and if none is.
 const PARALLEL_ROWS: [usize; 2] = [1 << 13, 1 << 17];
+/// Gains are capped here, so that sums of them stay finite.
+const LARGEST_GAIN: f64 = 1e280;
 
 impl<'r, const N: usize> Growth<'_, 'r, N> {
     /// Splits a node, which can expect about `threads` threads.
@@ -72,6 +74,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             members.push(Open {
                 parent: node.id,
                 depth: node.depth + 1,
+                squares: node.squares,
                 bounds: bounds[side],
                 path: path.clone(),
                 ..self.open(node.key.child(CHILD_KEYS[side]), totals[side], rows)?
@@ -80,7 +83,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         lock(&self.sprouts)[node.id].fork = Some(Fork {
             route,
             rule,
-            gain: judge.units.real_gain(node.gain) / self.seed.weight,
+            gain: (judge.units.real_gain(node.gain) / self.seed.weight).min(LARGEST_GAIN),
             children: [members[0].id, members[1].id],
         });
         if swapped {

@@ -30,6 +30,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             family.members.into_iter().for_each(|node| self.close(node));
         }
         let threads = threads.div_ceil(self.grower.binned.parts.len().div_ceil(3).max(1));
+        self.part_squares(&mut families)?;
         if !workers.cluster.is_alone() {
             self.build_across_processes(&mut families, threads)?;
         }
@@ -80,7 +81,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             inherited,
             built,
         } = family;
-        let noise = self.seed.squares / self.seed.units.sums(self.seed.total).1;
+        let noise = self.seed.squares.value() / self.seed.units.sums(self.seed.total).1;
         let search_of = |node: &Open<'_, '_, N>| Search {
             judge: self.judge(node),
             choice: Choice::new(
@@ -92,7 +93,8 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             ),
             binners: &binned.binners,
             rules,
-            noise,
+            tree_noise: noise,
+            noise: self.noise(node),
             fitted: self.seed.fitted,
             noise_loss: self.seed.units.real_gain(noise) / self.seed.weight,
         };

@@ -11,6 +11,7 @@ use super::sorted::{self, List, Sides};
 use super::{Grower, Seed};
 use crate::binning::{Entry, Part};
 use crate::random::Key;
+use crate::reduce::Sum;
 use crate::threads::lock;
 use crate::{Result, memory};
 use std::sync::Mutex;
@@ -38,6 +39,8 @@ pub struct Open<'r, 'l, const N: usize> {
     pub key: Key,
     pub depth: usize,
     pub total: Cell<N>,
+    /// The sum of its squared gradients, if a feature has many levels.
+    pub squares: Sum,
     pub bounds: Bounds,
     /// The distinct features above it, if interactions are constrained.
     pub path: Vec<u32>,
@@ -134,6 +137,7 @@ impl<'a, 'r, const N: usize> Growth<'a, 'r, N> {
             key,
             depth: 0,
             total,
+            squares: self.seed.squares,
             bounds: (f64::NEG_INFINITY, f64::INFINITY),
             path: Vec::new(),
             rows,

@@ -14,6 +14,7 @@ mod gain;
 mod growth;
 mod histogram;
 mod levels;
+mod noise;
 mod partition;
 mod sapling;
 mod search;
@@ -28,7 +29,7 @@ pub use sapling::Sapling;
 use crate::binning::{Binned, Entry, Part};
 use crate::params::Interactions;
 use crate::random::Key;
-use crate::reduce::Workers;
+use crate::reduce::{Sum, Workers};
 use crate::threads::Shelf;
 use crate::{Result, memory};
 use growth::{Growth, Open};
@@ -86,7 +87,7 @@ pub struct Seed<'a, const N: usize> {
     /// The weight of those rows.
     pub weight: f64,
     /// The sum of their squared gradients in integer units, if any rule needs the noise.
-    pub squares: f64,
+    pub squares: Sum,
     /// How far earlier trees' splits on each feature lowered the mean loss; empty unless a feature
     /// has many levels.
     pub fitted: &'a [f64],

@@ -137,8 +137,10 @@ pub struct Search<'a, const N: usize> {
     pub choice: Choice,
     pub binners: &'a [Binner],
     pub rules: &'a super::Rules,
-    /// The variance of a sum of gradients, per unit of its denominator.
+    /// The variance of a sum of the node's gradients, per unit of its denominator.
     pub noise: f64,
+    /// The same over the whole tree.
+    pub tree_noise: f64,
     /// See [`super::Seed::fitted`].
     pub fitted: &'a [f64],
     /// The loss that one row's worth of noise makes up, on the scale of `fitted`.
@@ -170,7 +172,8 @@ impl<const N: usize> Search<'_, N> {
         // Three uniform numbers add up to a bell of variance 1/4.
         let uniform = |part: u32| f64::from((rank >> (16 * part)) as u16) / 65536.0 - 0.5;
         let normal = 2.0 * (uniform(0) + uniform(1) + uniform(2));
-        self.judge.gain(score).max(0.0).sqrt() + self.rules.split_noise * self.noise.sqrt() * normal
+        self.judge.gain(score).max(0.0).sqrt()
+            + self.rules.split_noise * self.tree_noise.sqrt() * normal
     }
 
     /// Replaces `best` if a cut of this feature is better.

@@ -65,17 +65,10 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
     fn scatter(&self, node: &Open<'_, '_, N>) -> Sum {
         let (gradient, denominator) = self.seed.units.sums(node.total);
         let mean = gradient / denominator;
-        let mut scatter = Sum::default();
-        let mut terms = [0.0; 64];
-        for rows in node.rows.iter().flat_map(|run| run.chunks(64)) {
-            for (term, &row) in terms.iter_mut().zip(rows) {
-                let (gradient, denominator) = self.seed.units.sums(self.seed.cells[row as usize]);
-                let excess =
-                    ((gradient - mean * denominator).abs() - rounding_slack(mean)).max(0.0);
-                *term = excess * excess / denominator;
-            }
-            scatter += Sum::of(&terms[..rows.len()]);
-        }
-        scatter
+        let term = |gradient: f64, denominator: f64| {
+            let excess = ((gradient - mean * denominator).abs() - rounding_slack(mean)).max(0.0);
+            excess * excess / denominator
+        };
+        self.sum_rows(&node.rows, term)
     }
 }

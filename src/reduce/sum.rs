@@ -7,7 +7,7 @@ use super::largest_magnitude;
 use crate::math::{ROUNDER, power_of_two};
 use crate::simd::vectorized;
 use serde::{Deserialize, Serialize};
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Neg};
 
 const DIGIT_BITS: i32 = 40;
 const PLACES: usize = 3;
@@ -74,8 +74,21 @@ impl Sum {
             return f64::INFINITY;
         }
         let unit = |i: usize| power_of_two(DIGIT_BITS * (self.top - i as i32));
-        let places = (0..PLACES).rev();
+        // From the top, where cancelling digits cancel exactly.
+        let places = 0..PLACES;
         places.fold(0.0, |sum, i| sum + self.digits[i] as f64 * unit(i))
+    }
+}
+
+/// Adding the negative of some of a sum's terms leaves exactly the others' digits.
+impl Neg for Sum {
+    type Output = Sum;
+
+    fn neg(self) -> Sum {
+        Sum {
+            digits: self.digits.map(Neg::neg),
+            ..self
+        }
     }
 }
 

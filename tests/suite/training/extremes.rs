@@ -214,3 +214,57 @@ fn a_value_too_rare_to_be_sampled_still_gets_a_bin() {
     let values = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
     assert_close(&model.values(&values), &values, 1e-6);
 }
+
+#[test]
+fn an_outlier_does_not_hide_the_effects_of_many_levels() {
+    let rows = Rows::from_fn(4000, |row| {
+        let level = (row * 37 % 100) as f64;
+        (
+            [level, row as f64],
+            if row == 3999 { 1e6 } else { level % 3.0 },
+        )
+    });
+    let model = fit(
+        "categorical_features=[0] learning_rate=0.5 n_estimators=40",
+        &rows,
+    );
+    assert_close(&model.values(&rows.x[..2000]), &rows.label[..1000], 0.1);
+}
+
+#[test]
+fn huber_learns_when_nearly_all_labels_are_equal() {
+    let rows = Rows::from_fn(1000, |row| {
+        ([row as f64], if row < 950 { 0.0 } else { 500.0 })
+    });
+    for method in METHODS {
+        let model = fit(format!("{method} loss=huber"), &rows);
+        assert_close(&model.values(&[10.0, 990.0]), &[0.0, 500.0], 1.0);
+    }
+}
+
+#[test]
+fn huber_stops_early_on_noise() {
+    let mut random = Twister::new(3);
+    let rows = Rows::from_fn(500, |_| {
+        ([random.uniform(), random.uniform()], random.normal())
+    });
+    let model = fit(
+        "loss=huber max_depth=6 n_estimators=300 n_iter_no_change=10",
+        &rows,
+    );
+    assert!(model.stages() < 30, "{}", model.stages());
+}
+
+#[test]
+fn sparse_missing_values_are_told_from_a_lone_level() {
+    let rows = Rows::new([1.0, f64::NAN, f64::NAN, 1.0], [0.0, 1.0, 1.0, 0.0]);
+    let sparse = super::api::Sparse::<i32>::compress(gboost::ffi::GB_CSR, &rows.x, 1);
+    let model = super::api::Booster::new(format!("{STUMP} categorical_features=[0]"));
+    assert_close(
+        &model
+            .fitted(&sparse.data().with_fields(&rows))
+            .values(&rows.x),
+        &rows.label,
+        1e-9,
+    );
+}
