@@ -16,6 +16,8 @@ test: example
 	$(CXX) -std=c++11 $(WARNINGS) $(SANITIZE) $(CXXFLAGS) test.cpp -o $(OUT)/test $(GBOOST) -pthread
 	cd $(OUT) && ./test
 	$(CXX) -std=c++20 $(WARNINGS) -fsyntax-only test.cpp -I$(INCLUDE)
+	sed -n '/^```cpp$$/,/^```$$/{/```/!p}' ../../docs/cpp.md > $(OUT)/page.cpp
+	cd $(OUT) && $(CXX) -std=c++17 $(WARNINGS) page.cpp -o page $(GBOOST) && ./page
 
 lint:
 	cppcheck --quiet --error-exitcode=1 --enable=warning,performance,portability --inline-suppr \

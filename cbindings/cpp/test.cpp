@@ -106,7 +106,7 @@ void layouts_and_outputs_agree(const Regression &r) {
 
     CHECK(r.model.predict_staged(r.data)(4, 7) == r.model.predict(r.data, Output::Value, 5)(7, 0));
     CHECK(r.model.predict(r.data, Output::Leaf).cols == 20);
-    double shap[cols + 1];
+    double shap[cols + 1] = {};
     r.model.predict_row(std::vector<int>{1, 1, 1}, shap, Output::Shap, {10});
     CHECK(near(std::accumulate(shap, shap + cols + 1, 0.0), all[1] + 10));
 }

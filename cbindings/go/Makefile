@@ -19,6 +19,8 @@ example:
 
 # Go's test cache does not see the C library change.
 test: example
+	sed -n '/^```go$$/,/^```$$/{/```/!p}' ../../docs/go.md > $(OUT)/example/main.go
+	$(GO) -C $(OUT)/example run .
 	$(GO) test -count=1 -race .
 	GOEXPERIMENT=cgocheck2 $(GO) test -count=1 .
 
