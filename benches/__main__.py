@@ -20,6 +20,7 @@ SECTIONS = {
     "shap": "scoring:run_shap",
     "search": "search:run",
     "preset": "preset:run",
+    "cpp-go": "cpp_go:run",
     "python": "from_python:run",
     "r": "r_binding:run",
 }
