@@ -2,7 +2,7 @@
 
 use super::abreast::{Abreast, MOST_COLUMNS};
 use super::columns::Catalog;
-use super::walk::{Keys, Walker};
+use super::walk::{Keys, Numbers, Walker};
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::data::{Element, is_plain, read_element};
 use crate::model::Model;
@@ -70,6 +70,13 @@ impl Predictor {
                 self.score_abreast(abreast, &values, offset, kind, out);
             }
             (_, None) => self.walk_row(read, offset, kind, out),
+            (_, Some(_)) if self.row.plain => {
+                let keys = Numbers {
+                    features: &self.features,
+                    value_of: &|feature| x[feature].to_f64(),
+                };
+                self.score_keys(&keys, offset, kind, out);
+            }
             (_, Some(owners)) => {
                 let keys = self.walker.on_demand(&self.columns, owners, &read);
                 self.score_keys(&keys, offset, kind, out);

@@ -3,7 +3,7 @@
 use super::specimens::{Draws, SMALL, Shape, Specimen};
 use super::*;
 use crate::data::{self, Element, Field, read_element};
-use crate::model::{Classes, Link};
+use crate::model::{Classes, Link, Rule};
 use ndarray::{Array2, ArrayView2, s};
 
 fn predict(predictor: &Predictor, data: &Dataset<'_>, kind: Output, stages: usize) -> Vec<f64> {
@@ -115,14 +115,14 @@ fn kernels_equal_the_plain_walk_on_random_models() {
 }
 
 #[test]
-fn shallow_trees_go_abreast_with_many_thresholds_and_sets() {
+fn small_trees_go_abreast_with_many_thresholds_and_sets() {
     for (features, levels, cuts) in [(2, 0, 600), (100, 0, 9), (30, 50, 80), (3, 9, 255)] {
         let draws = &mut Draws::new(8);
         let shape = Shape {
             features,
             levels,
             cuts,
-            leaves: 9,
+            leaves: if levels == 0 { 33 } else { 9 },
             chain: cuts < 100,
             stages: 150,
             outputs: 2,
@@ -136,8 +136,44 @@ fn shallow_trees_go_abreast_with_many_thresholds_and_sets() {
 }
 
 #[test]
+fn ranks_are_exact_at_the_limits_of_registers() {
+    for cuts in [15, 16, 127, 128, 255, 256, 511] {
+        let draws = &mut Draws::new(9);
+        let mut model = Specimen::new(
+            Shape {
+                features: 1,
+                leaves: 64,
+                stages: 20,
+                ..SMALL
+            },
+            draws,
+        )
+        .model;
+        let nodes = model.trees.iter_mut().flat_map(|tree| &mut tree.nodes);
+        for (index, split) in nodes.filter_map(|node| node.split.as_mut()).enumerate() {
+            split.rule = Rule::AtMost((index * 37 % cuts) as f64);
+        }
+        let x = Array2::from_shape_fn((1100, 1), |(row, _)| (row * 53 % 1100) as f32 / 2.0 - 1.0);
+        let predictors = predictors(&Arc::new(model));
+        assert_all_agree(&predictors, x.view());
+        assert_all_agree(&predictors, x.mapv(|value| f64::from(value) + 0.1).view());
+    }
+}
+
+#[test]
 fn kernels_serve_very_wide_large_and_deep_models() {
     let draws = &mut Draws::new(1);
+    check(
+        Shape {
+            features: 3_000,
+            levels: 0,
+            leaves: 256,
+            stages: 20,
+            ..SMALL
+        },
+        20,
+        draws,
+    );
     check(
         Shape {
             features: 3_000,

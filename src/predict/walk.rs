@@ -8,6 +8,7 @@
 use super::columns::{Catalog, Column, Questions, order_key};
 use crate::model::{Model, Rule};
 use crate::{Error, Result, memory};
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -95,6 +96,23 @@ impl Keys for OnDemand<'_> {
                 found.map_or(!0, |at| words[at].bits)
             }
         }
+    }
+}
+
+/// [`OnDemand`] with no branch on the node, for models whose columns are all numeric.
+pub struct Numbers<'a> {
+    /// The feature of each column.
+    pub features: &'a [usize],
+    pub value_of: &'a dyn Fn(usize) -> f64,
+}
+
+impl Keys for Numbers<'_> {
+    #[inline(always)]
+    unsafe fn get(&self, index: usize) -> u64 {
+        let place = index.saturating_sub(1);
+        let [low, high] = numeric_keys((self.value_of)(self.features[place / 2]));
+        let key = select_unpredictable(place.is_multiple_of(2), low, high);
+        select_unpredictable(index == 0, 0, key)
     }
 }
 
