@@ -1,9 +1,9 @@
 # `make test`, `make lint` and `make test-install`. tests/README.md describes each part.
 
 .PHONY: test test-rust test-header test-c test-valgrind test-docs test-bindings test-install \
-  lint lint-rust lint-python lint-bindings stage
+  test-languages lint lint-rust lint-python lint-bindings stage
 
-test: test-rust test-header test-c test-valgrind test-docs test-bindings
+test: test-rust test-header test-c test-valgrind test-docs test-bindings test-languages
 
 test-rust:
 	$(CARGO) test
@@ -57,6 +57,11 @@ stage: $(DEBUG)/libgboost.so
 
 test-bindings: stage
 	@$(call each_binding,test)
+
+test-languages: stage
+	@if $(MAKE) -s -C tests/languages probe > /dev/null 2>&1; \
+	then tests/with-prefix.sh $(STAGE) $(MAKE) -C tests/languages OUT=$(abspath $(TARGET))/cbindings; \
+	else $(call skip,one model in every language: needs the toolchains of R and C++ and Go and Python); fi
 
 test-install:
 	NO_SKIP=$(NO_SKIP) tests/install/run.sh
