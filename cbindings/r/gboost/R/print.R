@@ -50,9 +50,9 @@ summary.gboost <- function(object, ...) {
   structure(summary, class = "summary.gboost")
 }
 
-params_line <- function(params, digits) {
+params_pairs <- function(params, digits) {
   text <- function(value) format(value %||% "none", digits = digits)
-  toString(paste(names(params), "=", vapply(params, text, "")))
+  paste(names(params), "=", vapply(params, text, ""))
 }
 
 print_head <- function(table, top, digits, noun) {
@@ -65,9 +65,8 @@ print_head <- function(table, top, digits, noun) {
 print.summary.gboost <- function(x, digits = 4L, top = 20L, ...) {
   print(x$model, digits)
   if (length(x$params)) {
-    line <- params_line(x$params, digits)
     cat("\nParameters other than the defaults:\n")
-    writeLines(strwrap(line, indent = 2L, exdent = 2L))
+    writeLines(paste(" ", params_pairs(x$params, digits)))
   }
   cat("\nImportance:\n")
   table <- x$importance
@@ -98,7 +97,7 @@ print.gboost_search <- function(x, digits = 4L, top = 10L, ...) {
     ),
     paste0(
       "Best ", x$metric, ": ", format(x$best_score, digits = digits), " with ",
-      params_line(x$best_params, digits)
+      toString(params_pairs(x$best_params, digits))
     ),
     if (length(failed)) paste(length(failed), "failed, such as:", failed[1L]),
     ""
