@@ -31,6 +31,7 @@ pub fn resolve(params: &Params, schema: &Schema, outputs: usize, rows: usize) ->
         l1: params.l1_regularization,
         l2: params.l2_regularization,
         category_smoothing: params.category_smoothing,
+        max_split_levels: params.max_split_levels,
         split_noise: params.split_noise,
         features_per_tree,
         features_per_node: features_drawn(params.max_features, features_per_tree),

@@ -3,6 +3,7 @@
 //! With many levels, some order fits noise well. Their effects are therefore first shrunk to what
 //! the spread between levels, beyond that of noise, supports: an empirical Bayes estimate.
 
+use super::Rules;
 use super::cell::{Cell, SLACK, add, subtract};
 use super::gain::Judge;
 use super::search::{Bins, Codes, Cut, Found};
@@ -43,6 +44,7 @@ pub fn best_subset<const N: usize>(
     bins: Bins<'_, N>,
     binner: &Binner,
     noise: f64,
+    rules: &Rules,
     wins: impl Fn(f64) -> bool,
 ) -> Result<Option<(Found<N>, Cut)>> {
     let (gradient, denominator) = judge.units.sums(judge.total);
@@ -81,7 +83,13 @@ pub fn best_subset<const N: usize>(
             groups[NEUTRAL] = pool.cell;
         }
         let least_prior = PRIOR_ROWS * denominator / judge.units.rows(judge.total) as f64;
-        deal_shrunk(&mut levels, noise, least_prior, &mut groups);
+        match rules.max_split_levels {
+            Some(most) => {
+                let prior = least_prior * rules.category_smoothing;
+                deal_standouts(&mut levels, most, prior, &mut groups)
+            }
+            None => deal_shrunk(&mut levels, noise, least_prior, &mut groups),
+        }
         GROUPS
     };
     if len == 0 {
@@ -119,6 +127,37 @@ pub fn best_subset<const N: usize>(
     let mut codes = memory::collect(levels.iter().map(|level| bins.code(level.bin as usize)))?;
     codes.sort_unstable();
     Ok(Some((found, Cut::Bins(codes))))
+}
+
+/// Gives a group of its own to each of the `most` levels that stand out furthest on either side, the
+/// furthest outermost. The rest are neutral, so a split peels off a few levels and fits little noise.
+fn deal_standouts<const N: usize>(
+    levels: &mut [Level<N>],
+    most: usize,
+    prior: f64,
+    groups: &mut [Cell<N>],
+) {
+    let mut sides = [[(0.0, usize::MAX); NEUTRAL]; 2];
+    for (index, level) in levels.iter_mut().enumerate() {
+        level.group = NEUTRAL as u32;
+        let strength = level.excess * level.excess / (level.denominator + prior);
+        let side = &mut sides[usize::from(level.excess > 0.0)][..most];
+        if strength > side[most - 1].0 {
+            let place = side.partition_point(|rival| rival.0 >= strength);
+            side.copy_within(place..most - 1, place + 1);
+            side[place] = (strength, index);
+        }
+    }
+    for (place, (low, high)) in sides[0].iter().zip(&sides[1]).enumerate() {
+        for (index, group) in [(low.1, place), (high.1, GROUPS - 1 - place)] {
+            if let Some(level) = levels.get_mut(index) {
+                level.group = group as u32;
+            }
+        }
+    }
+    for level in levels {
+        groups[level.group as usize] = add(groups[level.group as usize], level.cell);
+    }
 }
 
 /// Sums the levels into groups by shrunk effect. If they differ no more than noise would make

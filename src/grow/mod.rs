@@ -60,6 +60,8 @@ pub struct Rules {
     pub l2: f64,
     /// How much of the gradients' noise the effects of many levels are shrunk against.
     pub category_smoothing: f64,
+    /// The most of many levels that one split parts from the rest.
+    pub max_split_levels: Option<usize>,
     /// The deviation of the noise added to each feature's best split, as a z-score.
     pub split_noise: f64,
     /// How many features each tree draws.

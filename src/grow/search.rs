@@ -199,6 +199,7 @@ impl<const N: usize> Search<'_, N> {
                 bins,
                 binner,
                 self.level_noise(feature, binner),
+                self.rules,
                 wins,
             )?
         } else {

@@ -116,6 +116,8 @@ parameters! {
     split_noise: f64 = 0.0, Real(Included(0.0), Included(1e6));
     /// How strongly the levels of a column with more than 32 are shrunk, as a multiple of the usual.
     category_smoothing: f64 = 1.0, Real(Included(0.0), Included(1e6));
+    /// The most levels that one split parts from the rest of a column with more than 32.
+    max_split_levels: Option<usize> = None, OrNone(Whole(1, 31));
     /// The start value: `none` is the loss's best constant.
     init: Init = Init::Best, Keywords;
     /// Add stages to the fitted model instead of starting afresh. Not saved.
