@@ -1,4 +1,5 @@
-"""preset=auto beside CatBoost's defaults, each on one thread, over three splits.
+"""preset=auto beside CatBoost's defaults, each on one thread, over three splits
+(two with --repeats 2).
 
 CatBoost's fits take most of an hour, so their losses and CPU seconds are kept under
 --out and used again. Delete the folder catboost-VERSION there to measure them anew.
@@ -20,8 +21,9 @@ from .tables import Table
 
 SPLITS = 3
 TASKS = ("regression", "binary", "multiclass")
-# Every third name in alphabetical order. The preset's rules were set without them.
-HELD_OUT = {"adult", "beijing_pm25", "california", "flights_late", "king_county", "mnist_5k"}  # fmt: skip
+# The preset's rules were set without these. They are every third name in alphabetical
+# order, less adult and king_county, whose first results led to a change of the rules.
+HELD_OUT = {"beijing_pm25", "california", "flights_late", "mnist_5k"}
 
 
 @dataclass(frozen=True)
@@ -85,22 +87,24 @@ def fit_gboost(table: Table, seed: int, params: str = "preset=auto") -> Outcome:
 
 
 def _compare(options: Options, table: Table) -> dict[str, Any]:
-    seeds = range(options.seed, options.seed + SPLITS)
+    splits = max(2, min(SPLITS, options.repeats))
+    seeds = range(options.seed, options.seed + splits)
     theirs = [catboost_defaults(options, table, seed) for seed in seeds]
     ours = [fit_gboost(table, seed) for seed in seeds]
     loss, reference = (np.mean([o.losses for o in side]) for side in (ours, theirs))
     gaps = [a.losses.mean() - b.losses.mean() for a, b in zip(ours, theirs)]
-    error = np.std(gaps, ddof=1) / SPLITS**0.5
+    error = np.std(gaps, ddof=1) / splits**0.5
     allowed = max(0.05 * reference, 2 * error, 0.005 if table.classes else 0)
     return {
+        "splits": splits,
         "held_out": table.name in HELD_OUT,
         "loss": float(loss),
         "catboost_loss": float(reference),
         "percent_lower": float(100 * (1 - loss / reference)),
         "standard_error_percent": float(100 * error / reference),
         "within_bound": bool(loss - reference <= allowed),
-        "cpu_seconds": sum(o.cpu_seconds for o in ours) / SPLITS,
-        "catboost_cpu_seconds": sum(o.cpu_seconds for o in theirs) / SPLITS,
+        "cpu_seconds": sum(o.cpu_seconds for o in ours) / splits,
+        "catboost_cpu_seconds": sum(o.cpu_seconds for o in theirs) / splits,
     }
 
 
@@ -125,7 +129,7 @@ def run(options: Options) -> Results:
         print("skipped preset: it needs real tables (make bench DATA=folder)")
         return {}
     report = Report(
-        f"preset=auto and CatBoost's defaults: means of {SPLITS} splits, one thread",
+        "preset=auto and CatBoost's defaults: means over splits, one thread",
         ["table         ", "held out", "loss      ", "CatBoost  ", "lower by", "s.e.  "]
         + ["CPU s  ", "CatBoost"],
     )

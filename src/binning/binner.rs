@@ -3,7 +3,7 @@
 use crate::{Result, memory};
 
 /// A categorical feature with more levels than this is regularised.
-const MANY_LEVELS: usize = 32;
+pub const MANY_LEVELS: usize = 32;
 /// The rows that one of many levels needs before a split may name it.
 const MIN_LEVEL_ROWS: u64 = 3;
 

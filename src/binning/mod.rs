@@ -10,7 +10,7 @@ mod panel;
 mod source;
 mod survey;
 
-pub use binner::{Binner, include};
+pub use binner::{Binner, MANY_LEVELS, include};
 pub use column::Column;
 pub use lists::{Entry, SortedLists, code_of, row_of};
 pub use panel::{BytePanel, PANEL_WIDTH, SPARSE_GROUP, Slot, SparsePanel};

@@ -1,18 +1,25 @@
 //! The rules that choose parameters from a table's size and kind.
 
+use crate::binning::MANY_LEVELS;
 use crate::boost::Job;
 use crate::math::{exp, ln};
 use crate::metrics::{Truth, distinct};
 use crate::model::Schema;
-use crate::params::{Loss, PARAMETERS, Params};
+use crate::params::{Loss, Params, parse_pairs};
 use crate::random::Key;
 use crate::threads::Team;
 use crate::{Result, memory};
 
 /// The most fits that grow at once.
-pub const MOST_FITS: usize = 20;
+pub const MOST_FITS: usize = 40;
 /// Fewer rows than this are all needed for fitting.
 const LEAST_ROWS: usize = 20;
+/// Bounds on rows x raw outputs.
+const SMALL: usize = 2_000;
+const LARGE: usize = 100_000;
+
+/// Parameter strings for the trees, their features, their penalty and their steps.
+type Recipe = [String; 4];
 
 /// How to fit one table.
 pub struct Plan {
@@ -34,6 +41,10 @@ pub struct Plan {
 struct Shape {
     rows: usize,
     features: usize,
+    /// The categorical features with many levels.
+    many_levelled: usize,
+    /// 0 unless the labels are classes.
+    classes: usize,
     outputs: usize,
     /// The L2 penalty that counts as much as one typical row.
     unit: f64,
@@ -52,12 +63,11 @@ impl Plan {
             weights: data.weight(),
             groups: None,
         };
-        let shape = Shape::new(given, truth, schema.features.len())?;
-        let recipe = |trees: &String| fill_in(given, &[&shape.common(), trees, &shape.stopping()]);
+        let shape = Shape::new(given, truth, &schema)?;
         let recipes = shape
-            .trees()
+            .recipes()
             .iter()
-            .map(recipe)
+            .map(|recipe| fill_in(given, recipe))
             .collect::<Result<Vec<_>>>()?;
         let stages_before = job.previous.map_or(0, |model| model.stages());
         let has_fixed_stages =
@@ -66,10 +76,7 @@ impl Plan {
         Ok(Plan {
             schema,
             averages: shape.rows >= LEAST_ROWS && job.previous.is_none() && !has_fixed_stages,
-            single: fill_in(
-                given,
-                &[&shape.common(), &shape.single(given, stages_before)],
-            )?,
+            single: fill_in(given, &shape.single(given, stages_before))?,
             recipes,
             folds,
             fits,
@@ -91,7 +98,7 @@ impl Plan {
 }
 
 impl Shape {
-    fn new(given: &Params, truth: Truth<'_>, features: usize) -> Result<Self> {
+    fn new(given: &Params, truth: Truth<'_>, schema: &Schema) -> Result<Self> {
         let rows = truth.labels.len();
         let classes = if given.loss.is_classifier() {
             distinct(&[truth.labels])?.len()
@@ -112,61 +119,141 @@ impl Shape {
             Loss::Tweedie => exp((2.0 - given.tweedie_power) * ln(mean_label)),
             _ => 1.0,
         };
+        let levels = schema.features.iter().flat_map(|feature| &feature.levels);
         Ok(Shape {
             rows,
-            features,
+            features: schema.features.len(),
+            many_levelled: levels.filter(|levels| levels.count() > MANY_LEVELS).count(),
+            classes,
             outputs: if classes > 2 { classes } else { 1 },
             unit: mean_weight * (20.0 * hessian).min(1.0),
         })
     }
 
+    fn is_large(&self) -> bool {
+        self.rows * self.outputs >= LARGE
+    }
+
     /// Small tables need many fits to calm the noise, and large ones cannot afford them.
     fn folds_and_fits(&self) -> (usize, usize) {
         match self.rows * self.outputs {
-            0..2_000 => (10, 10),
-            2_000..100_000 => (10, 5),
+            0..SMALL => (10, 10),
+            SMALL..LARGE => (10, 5),
             _ => (12, 2),
         }
     }
 
-    fn common(&self) -> String {
-        let subsample = if self.rows < LEAST_ROWS { 1.0 } else { 0.7 };
-        // A tree of a wide table sees about 4 sqrt(features) of them, which is faster and no worse.
+    /// A share of the features at each node. A tree of a wide table sees only some of them at all,
+    /// which is faster.
+    fn features(&self, share: f64) -> String {
         let per_tree = (4 * self.features.isqrt()).max(64);
-        let per_node = per_tree.min(self.features).div_ceil(2).max(2);
+        let per_node = ((share * per_tree.min(self.features) as f64).ceil() as usize).max(2);
+        format!("max_features_per_tree={per_tree} max_features={per_node}")
+    }
+
+    /// An L2 penalty of so many rows. Each of many classes has little curvature to weigh it against.
+    fn penalty(&self, rows: f64) -> String {
         format!(
-            "criterion=newton subsample={subsample:?} max_features_per_tree={per_tree} max_features={per_node}"
+            "l2_regularization={:?}",
+            rows * self.unit / self.outputs as f64
         )
     }
 
-    fn trees(&self) -> Vec<String> {
-        let l2 = self.unit;
-        let leaves = (self.rows / 100).clamp(8, 255);
-        vec![
-            format!(
-                "max_depth=5 min_samples_leaf=3 split_noise=1.5 l2_regularization={:?}",
-                2.0 * l2
-            ),
-            format!(
-                "max_depth=14 max_leaf_nodes={leaves} min_samples_leaf=3 split_noise=1 l2_regularization={:?}",
-                l2
-            ),
+    /// Small steps, as many as the table can afford. A `stride` of 2 doubles them.
+    fn steps(&self, most: usize, stride: f64) -> String {
+        let (rate, most) = match (self.outputs > 1, self.is_large()) {
+            (false, false) => (0.05, most),
+            (false, true) => (0.1, most),
+            (true, false) => (0.1, most / 3),
+            (true, true) => (0.2, most / 3),
+        };
+        let rate = rate * stride;
+        let patience = (2.5 / rate) as usize;
+        format!(
+            "tree_method=hist learning_rate={rate} n_estimators={most} n_iter_no_change={patience} tol=0"
+        )
+    }
+
+    fn recipes(&self) -> Vec<Recipe> {
+        let mut recipes = vec![self.level(), self.deep()];
+        recipes.extend((!self.is_large()).then(|| self.shallow()));
+        recipes.extend((self.many_levelled > 0).then(|| self.peeling()));
+        recipes
+    }
+
+    fn level(&self) -> Recipe {
+        let (trees, share, penalty) = match (self.rows < SMALL, self.classes > 0) {
+            // The best split of a few rows is largely luck, so it should not always win.
+            (true, _) => ("min_samples_leaf=3 subsample=0.7 split_noise=5", 0.5, 2.0),
+            (false, true) => ("min_samples_leaf=3 subsample=0.7 split_noise=0.7", 0.5, 2.0),
+            // Amounts often have a long tail, which must not be pinned on one feature.
+            (false, false) => ("subsample=0.9 split_noise=0.7", 0.3, 10.0),
+        };
+        [
+            format!("max_depth=6 {trees}"),
+            self.features(share),
+            self.penalty(penalty),
+            self.steps(900, 1.0),
         ]
     }
 
-    fn stopping(&self) -> String {
-        let rate = if self.rows * self.outputs < 100_000 {
-            0.06
+    fn deep(&self) -> Recipe {
+        let noise = if self.rows < SMALL { 2.0 } else { 0.7 };
+        let leaves = (self.rows / 200).clamp(16, 128);
+        // A yes or no says less than an amount, so a leaf needs more of them.
+        let leaf = if self.classes == 2 {
+            (self.rows / 300).clamp(3, 20)
         } else {
-            0.1
+            2
         };
-        format!("tree_method=hist learning_rate={rate} n_estimators=1000 n_iter_no_change=50 tol=0")
+        // Where levels are nearly all there is to learn from, shrinking them hard costs too much.
+        let smoothing = if 2 * self.many_levelled > self.features {
+            0.5
+        } else {
+            1.0
+        };
+        let trees = format!(
+            "max_depth=12 max_leaf_nodes={leaves} min_samples_leaf={leaf} subsample=0.8 split_noise={noise} category_smoothing={smoothing}"
+        );
+        [
+            trees,
+            self.features(0.5),
+            self.penalty(5.0),
+            self.steps(600, 1.0),
+        ]
+    }
+
+    /// For effects that mostly add up. With enough rows it samples none, so rare values are found.
+    fn shallow(&self) -> Recipe {
+        let (trees, penalty) = match self.rows {
+            0..SMALL => (
+                "max_depth=2 min_samples_leaf=3 subsample=0.7 split_noise=1",
+                2.0,
+            ),
+            _ => ("max_depth=4", 1.0),
+        };
+        [
+            trees.into(),
+            self.features(0.5),
+            self.penalty(penalty),
+            self.steps(600, 2.0),
+        ]
+    }
+
+    /// For combinations of rare levels.
+    fn peeling(&self) -> Recipe {
+        let trees = "max_depth=12 max_split_levels=8 subsample=0.9 split_noise=1.5";
+        [
+            trees.into(),
+            self.features(0.35),
+            self.penalty(1.0),
+            self.steps(150, 1.0),
+        ]
     }
 
     /// With nothing to stop it, the steps add up to what such a table usually needs.
-    fn single(&self, given: &Params, stages_before: usize) -> String {
-        let rows = self.rows as f64;
-        let length = (1.5 * rows.sqrt().sqrt()).max(8.0);
+    fn single(&self, given: &Params, stages_before: usize) -> Recipe {
+        let length = (1.5 * (self.rows as f64).sqrt().sqrt()).max(8.0);
         let stages = match (given.is_set("n_estimators"), given.is_set("learning_rate")) {
             (true, _) => given.n_estimators,
             (_, true) => stages_before + (length / given.learning_rate).clamp(1.0, 5000.0) as usize,
@@ -174,26 +261,26 @@ impl Shape {
         };
         let rate = (length / stages as f64).min(0.3);
         let depth = (self.rows.max(1).ilog2() / 2).clamp(3, 8);
-        let (leaf, l2) = if self.rows < LEAST_ROWS {
-            (1, 0.1)
-        } else {
-            (3, 2.0)
+        let (rows, penalty) = match self.rows {
+            0..LEAST_ROWS => ("", 0.1),
+            _ => ("min_samples_leaf=3 subsample=0.7 split_noise=1", 2.0),
         };
-        let l2 = l2 * self.unit;
-        format!(
-            "n_estimators={stages} learning_rate={rate:?} max_depth={depth} min_samples_leaf={leaf} l2_regularization={l2:?}"
-        )
+        let steps = format!("n_estimators={stages} learning_rate={rate:?}");
+        [
+            format!("max_depth={depth} {rows}"),
+            self.features(0.5),
+            self.penalty(penalty),
+            steps,
+        ]
     }
 }
 
 /// The caller's parameters, with the `chosen` ones in place of those that it has not set.
-fn fill_in(given: &Params, chosen: &[&String]) -> Result<Params> {
+fn fill_in(given: &Params, chosen: &[String]) -> Result<Params> {
     let mut params = given.clone();
-    for chosen in chosen {
-        let chosen = Params::parse(chosen)?;
-        let names = PARAMETERS.iter().map(|parameter| parameter.name);
-        for name in names.filter(|name| chosen.is_set(name) && !given.is_set(name)) {
-            params.set(name, &chosen.get(name)?)?;
+    for (name, value) in parse_pairs(&format!("criterion=newton {}", chosen.join(" ")))? {
+        if !given.is_set(&name) {
+            params.set(&name, &value)?;
         }
     }
     // A limit of ours must not undercut the caller's choice of a tree's size or features.

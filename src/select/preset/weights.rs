@@ -10,7 +10,7 @@ use crate::threads::Team;
 use crate::{Result, memory};
 
 /// Weights are whole numbers of so many parts. Finer ones would fit the noise.
-const PARTS: usize = 4;
+const PARTS: usize = 5;
 
 /// A weight for each recipe, given its model for each set of held-out rows. Part by part, it goes to
 /// the recipe that makes the mean so far best: the ensemble selection of Caruana and others (2004).

@@ -1,6 +1,6 @@
 use super::*;
 use gboost::hooks::{Flow, Hooks, LossQuery, Progress};
-use gboost::model::Tree;
+use gboost::model::{Rule, Tree};
 use gboost::ndarray::{Array2, Axis};
 use gboost::{Error, Output};
 
@@ -252,4 +252,28 @@ fn a_custom_loss_is_fitted_with_or_without_its_value() {
             .unwrap();
         assert!(score(&model, &other.labelled(|y| y), "r2") > 0.7);
     }
+}
+
+#[test]
+fn a_few_levels_that_stand_out_are_peeled_off() {
+    let x = Array2::from_shape_fn((1000, 1), |(row, _)| (row % 100) as f64);
+    let mut data = Dataset::from_view(x.view()).unwrap();
+    let effect = |level| match level {
+        17 => 9.0,
+        40 => 8.0,
+        63 => 7.0,
+        _ => (level % 2) as f64,
+    };
+    fill(&mut data, Field::Label, |row| effect(row % 100));
+    let model = fit(
+        "categorical_features=[0] max_split_levels=2 n_estimators=1",
+        &data,
+        None,
+    );
+    let root = model.model().unwrap().trees[0].nodes[0]
+        .split
+        .clone()
+        .unwrap();
+    assert_eq!(root.rule, Rule::Levels([17, 40].into()));
+    assert!(score(&auto("categorical_features=[0]", &data), &data, "r2") > 0.99);
 }
