@@ -1,9 +1,9 @@
 //! Early stopping.
 
 use super::Booster;
-use crate::Result;
 use crate::metrics::{Measure, Metric};
 use crate::params::Params;
+use crate::{Error, Result};
 
 /// Watches the validation loss, or the `scoring` metric, of some fits that stop together.
 pub struct Stopping {
@@ -20,6 +20,14 @@ pub struct Stopping {
 
 impl Stopping {
     pub fn new(params: &Params, boosters: &[&Booster<'_>]) -> Result<Self> {
+        if let Some(metric) = params.scoring.filter(Metric::needs_classes)
+            && !params.loss.is_classifier()
+        {
+            return Err(Error::Parameter(format!(
+                "scoring={metric} is for classes, and loss={} is not a classifier's",
+                params.loss.name()
+            )));
+        }
         let patience = params.n_iter_no_change;
         let metric = (params.scoring)
             .filter(|metric| patience.is_some() && metric.measure != Measure::OwnLoss);

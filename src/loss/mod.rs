@@ -6,7 +6,7 @@ mod ranking;
 mod regression;
 
 pub use classes::{ClassShare, softmax_block};
-pub use ranking::Queries;
+pub use ranking::{Queries, discounted_gain, discounts};
 
 use crate::model::Link;
 use crate::params::{Loss, Params};

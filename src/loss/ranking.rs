@@ -52,8 +52,7 @@ impl Queries {
     ) -> Result<()> {
         let queries = memory::collect(self.iter())?;
         let longest = queries.iter().map(|rows| rows.len()).max().unwrap_or(0);
-        let discount = |place: usize| LN_2 / ln(place as f64 + 2.0);
-        let discounts = memory::collect((0..longest).map(discount))?;
+        let discounts = discounts(longest)?;
         let per_task = (TASK_ROWS * queries.len())
             .div_ceil(self.rows.len().max(1))
             .max(1);
@@ -70,6 +69,23 @@ impl Queries {
         }
         Ok(())
     }
+}
+
+/// What a gain counts for in each of the first places.
+pub fn discounts(places: usize) -> Result<Vec<f64>> {
+    memory::collect((0..places).map(|place| LN_2 / ln(place as f64 + 2.0)))
+}
+
+/// The discounted gain of rows in ranked order. Rows with one score share their places.
+pub fn discounted_gain(scores: &[f64], gains: &[f64], discounts: &[f64]) -> f64 {
+    let (mut place, mut sum) = (0, 0.0);
+    for tied in scores.chunk_by(|a, b| a == b) {
+        let gain: f64 = gains[place..][..tied.len()].iter().sum();
+        let discount: f64 = discounts.iter().skip(place).take(tied.len()).sum();
+        sum += gain * discount / tied.len() as f64;
+        place += tied.len();
+    }
+    sum
 }
 
 /// One query's rows, from the highest score down.
@@ -89,18 +105,6 @@ impl Ranked {
             gains: memory::collect(rows.iter().map(gain))?,
             rows,
         })
-    }
-
-    /// Discounted gain, with tied rows sharing their places.
-    fn discounted_gain(&self, discounts: &[f64]) -> f64 {
-        let (mut place, mut sum) = (0, 0.0);
-        for tied in self.scores.chunk_by(|a, b| a == b) {
-            let gain: f64 = self.gains[place..][..tied.len()].iter().sum();
-            let discount: f64 = discounts.iter().skip(place).take(tied.len()).sum();
-            sum += gain * discount / tied.len() as f64;
-            place += tied.len();
-        }
-        sum
     }
 
     fn pull(
@@ -128,7 +132,9 @@ impl Ranked {
             (totals.split_at_mut(len), pairs.split_at_mut(len));
         let (mut loss, mut scale) = (0.0, 0.0);
         if ideal[0] > ideal[len - 1] {
-            loss = 1.0 - self.discounted_gain(&discounts[..cutoff.min(len)]) / ideal_at(cutoff);
+            loss = 1.0
+                - discounted_gain(&self.scores, &self.gains, &discounts[..cutoff.min(len)])
+                    / ideal_at(cutoff);
             let mut strength = 0.0;
             for high in 0..paired {
                 if high % 64 == 63 {

@@ -133,13 +133,15 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Probabilities are kept `margin` away from 0 and 1. A label that is not
-    /// one of the classes has probability 0.
+    /// one of the classes has a probability of epsilon.
     pub(super) fn log_loss(&self, margin: f64) -> Result<f64> {
         let probabilities = self.predictions.probabilities()?;
         let classes = self.predictions.columns(self.truth.labels)?;
         self.truth.mean(|row| {
             let class = place(&classes, self.truth.labels[row]);
-            let own = class.map_or(0.0, |class| probabilities[row * classes.len() + class]);
+            let own = class.map_or(f64::EPSILON, |class| {
+                probabilities[row * classes.len() + class]
+            });
             -ln(own.clamp(margin, 1.0 - margin))
         })
     }

@@ -190,6 +190,31 @@ impl Metric {
         }
     }
 
+    /// The parameters that define it, for a model with this loss.
+    pub fn depends_on(&self, loss: Loss) -> Vec<&'static str> {
+        match self.measure {
+            OwnLoss => ["loss"]
+                .into_iter()
+                .chain(Measure::Loss(loss).parameter())
+                .collect(),
+            Measure::Loss(_) if self.setting.is_none() => Vec::from_iter(self.measure.parameter()),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether only a classifier has it.
+    pub fn needs_classes(&self) -> bool {
+        matches!(
+            self.measure,
+            Accuracy
+                | LogLoss
+                | Precision(_)
+                | Recall(_)
+                | F1(_)
+                | Measure::Loss(Loss::Exponential)
+        )
+    }
+
     /// Whether a better model has a higher score.
     pub fn higher_is_better(&self) -> bool {
         let is_error = matches!(

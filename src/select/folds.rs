@@ -5,6 +5,7 @@ use crate::data::{Dataset, Field};
 use crate::loss::Queries;
 use crate::params::Loss;
 use crate::random::Key;
+use crate::threads::Team;
 use crate::{Error, Result, memory};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -14,6 +15,8 @@ pub const NEVER_TESTED: i32 = -1;
 
 /// The child of the seed's key that deals rows. A fit's stages use the numbers from 0.
 const DEAL_KEY: u64 = u64::MAX - 1;
+/// A few milliseconds of sorting.
+const CARDS_AT_ONCE: usize = 1 << 16;
 
 /// For each row, the number of the split that tests it, or [`NEVER_TESTED`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,6 +42,15 @@ impl Folds {
 
     /// Deals out the rows of positive weight, or their groups if there are any.
     pub fn deal(data: &Dataset<'_>, options: &SplitOptions) -> Result<Self> {
+        Self::deal_with(data, options, &Team::new(1, None))
+    }
+
+    /// [`Folds::deal`], in parallel and open to cancelling.
+    pub(super) fn deal_with(
+        data: &Dataset<'_>,
+        options: &SplitOptions,
+        team: &Team<'_>,
+    ) -> Result<Self> {
         let is_counted = |&row: &usize| data.weight().is_none_or(|weights| weights[row] > 0.0);
         let rows = memory::collect((0..data.rows()).filter(is_counted))?;
         let pick = |values: &[f64]| memory::collect(rows.iter().map(|&row| values[row] + 0.0));
@@ -54,14 +66,21 @@ impl Folds {
             return Ok(Folds(folds));
         }
         let fold_at = dealer(options, rows.len(), "rows")?;
-        let mut order = memory::collect(0..rows.len())?;
-        match data.label().filter(|_| options.stratify) {
-            Some(labels) => stratify(&mut order, &pick(labels)?, options.parts, key),
-            None if options.shuffle => order.sort_unstable_by_key(|&unit| key.draw(unit as u64)),
-            None => {}
-        }
-        for (place, unit) in order.into_iter().enumerate() {
-            folds[rows[unit]] = fold_at(place);
+        let labels = data.label().filter(|_| options.stratify);
+        let card = |(unit, &row): (usize, &usize)| Card {
+            label: labels.map_or(0, |labels| ascending_bits(labels[row] + 0.0)),
+            ticket: if options.shuffle {
+                key.draw(unit as u64)
+            } else {
+                unit as u64
+            },
+            row,
+        };
+        let mut cards = memory::collect(rows.iter().enumerate().map(card))?;
+        sort(&mut cards, team)?;
+        shuffle_rare_labels(&mut cards, options.parts, key, team)?;
+        for (place, card) in cards.iter().enumerate() {
+            folds[card.row] = fold_at(place);
         }
         Ok(Folds(folds))
     }
@@ -164,26 +183,54 @@ fn dealer(options: &SplitOptions, units: usize, noun: &str) -> Result<impl Fn(us
     })
 }
 
-/// Orders rows by label, and at random among equal labels. Labels too rare to reach every fold,
-/// such as amounts, are also shuffled among their neighbours.
-fn stratify(order: &mut [usize], labels: &[f64], parts: Parts, key: Key) {
+/// A row to deal. Cards sort by label, and at random among equal labels.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Card {
+    label: u64,
+    ticket: u64,
+    row: usize,
+}
+
+/// An integer that sorts as the number does.
+fn ascending_bits(number: f64) -> u64 {
+    let bits = number.to_bits();
+    if number < 0.0 { !bits } else { bits | 1 << 63 }
+}
+
+/// Sorts half by half, so that a cancel is seen in between.
+fn sort(cards: &mut [Card], team: &Team<'_>) -> Result<()> {
+    if cards.len() <= CARDS_AT_ONCE {
+        cards.sort_unstable();
+        return Ok(());
+    }
+    let (low, _, high) = cards.select_nth_unstable(cards.len() / 2);
+    team.for_each([low, high], |half| sort(half, team))
+}
+
+/// Labels too rare to reach every fold, such as amounts, change places with their neighbours.
+fn shuffle_rare_labels(
+    mut cards: &mut [Card],
+    parts: Parts,
+    key: Key,
+    team: &Team<'_>,
+) -> Result<()> {
     let least = match parts {
         Parts::Folds(folds) => folds,
         Parts::HoldOut(share) => (1.0 / share.min(1.0 - share)).ceil() as usize,
     };
-    order.sort_unstable_by(|&a, &b| labels[a].total_cmp(&labels[b]));
-    let (label_key, mut rest) = (key.child(u64::MAX), order);
-    while !rest.is_empty() {
-        let last = labels[rest[least.min(rest.len()) - 1]];
+    let (key, mut strata) = (key.child(u64::MAX), 0usize);
+    while !cards.is_empty() {
+        let last = cards[least.min(cards.len()) - 1].label;
+        let len = cards.iter().take_while(|card| card.label <= last).count();
         let stratum;
-        (stratum, rest) = rest.split_at_mut(rest.partition_point(|&unit| labels[unit] <= last));
-        stratum.sort_unstable_by_key(|&unit| {
-            (
-                label_key.draw(labels[unit].to_bits()),
-                key.draw(unit as u64),
-            )
-        });
+        (stratum, cards) = cards.split_at_mut(len);
+        stratum.sort_by_key(|card| key.draw(card.label));
+        strata += 1;
+        if strata.is_multiple_of(CARDS_AT_ONCE) {
+            team.check()?;
+        }
     }
+    Ok(())
 }
 
 fn deal_groups<'a>(

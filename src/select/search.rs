@@ -72,8 +72,9 @@ pub fn search(
     if data.label().is_none() {
         return Err(Error::Data("the data has no \"label\" to fit".into()));
     }
+    let alone = Team::new(1, hooks.cancel);
     let folds = folds.map_or_else(
-        || Folds::deal(data, &options.split),
+        || Folds::deal_with(data, &options.split, &alone),
         |own| Folds::given(data, own.as_slice()),
     )?;
     let numbers = folds.numbers()?;
@@ -96,15 +97,9 @@ pub fn search(
         })
     };
     let mut candidates = changes.iter().map(unscored).collect::<Result<Vec<_>>>()?;
-    let batches = plan(base, &mut candidates, &Team::new(1, hooks.cancel))?;
+    let batches = plan(base, &mut candidates, &alone)?;
 
-    let first = batches.first().map_or(base, |batch| &batch[0].params);
-    let places = (first.loss == Loss::LambdaRank).then_some(first.ndcg_at);
-    let metric = options
-        .scoring
-        .or(base.scoring)
-        .unwrap_or(Measure::Default.into());
-    let metric = metric.resolve(first.loss.is_classifier(), places);
+    let metric = common_metric(base, options, &batches)?;
     let runnable: usize = batches
         .iter()
         .flatten()
@@ -194,6 +189,26 @@ fn plan(base: &Params, candidates: &mut [Candidate], team: &Team<'_>) -> Result<
         .flatten()
         .for_each(|fit| fit.candidates.sort_unstable());
     Ok(batches)
+}
+
+/// The metric, unless it would put the candidates on different scales.
+fn common_metric(base: &Params, options: &SearchOptions, batches: &[Vec<Fit>]) -> Result<Metric> {
+    let first = batches.first().map_or(base, |batch| &batch[0].params);
+    let places = (first.loss == Loss::LambdaRank).then_some(first.ndcg_at);
+    let metric = (options.scoring.or(base.scoring)).unwrap_or(Measure::Default.into());
+    let metric = metric.resolve(first.loss.is_classifier(), places);
+    for name in metric.depends_on(first.loss) {
+        if batches
+            .iter()
+            .flatten()
+            .any(|fit| fit.params.get(name) != first.get(name))
+        {
+            return Err(Error::Parameter(format!(
+                "scoring={metric} cannot rank candidates that differ in {name}, which changes its scale: name a fixed metric, such as mae or quantile@0.9"
+            )));
+        }
+    }
+    Ok(metric)
 }
 
 fn is_prefix_of_longer(params: &Params) -> bool {

@@ -11,7 +11,7 @@ use super::score_stages;
 use crate::boost::{self, Job, Prepared};
 use crate::data::Dataset;
 use crate::hooks::{CustomLoss, Flow, Hooks, Progress};
-use crate::metrics::Measure;
+use crate::metrics::{Measure, distinct};
 use crate::model::Model;
 use crate::params::{ClassWeight, Loss};
 use crate::reduce::Workers;
@@ -19,7 +19,6 @@ use crate::threads::Team;
 use crate::{Error, Result, memory};
 use family::Family;
 use recipes::Plan;
-use std::collections::HashMap;
 
 /// Fits a model, choosing from the data every parameter that the caller has not set.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
@@ -62,7 +61,7 @@ fn average_of_fits(
     custom: &mut Option<CustomLoss<'_>>,
 ) -> Result<Option<Model>> {
     let own_splits = if job.valid.is_none() {
-        splits(job, plan)?
+        splits(job, plan, workers.team)?
     } else {
         Vec::new()
     };
@@ -139,20 +138,17 @@ fn average_of_fits(
 }
 
 /// The training and held-out rows of each fit of a recipe. Very few rows give fewer, or none.
-fn splits<'a>(job: Job<'a>, plan: &Plan) -> Result<Vec<[Dataset<'a>; 2]>> {
+fn splits<'a>(job: Job<'a>, plan: &Plan, team: &Team<'_>) -> Result<Vec<[Dataset<'a>; 2]>> {
     let (data, params) = (job.train, job.params);
     let deal = |parts, seed: usize| {
         let random_state = params.random_state.wrapping_add(seed as u64);
-        Folds::deal(
-            data,
-            &SplitOptions {
-                parts,
-                shuffle: true,
-                stratify: true,
-                random_state,
-            },
-        )
-        .ok()
+        let options = SplitOptions {
+            parts,
+            shuffle: true,
+            stratify: true,
+            random_state,
+        };
+        Folds::deal_with(data, &options, team).ok()
     };
     let dealt: Vec<Folds> = match params.is_set("validation_fraction") {
         true => (0..plan.fits)
@@ -164,12 +160,14 @@ fn splits<'a>(job: Job<'a>, plan: &Plan) -> Result<Vec<[Dataset<'a>; 2]>> {
             .take(1)
             .collect(),
     };
+    team.check()?;
     let mut splits = Vec::new();
     for mut folds in dealt {
         if let Some(labels) = data.label().filter(|_| params.loss.is_classifier()) {
             train_on_every_class(&mut folds, labels, data.weight())?;
         }
         for fold in folds.numbers()?.into_iter().take(plan.fits) {
+            team.check()?;
             splits.push(folds.for_loss(params.loss, data, fold)?);
         }
     }
@@ -178,20 +176,18 @@ fn splits<'a>(job: Job<'a>, plan: &Plan) -> Result<Vec<[Dataset<'a>; 2]>> {
 
 /// A class that lies wholly in one fold is never held out, so that every fit knows every class.
 fn train_on_every_class(folds: &mut Folds, labels: &[f64], weights: Option<&[f64]>) -> Result<()> {
-    let class = |row: usize| (labels[row] + 0.0).to_bits();
-    let rows = memory::collect(
-        (0..labels.len()).filter(|&row| weights.is_none_or(|weights| weights[row] > 0.0)),
-    )?;
-    let mut only_fold = HashMap::new();
-    for &row in &rows {
-        let only = only_fold.entry(class(row)).or_insert(Some(folds.0[row]));
-        *only = only.filter(|&fold| fold == folds.0[row]);
+    let classes = distinct(&[labels])?;
+    let class = |row: usize| classes.partition_point(|&class| class < labels[row]);
+    let is_counted = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
+    let mut spans = memory::filled(classes.len(), (i32::MAX, i32::MIN))?;
+    for row in (0..labels.len()).filter(is_counted) {
+        let (least, most) = &mut spans[class(row)];
+        (*least, *most) = (folds.0[row].min(*least), folds.0[row].max(*most));
     }
-    for row in rows
-        .into_iter()
-        .filter(|&row| only_fold[&class(row)].is_some())
-    {
-        folds.0[row] = NEVER_TESTED;
+    for (row, fold) in folds.0.iter_mut().enumerate() {
+        if spans[class(row)] == (*fold, *fold) {
+            *fold = NEVER_TESTED;
+        }
     }
     Ok(())
 }

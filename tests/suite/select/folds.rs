@@ -96,3 +96,17 @@ fn rows_of_weight_zero_change_no_other_rows_fold() {
         .collect();
     assert_eq!(tested, deal(&data.subset(&kept).unwrap(), ""));
 }
+
+#[test]
+fn amounts_in_a_large_table_are_spread_over_the_folds() {
+    let table = Table::new(200_000, 2);
+    let data = table.labelled(|y| y - 2.0);
+    let folds = deal(&data, "cv=4");
+    for limit in [0.5, 2.0, 4.0] {
+        let counts = [0, 1, 2, 3].map(|fold| count(&folds, fold, |row| table.y[row] < limit));
+        assert!(
+            counts.iter().all(|count| count.abs_diff(counts[0]) <= 2),
+            "{counts:?}"
+        );
+    }
+}

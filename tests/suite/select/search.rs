@@ -131,6 +131,13 @@ fn grids_are_read_as_people_write_them() {
             "the limit is 100000",
         ),
         ("[1, 2]", "", "dicts"),
+        ("loss=[ls, lad]", "scoring=loss", "differ in loss"),
+        ("alpha=[0.1, 0.5]", "scoring=quantile", "differ in alpha"),
+        (
+            "scoring=accuracy",
+            "scoring=r2",
+            "scoring=accuracy is for classes",
+        ),
         ("", "scorin=r2", "did you mean 'scoring'"),
         ("", "test_size=0.5", "not both"),
         ("", "scoring=accuracy", "not a classifier"),
