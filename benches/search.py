@@ -1,6 +1,6 @@
 """The grid search of cbindings/c/search.c beside scikit-learn's GridSearchCV.
 
-The C program runs the whole grid. scikit-learn would take about half an hour, so it
+The C program runs the whole grid. scikit-learn would take far longer, so it
 runs a sample of the candidates, and its time is scaled up by their share of the stages.
 """
 
@@ -32,12 +32,11 @@ def _run_example(options: Options, rows: int) -> tuple[float, float]:
     source, include = ROOT / "cbindings/c/search.c", ROOT / "include"
     compiler = os.environ.get("CC", "cc")
     command = [compiler, "-O2", f"-I{include}", str(source), str(library), "-lm"]
-    subprocess.run(
-        [*command, f"-Wl,-rpath,{library.parent}", "-o", str(program)], check=True
-    )
-    text = subprocess.check_output(
-        [program, str(rows), str(options.threads)], text=True
-    )
+    subprocess.run([*command, "-o", str(program)], check=True)
+    # Preloading finds the library whatever its file is called.
+    env = os.environ | {"LD_PRELOAD": str(library)}
+    arguments = [str(program), str(rows), str(options.threads)]
+    text = subprocess.check_output(arguments, text=True, env=env)
     figures = dict(re.findall(r"^(.+): (.+)$", text, re.MULTILINE))
     return float(figures["seconds"]), float(figures["macro precision"])
 
