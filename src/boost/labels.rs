@@ -109,6 +109,10 @@ impl<'a> Labelled<'a> {
         let name = loss.name();
         let problem = match labels[..] {
             [only] => {
+                let only = named[0]
+                    .1
+                    .as_ref()
+                    .map_or(only.to_string(), |name| format!("{name:?}"));
                 format!("every label is {only}, which is one class: loss={name} needs at least two")
             }
             [_, _, _, ..] if loss == Loss::Exponential => {

@@ -168,7 +168,9 @@ impl<const N: usize> FitTree for Fitter<'_, N> {
             threads: stage.threads,
         };
         let mut sapling = self.grower.grow(&seed, in_bag)?;
+        workers.team.check()?;
         let tree = self.finish(&mut sapling, target, stage.delta)?;
+        workers.team.check()?;
 
         self.add_to_training(&sapling, &tree, output.train_raw, out_of_bag, task_rows)?;
         if let Some(valid) = &prepared.valid {

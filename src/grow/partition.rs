@@ -10,7 +10,7 @@ use crate::{Result, memory};
 pub struct Route {
     /// The feature.
     pub feature: u32,
-    /// 1 for each code that goes left. Empty for a numeric feature of more than 256 codes.
+    /// For a categorical feature, 1 for each code that goes left.
     table: Vec<u8>,
     /// The last numeric code that goes left.
     last_left: u32,
@@ -43,10 +43,14 @@ impl Route {
         cut: &Cut,
         missing_left: Option<bool>,
     ) -> Result<(Self, Rule)> {
-        let tabled = binner.codes() <= 256 || matches!(cut, Cut::Bins(_));
+        let codes = if let Cut::Bins(_) = cut {
+            binner.codes()
+        } else {
+            0
+        };
         let mut route = Route {
             feature,
-            table: memory::filled(if tabled { binner.codes().max(256) } else { 0 }, 0)?,
+            table: memory::filled(codes, 0)?,
             last_left: 0,
             missing: binner.bins() as u32,
             missing_left: None,
@@ -55,8 +59,6 @@ impl Route {
             &Cut::Between(left, right) => {
                 let threshold;
                 (threshold, route.last_left) = binner.threshold(left, right);
-                let left = route.table.iter_mut().take(route.last_left as usize + 1);
-                left.for_each(|side| *side = 1);
                 Rule::AtMost(threshold)
             }
             Cut::Bins(bins) => {
@@ -96,21 +98,25 @@ impl Route {
         scratch: &mut Scratch,
     ) -> Result<[&'r mut [u32]; 2]> {
         let spill = &mut scratch.spill;
-        match (column, self.table.first_chunk::<256>()) {
-            (Column::Bytes(codes), Some(table)) => {
+        match column {
+            Column::Bytes(codes) => {
+                let mut table = [0; 256];
+                match self.table.len() {
+                    0 => table[..=self.last_left as usize].fill(1),
+                    codes => table[..codes].copy_from_slice(&self.table),
+                }
+                table[self.missing as usize] = self.side(self.missing);
+                let table = &table;
                 let codes = &codes[..];
                 split(rows, spill, move |row| {
                     table[usize::from(codes[row as usize])]
                 })
             }
-            (
-                Column::Sparse {
-                    rows: stored,
-                    codes,
-                    usual,
-                },
-                _,
-            ) if is_packed(rows) => {
+            Column::Sparse {
+                rows: stored,
+                codes,
+                usual,
+            } if is_packed(rows) => {
                 let (first, last) = (rows[0], rows[rows.len() - 1]);
                 let spread = at_least(&mut scratch.spread, (last - first) as usize + 1)?;
                 spread.fill(self.side(*usual));

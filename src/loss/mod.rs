@@ -2,6 +2,7 @@
 
 mod classes;
 mod counts;
+mod pairs;
 mod ranking;
 mod regression;
 

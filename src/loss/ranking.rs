@@ -1,7 +1,7 @@
 //! LambdaMART: each pair of a query's rows pulls apart by how much swapping them would move NDCG.
 
+use super::pairs::Pairs;
 use crate::math::{exp, ln, ln_1p};
-use crate::simd::vectorized;
 use crate::threads::Team;
 use crate::{Result, memory};
 use std::f64::consts::LN_2;
@@ -126,60 +126,24 @@ impl Ranked {
                 .map(|(g, d)| g * d)
                 .sum()
         };
-        let mut buffer = memory::table(4, len, 0.0)?;
-        let (totals, pairs) = buffer.split_at_mut(2 * len);
-        let ((gradient, hessian), (pulls, curves)) =
-            (totals.split_at_mut(len), pairs.split_at_mut(len));
+        let mut pairs = Pairs::new(&self.scores, &self.gains, discounts)?;
         let (mut loss, mut scale) = (0.0, 0.0);
         if ideal[0] > ideal[len - 1] {
             loss = 1.0
                 - discounted_gain(&self.scores, &self.gains, &discounts[..cutoff.min(len)])
                     / ideal_at(cutoff);
-            let mut strength = 0.0;
-            for high in 0..paired {
-                if high % 64 == 63 {
-                    team.check()?;
-                }
-                self.pairs_below(high, discounts, pulls, curves);
-                for low in high + 1..len {
-                    gradient[high] += pulls[low];
-                    gradient[low] -= pulls[low];
-                    hessian[high] += curves[low];
-                    hessian[low] += curves[low];
-                    strength += 2.0 * pulls[low].abs();
-                }
-            }
+            let strength = pairs.pull(team, paired)?;
             // A query's total pull grows only as its logarithm, so that none drowns the others.
             scale = ln_1p(strength / ideal_at(paired)) / (LN_2 * strength.max(f64::MIN_POSITIVE));
         }
         let pull = |at: usize| {
+            let [gradient, hessian] = pairs.slopes(at);
             (
                 self.rows[at] as usize,
-                [gradient[at] * scale, hessian[at] * scale, loss],
+                [gradient * scale, hessian * scale, loss],
             )
         };
         out.extend((0..len).map(pull));
         Ok(())
-    }
-
-    /// The pull on the row at `high` from each row below it, and that pull's derivative.
-    fn pairs_below(&self, high: usize, discounts: &[f64], pulls: &mut [f64], curves: &mut [f64]) {
-        let len = self.rows.len();
-        let (scores, gains, discounts) =
-            (&self.scores[..len], &self.gains[..len], &discounts[..len]);
-        let (pulls, curves) = (&mut pulls[..len], &mut curves[..len]);
-        // Pairs already far apart count for less, unless nothing is ranked yet.
-        let floor = if scores[0] == scores[len - 1] {
-            1.0
-        } else {
-            0.01
-        };
-        vectorized!(_ => for low in high + 1..len {
-            let (lead, better_by) = (scores[high] - scores[low], gains[high] - gains[low]);
-            let stake = better_by * (discounts[high] - discounts[low]) / (floor + lead);
-            let misordered = 1.0 / (1.0 + exp(lead.copysign(better_by)));
-            pulls[low] = stake * misordered;
-            curves[low] = stake.abs() * misordered * (1.0 - misordered);
-        });
     }
 }
