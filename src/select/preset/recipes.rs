@@ -17,6 +17,8 @@ const LEAST_ROWS: usize = 20;
 /// Bounds on rows x raw outputs.
 const SMALL: usize = 2_000;
 const LARGE: usize = 100_000;
+/// A table with more features than this is wide.
+const WIDE: usize = 64;
 
 /// Parameter strings for the trees, their features, their penalty and their steps.
 type Recipe = [String; 4];
@@ -64,10 +66,11 @@ impl Plan {
             groups: None,
         };
         let shape = Shape::new(given, truth, &schema)?;
+        let guarded = fill_in(given, &[shape.guard()])?;
         let recipes = shape
             .recipes()
             .iter()
-            .map(|recipe| fill_in(given, recipe))
+            .map(|recipe| fill_in(&guarded, recipe))
             .collect::<Result<Vec<_>>>()?;
         let stages_before = job.previous.map_or(0, |model| model.stages());
         let has_fixed_stages =
@@ -146,7 +149,7 @@ impl Shape {
     /// A share of the features at each node. A tree of a wide table sees only some of them at all,
     /// which is faster.
     fn features(&self, share: f64) -> String {
-        let per_tree = (4 * self.features.isqrt()).max(64);
+        let per_tree = (4 * self.features.isqrt()).max(WIDE);
         let per_node = ((share * per_tree.min(self.features) as f64).ceil() as usize).max(2);
         format!("max_features_per_tree={per_tree} max_features={per_node}")
     }
@@ -172,6 +175,16 @@ impl Shape {
         format!(
             "tree_method=hist learning_rate={rate} n_estimators={most} n_iter_no_change={patience} tol=0"
         )
+    }
+
+    /// What overrules every recipe. Among many features some fit a few rows by chance, and noise
+    /// would let the many useless ones win.
+    fn guard(&self) -> String {
+        let leaf = (self.rows / 30).clamp(3, 15);
+        match self.features > WIDE {
+            true => format!("split_noise=0 min_samples_leaf={leaf}"),
+            false => String::new(),
+        }
     }
 
     fn recipes(&self) -> Vec<Recipe> {
