@@ -55,6 +55,7 @@ def _sample(seed: int) -> list[dict[str, list[Any]]]:
 
 def _time_scikit_learn(options: Options, rows: int) -> tuple[float, float]:
     """The seconds of the sample, and the estimate for the whole grid."""
+    from joblib.externals.loky import get_reusable_executor
     from sklearn.datasets import make_hastie_10_2
     from sklearn.ensemble import GradientBoostingClassifier
     from sklearn.model_selection import GridSearchCV
@@ -70,6 +71,8 @@ def _time_scikit_learn(options: Options, rows: int) -> tuple[float, float]:
     search({"n_estimators": [1, 2]})
     sample = _sample(options.seed)
     spent = seconds(lambda: search(sample))
+    # Idle workers would keep this process from ending for five minutes.
+    get_reusable_executor(reuse=True).shutdown()
     candidates = np.prod([len(values) for values in GRID.values()])
     stages = candidates * np.mean(GRID["n_estimators"])
     return spent, float(spent * stages / sum(c["n_estimators"][0] for c in sample))

@@ -17,14 +17,14 @@ const NEUTRAL: usize = GROUPS / 2;
 /// Effects are shrunk at least as if each level had this many more rows with no effect.
 const PRIOR_ROWS: f64 = 20.0;
 /// The most that earlier fitting lowers the allowance for noise.
-const MOST_RELIEF: f64 = 0.5;
+const MOST_RELIEF: f64 = 0.7;
 
 /// The share of the noise to allow for. Fitting a level's effect also fits some of its noise, so
 /// later stages see less spread than noise alone would give, and would stop short. `fitted` is the
 /// loss that splits on the feature have removed, as a multiple of what noise alone would offer.
 /// The allowance falls more slowly than the spread, so a feature that is all noise stays shut out.
 pub fn noise_share(fitted: f64) -> f64 {
-    1.0 - (0.7 * fitted).min(MOST_RELIEF)
+    1.0 - (0.9 * fitted).min(MOST_RELIEF)
 }
 
 /// A level that the node holds.
