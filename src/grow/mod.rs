@@ -34,6 +34,7 @@ use crate::threads::Shelf;
 use crate::{Result, memory};
 use growth::{Growth, Open};
 use std::collections::{BinaryHeap, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The most memory kept in the histograms of nodes that wait for their turn.
 const HISTOGRAM_BUDGET: usize = 256 << 20;
@@ -158,10 +159,7 @@ impl<'a, const N: usize> Grower<'a, N> {
         let mut rejected = Vec::new();
         match self.rules.max_leaves {
             Some(leaves) => rejected = self.best_first(&growth, open, leaves)?,
-            None if self.workers.cluster.is_alone() => self.workers.team.drain(open, |node| {
-                let threads = growth.threads_for(&node);
-                growth.expand(vec![node], threads)
-            })?,
+            None if self.workers.cluster.is_alone() => self.by_subtrees(&growth, open)?,
             None => self.by_levels(&growth, open)?,
         }
         let sapling = Sapling::new(growth.into_sprouts(), &rejected, self.rules.ccp_alpha)?;
@@ -182,6 +180,23 @@ impl<'a, const N: usize> Grower<'a, N> {
         Ok(Lists {
             entries: copies.collect::<Result<_>>()?,
             sides: sorted::Sides::new(if any { seed.cells.len() } else { 0 })?,
+        })
+    }
+
+    /// Gives each thread whole subtrees. A node still gets more threads if it holds a large share
+    /// of the rows, or if too few nodes are left to keep all busy.
+    fn by_subtrees<'r>(
+        &self,
+        growth: &Growth<'_, 'r, N>,
+        open: Vec<Open<'r, '_, N>>,
+    ) -> Result<()> {
+        let unfinished = AtomicUsize::new(open.len());
+        self.workers.team.drain(open, |node| {
+            let spare = growth.seed.threads / unfinished.load(Relaxed).max(1);
+            let threads = growth.threads_for(&node).max(spare);
+            let children = growth.expand(vec![node], threads)?;
+            unfinished.fetch_add(children.len().wrapping_sub(1), Relaxed);
+            Ok(children)
         })
     }
 
