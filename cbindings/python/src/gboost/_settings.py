@@ -41,6 +41,7 @@ class Settings(BaseEstimator):
     max_features_per_tree: int | float | str | None = None
     split_noise: float = 0.0
     category_smoothing: float = 1.0
+    max_split_levels: int | None = None
     categorical_features: Any = None
     monotonic_cst: Any = None
     interaction_cst: Any = None
