@@ -25,7 +25,7 @@ test: example
 	GOEXPERIMENT=cgocheck2 $(GO) test -count=1 .
 
 lint:
-	test -z "$$(gofmt -l . | tee /dev/stderr)"
+	test -z "$$(gofmt -l . | tee -a /dev/stderr)"
 	$(GO) vet ./...
 
 # The package needs Go 1.24.
