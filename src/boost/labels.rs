@@ -308,6 +308,6 @@ pub fn class_totals(
     sums.iter_mut()
         .zip(runs)
         .for_each(|(sum, run)| *sum += Sum::of(&run));
-    let sums = cluster.combine_each(sums, |sum, more| *sum += more)?;
+    let sums = cluster.totals(sums)?;
     Ok(sums.iter().map(Sum::value).collect())
 }

@@ -100,11 +100,7 @@ fn stages(
             return Err(Error::Cancelled);
         }
         let stalled = stopping.has_stalled(&[&booster])?;
-        if stalled
-            || workers
-                .cluster
-                .combine(flow == Flow::Stop, |any, one| *any |= one)?
-        {
+        if stalled || workers.cluster.any(flow == Flow::Stop)? {
             break;
         }
     }

@@ -56,7 +56,7 @@ impl<'a> Prepared<'a> {
         } = job;
         let cluster = workers.cluster;
         agree::on_job(cluster, job)?;
-        let needs_offset = cluster.combine(job.train.offset().is_some(), |any, one| *any |= one)?;
+        let needs_offset = cluster.any(job.train.offset().is_some())?;
         check(job, needs_offset)?;
         let mut train = Labelled::new(job.train, params, "training")?;
         let mut valid = job
@@ -250,8 +250,7 @@ fn hold_out(
     let (first, _) = workers.cluster.offset_and_total(rows.len())?;
     let key = Key::new(params.random_state).child(HOLD_OUT_KEY);
     let share = |size: usize| size as f64 * params.validation_fraction;
-    let any = |own: bool| workers.cluster.combine(own, |any, one| *any |= one);
-    let held = if any(data.data.group().is_some())? {
+    let held = if workers.cluster.any(data.data.group().is_some())? {
         let ids = data.data.group().unwrap_or_default();
         let groups = Queries::new(&memory::collect(
             rows.iter()
@@ -283,7 +282,7 @@ fn hold_out(
             (share(size).round().max(1.0) as usize).min(size.saturating_sub(1))
         })?
     };
-    if !any(held.contains(&true))? {
+    if !workers.cluster.any(held.contains(&true))? {
         return Err(Error::Data("too few rows or groups to set any aside for n_iter_no_change: give validation data, or more rows".into()));
     }
     let side = |side: bool| {

@@ -6,7 +6,7 @@ use crate::grow::{Cell, Units, add};
 use crate::loss::{self, BLOCK};
 use crate::model::Link;
 use crate::params::{Criterion, Params};
-use crate::reduce::{Sum, Workers, largest_magnitude};
+use crate::reduce::{Sum, Workers, largest_magnitude, row_bits};
 use crate::simd::{prefetch_for_writing, vectorized};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -40,7 +40,7 @@ impl Lanes {
             // These losses' hessians grow to follow the labels.
             spread += octaves_above_typical(workers, &rows.label)?;
         }
-        let bits = 63.0 - 2.0 * f64::from(usize::BITS - rows.total.leading_zeros());
+        let bits = 63.0 - 2.0 * f64::from(row_bits(rows.total));
         Ok(Lanes {
             hessian_first,
             weight_first,

@@ -1,7 +1,7 @@
 //! The rows of a fit, without their features: labels, weights, offsets and queries.
 
 use crate::loss::{BLOCK, Queries};
-use crate::reduce::{Pile, Scale, Sum, Workers, select};
+use crate::reduce::{Pile, Scale, Sum, Workers, row_bits, select};
 use crate::{Result, memory};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -91,8 +91,7 @@ impl Rows<'_> {
         rows: impl Iterator<Item = usize> + Clone,
         value: impl Fn(usize) -> f64,
     ) -> Result<Pile> {
-        let row_bits = usize::BITS - self.total.leading_zeros();
-        let scale = Scale::fitting(self.heaviest, (62 - row_bits).min(50));
+        let scale = Scale::fitting(self.heaviest, (62 - row_bits(self.total)).min(50));
         let weights = match &self.weight {
             Some(weight) => {
                 memory::collect(rows.clone().map(|row| scale.round(weight[row]).max(1)))?
@@ -144,9 +143,7 @@ pub fn total<const SUMS: usize>(
             .zip(task)
             .for_each(|(sum, more)| *sum += more);
     }
-    let sums = workers
-        .cluster
-        .combine_each(sums, |sum, more| *sum += more)?;
+    let sums = workers.cluster.totals(sums)?;
     Ok(std::array::from_fn(|index| sums[index].value()))
 }
 

@@ -1,6 +1,6 @@
 //! The fixed-point statistics of a row, a bin or a node.
 
-use crate::reduce::Scale;
+use crate::reduce::{Scale, row_bits};
 
 /// A negative gradient, the denominator of the gain (a weight or a hessian) and a row count.
 ///
@@ -56,7 +56,7 @@ impl Units {
     /// The finest scales at which `rows` rows cannot overflow, given the largest gradient,
     /// denominator and fourth statistic.
     pub fn new<const N: usize>(rows: usize, largest: [f64; 3]) -> Self {
-        let row_bits = usize::BITS - rows.leading_zeros();
+        let row_bits = row_bits(rows);
         let count_bits = if N == 2 { row_bits } else { 0 };
         let bits = [62 - row_bits, 63 - row_bits - count_bits].map(|bits| bits.min(50));
         Units {

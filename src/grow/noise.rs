@@ -44,9 +44,7 @@ impl<const N: usize> Growth<'_, '_, N> {
                 .for_each(|sum| squares += sum);
             Ok(squares)
         })?;
-        let of_smaller = workers
-            .cluster
-            .combine_each(of_smaller, |sum, more| *sum += more)?;
+        let of_smaller = workers.cluster.totals(of_smaller)?;
         for (family, squares) in families.iter_mut().zip(of_smaller) {
             family.members[0].squares = squares;
             family.members[1].squares += -squares;

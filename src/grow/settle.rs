@@ -46,9 +46,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         let scatters = workers
             .team
             .map(&in_doubt, |&index| Ok(self.scatter(&passed[index])))?;
-        let scatters = workers
-            .cluster
-            .combine_each(scatters, |sum, more| *sum += more)?;
+        let scatters = workers.cluster.totals(scatters)?;
         for (index, scatter) in in_doubt.into_iter().zip(scatters).rev() {
             let weight = units.totals(passed[index].total).denominator;
             if scatter.value() == 0.0

@@ -3,6 +3,7 @@
 //! Every exchange opens with a fixed-size roll call. A process that fails, wherever it is, answers
 //! the next roll call with its error, so all processes end together and none waits for ever.
 
+use super::Sum;
 use crate::hooks::Collective;
 use crate::{Error, Result};
 use serde::{Serialize, de::DeserializeOwned};
@@ -116,6 +117,16 @@ impl<'a> Cluster<'a> {
         self.combine(own, |all, next| {
             all.iter_mut().zip(next).for_each(|(a, b)| merge(a, b));
         })
+    }
+
+    /// Whether something holds on any process.
+    pub fn any(&self, own: bool) -> Result<bool> {
+        self.combine(own, |any, one| *any |= one)
+    }
+
+    /// Each sum, added up over all processes.
+    pub fn totals(&self, own: Vec<Sum>) -> Result<Vec<Sum>> {
+        self.combine_each(own, |sum, more| *sum += more)
     }
 
     /// Exchanges messages, unless a process has failed. Short ones travel in the roll call itself.

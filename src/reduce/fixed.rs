@@ -28,6 +28,11 @@ impl Scale {
     }
 }
 
+/// The bits that a count of rows takes, and that a sum over them must leave free.
+pub fn row_bits(rows: usize) -> u32 {
+    usize::BITS - rows.leading_zeros()
+}
+
 /// The largest absolute value, ignoring NaN; 0 if there is none.
 #[inline(always)]
 pub fn largest_magnitude<S: Simd>(simd: S, values: &[f64]) -> f64 {
