@@ -23,7 +23,7 @@ pub enum Binner {
 }
 
 /// A threshold that parts two ascending values: halfway, where that is representable.
-fn between(low: f64, high: f64) -> f64 {
+pub fn between(low: f64, high: f64) -> f64 {
     let middle = low / 2.0 + high / 2.0;
     if low <= middle && middle < high {
         middle
@@ -43,7 +43,7 @@ pub fn include(known: &mut Vec<f64>, value: f64, limit: usize) -> bool {
 }
 
 /// Sorts numbers as integers, which is several times faster than comparing them.
-fn sorted(values: Vec<f64>) -> Vec<f64> {
+pub fn sorted(values: Vec<f64>) -> Vec<f64> {
     let flip = |bits: i64| bits ^ (((bits >> 63) as u64) >> 1) as i64;
     let mut keys: Vec<i64> = values
         .into_iter()
@@ -56,50 +56,6 @@ fn sorted(values: Vec<f64>) -> Vec<f64> {
 }
 
 impl Binner {
-    /// At most `max_bins` bins of about equal count, from sampled non-zero values and a count of
-    /// zeros. A value frequent enough to fill a bin gets one to itself.
-    pub fn of_sample(sample: Vec<f64>, zeros: usize, max_bins: usize) -> Result<Self> {
-        let sample = sorted(sample);
-        let mut runs: Vec<(f64, usize)> = memory::with_capacity(sample.len() + 1)?;
-        runs.extend(
-            sample
-                .chunk_by(|a, b| a == b)
-                .map(|run| (run[0], run.len())),
-        );
-        if zeros > 0 {
-            runs.insert(runs.partition_point(|run| run.0 < 0.0), (0.0, zeros));
-        }
-        let full = (sample.len() + zeros).div_ceil(max_bins);
-        let is_heavy = |run: &(f64, usize)| run.1 >= full;
-        let mut light_rows: usize = runs
-            .iter()
-            .filter(|run| !is_heavy(run))
-            .map(|run| run.1)
-            .sum();
-        let mut heavy_left = runs.iter().filter(|run| is_heavy(run)).count();
-        let (mut edges, mut filled) = (Vec::new(), 0);
-        for (index, pair) in runs.windows(2).enumerate() {
-            let bins_left = max_bins - edges.len();
-            if bins_left == 1 {
-                break;
-            }
-            if is_heavy(&pair[0]) {
-                heavy_left -= 1;
-            } else {
-                filled += pair[0].1;
-            }
-            let light_bins = bins_left.saturating_sub(heavy_left).max(1);
-            let closes = runs.len() - index <= bins_left
-                || pair.iter().any(is_heavy)
-                || (2 * filled + pair[1].1) * light_bins > 2 * light_rows;
-            if closes {
-                edges.push(between(pair[0].0, pair[1].0));
-                light_rows -= std::mem::take(&mut filled);
-            }
-        }
-        Ok(Binner::Edges(edges))
-    }
-
     /// A bin for zero and for each of the given non-zero values.
     pub fn of_every_value(mut values: Vec<f64>) -> Result<Self> {
         memory::reserve(&mut values, 1)?;
@@ -186,6 +142,28 @@ impl Binner {
         code[0]
     }
 
+    /// The last code on the left of a cut that lies `share` of the way, by value, from code `low` to
+    /// the greater code `high`. Infinite values may move it to either end.
+    pub fn cut_by_value(&self, low: u32, high: u32, share: f64) -> u32 {
+        let (first, last) = (low as usize, high as usize);
+        let along = |from: f64, to: f64| from * (1.0 - share) + to * share;
+        let passed = match self {
+            Binner::Values(values) => {
+                let target = along(values[first], values[last]);
+                values[first + 1..last].partition_point(|&value| value <= target)
+            }
+            Binner::Edges(edges) => {
+                let edges = &edges[first..last];
+                let target = along(edges[0], edges[edges.len() - 1]);
+                let below = edges[1..].partition_point(|&edge| edge <= target);
+                let is_nearer = |&above: &f64| above - target < target - edges[below];
+                below + usize::from(edges.get(below + 1).is_some_and(is_nearer))
+            }
+            Binner::Levels { .. } => 0,
+        };
+        low + passed as u32
+    }
+
     /// The threshold in the gap between a node's bins `left` and `right` (`None` if no present
     /// value goes right), and the last code at or below it.
     pub fn threshold(&self, left: u32, right: Option<u32>) -> (f64, u32) {
@@ -233,25 +211,6 @@ pub fn count_below(cuts: &[f64], values: &[f64], out: &mut [u32]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn edges(sample: &[f64], zeros: usize, max_bins: usize) -> Vec<f64> {
-        match Binner::of_sample(sample.to_vec(), zeros, max_bins) {
-            Ok(Binner::Edges(edges)) => edges,
-            _ => panic!("a sample gives edges"),
-        }
-    }
-
-    #[test]
-    fn few_values_get_a_bin_each() {
-        let sample = [3.0, -1.0, 3.0, 3.0, 3.0, f64::INFINITY, f64::NEG_INFINITY];
-        assert_eq!(edges(&sample, 1, 5), [f64::NEG_INFINITY, -0.5, 1.5, 3.0]);
-    }
-
-    #[test]
-    fn a_frequent_value_leaves_the_other_bins_to_the_rest() {
-        let sample: Vec<f64> = (1..=100).map(f64::from).collect();
-        assert_eq!(edges(&sample, 10_000, 5), [0.5, 25.5, 50.5, 75.5]);
-    }
 
     #[test]
     fn batched_search_equals_counting() {

@@ -5,6 +5,7 @@
 mod binner;
 mod bundle;
 mod column;
+mod edges;
 mod lists;
 mod panel;
 mod source;
@@ -25,6 +26,8 @@ use source::Source;
 pub struct Plan {
     /// The most bins of a numeric feature, or `None` for the exact method.
     pub max_bins: Option<usize>,
+    /// The share of those bins that come from halving the widest.
+    pub tail_share: f64,
     /// The number of this process's first row among those of all processes.
     pub first_row: usize,
     /// The rows of all processes.

@@ -2,7 +2,7 @@
 
 use super::binner::{count_below, include};
 use super::source::{Source, is_stored};
-use super::{Binner, Plan};
+use super::{Binner, Plan, edges};
 use crate::model::Schema;
 use crate::random::Key;
 use crate::reduce::Workers;
@@ -225,7 +225,12 @@ impl Surveyor<'_> {
             Binner::of_levels(&seen.level_rows)?
         } else if let Some(max_bins) = self.plan.max_bins {
             let zeros = (absent_rows as f64 * self.rate(feature)).ceil() as usize;
-            Binner::of_sample(seen.values, zeros, max_bins)?
+            Binner::Edges(edges::place(
+                seen.values,
+                zeros,
+                max_bins,
+                self.plan.tail_share,
+            )?)
         } else {
             Binner::of_every_value(seen.values)?
         };

@@ -44,8 +44,8 @@ impl<'a> Prepared<'a> {
             p.n_iter_no_change
                 .map(|_| (p.validation_fraction, p.random_state))
         };
-        (a.loss, a.tree_method, a.max_bins, hold_out(a))
-            == (b.loss, b.tree_method, b.max_bins, hold_out(b))
+        let bins = |p: &Params| (p.tree_method, p.max_bins, p.tail_bins);
+        (a.loss, bins(a), hold_out(a)) == (b.loss, bins(b), hold_out(b))
             && (&a.categorical_features, &a.class_weight)
                 == (&b.categorical_features, &b.class_weight)
     }
@@ -115,6 +115,7 @@ impl<'a> Prepared<'a> {
         };
         let plan = Plan {
             max_bins: (!exact).then_some(params.max_bins),
+            tail_share: params.tail_bins,
             first_row: train.first,
             total_rows: train.total,
         };

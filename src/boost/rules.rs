@@ -33,6 +33,7 @@ pub fn resolve(params: &Params, schema: &Schema, outputs: usize, rows: usize) ->
         category_smoothing: params.category_smoothing,
         max_split_levels: params.max_split_levels,
         split_noise: params.split_noise,
+        random_cuts: params.random_cuts,
         features_per_tree,
         features_per_node: features_drawn(params.max_features, features_per_tree),
         monotone,

@@ -7,6 +7,7 @@ mod bytes;
 mod cell;
 mod compact;
 mod divide;
+mod drawn;
 mod exchange;
 mod family;
 mod features;
@@ -65,6 +66,8 @@ pub struct Rules {
     pub max_split_levels: Option<usize>,
     /// The deviation of the noise added to each feature's best split, as a z-score.
     pub split_noise: f64,
+    /// How many cuts of each feature a node draws, if it does not try all.
+    pub random_cuts: Option<usize>,
     /// How many features each tree draws.
     pub features_per_tree: usize,
     /// How many of those each node draws.

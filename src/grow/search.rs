@@ -3,9 +3,10 @@
 use super::cell::{Cell, add, subtract};
 use super::features::Choice;
 use super::gain::Judge;
-use super::levels;
+use super::{drawn, levels};
 use crate::Result;
 use crate::binning::{Binner, Entry, code_of};
+use crate::random::Key;
 
 /// Which present values go left.
 pub enum Cut {
@@ -86,6 +87,17 @@ impl<const N: usize> Bins<'_, N> {
             Codes::All => bin as u32,
             Codes::Listed(codes) => codes[bin],
             Codes::InEntries(entries) => code_of(entries[bin]),
+        }
+    }
+
+    /// The last bin whose code is at most `code`. The first one's must be.
+    pub fn last_up_to(&self, code: u32) -> usize {
+        match self.codes {
+            Codes::All => code as usize,
+            Codes::Listed(codes) => codes[..self.len].partition_point(|&own| own <= code) - 1,
+            Codes::InEntries(entries) => {
+                entries[..self.len].partition_point(|&entry| code_of(entry) <= code) - 1
+            }
         }
     }
 
@@ -213,9 +225,14 @@ impl<const N: usize> Search<'_, N> {
                 .get(feature as usize)
                 .copied()
                 .unwrap_or(0);
-            let found = bins
-                .best_cut(&self.judge, sign, to_beat)
-                .filter(|found| wins(found.score));
+            let found = match self.rules.random_cuts {
+                Some(count) => {
+                    drawn::best_cut(&self.judge, bins, binner, sign, Key::new(rank), count, wins)
+                }
+                None => bins
+                    .best_cut(&self.judge, sign, to_beat)
+                    .filter(|found| wins(found.score)),
+            };
             found.map(|found| {
                 let at_cut = bins.cumulative[found.bin][1];
                 let next = (found.bin..bins.len).find(|&bin| bins.cumulative[bin][1] != at_cut);

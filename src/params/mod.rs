@@ -15,7 +15,7 @@ pub use class_weight::ClassWeight;
 pub use features::{FeatureFinder, FeatureRef, InteractionCst, Interactions, MonotonicCst};
 pub use suggest::{brief, did_you_mean};
 pub use syntax::{MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES, parse_pairs, parse_value};
-pub use table::{Given, PARAMETERS, Parameter, Params};
+pub use table::{Given, MOST_RANDOM_CUTS, PARAMETERS, Parameter, Params};
 pub use value::Value;
 
 use crate::{Error, Result};

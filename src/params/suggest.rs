@@ -100,6 +100,7 @@ const FOREIGN_NAMES: &[(&str, &[&str])] = &[
     ),
     ("scoring", &["metric", "eval_metric"]),
     ("tol", &["early_stopping_min_delta"]),
+    ("random_cuts", &["extra_trees", "splitter"]),
     ("max_bins", &["max_bin", "border_count"]),
     (
         "l2_regularization",

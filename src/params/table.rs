@@ -13,6 +13,9 @@ use super::{
 use crate::metrics::Metric;
 use std::ops::Bound::{Excluded, Included};
 
+/// The limit of `random_cuts`.
+pub const MOST_RANDOM_CUTS: usize = 32;
+
 /// One row of the table.
 pub struct Parameter {
     /// Its name.
@@ -114,6 +117,8 @@ parameters! {
     max_features_per_tree: MaxFeatures = MaxFeatures::All, FeatureCount;
     /// Noise added when features' best splits are compared, in standard errors of a split's effect.
     split_noise: f64 = 0.0, Real(Included(0.0), Included(1e6));
+    /// Try only this many random cuts of each numeric feature at a node, as extremely randomised trees do.
+    random_cuts: Option<usize> = None, OrNone(Whole(1, MOST_RANDOM_CUTS as _));
     /// How strongly the levels of a column with more than 32 are shrunk, as a multiple of the usual.
     category_smoothing: f64 = 1.0, Real(Included(0.0), Included(1e6));
     /// The most levels that one split parts from the rest of a column with more than 32.
@@ -140,6 +145,8 @@ parameters! {
     tree_method: TreeMethod = TreeMethod::Auto, Keywords;
     /// The most bins for a feature's values, not counting missing ones.
     max_bins: usize = 255, Whole(2, 255);
+    /// The share of those bins spent on halving the widest ones, which tells far-out values apart.
+    tail_bins: f64 = 0.0, Real(Included(0.0), Included(1.0));
     /// The L2 penalty on leaf values.
     l2_regularization: f64 = 0.0, NOT_NEGATIVE;
     /// The L1 penalty on leaf values.

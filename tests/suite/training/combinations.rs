@@ -7,7 +7,7 @@ use super::twister::Twister;
 use gboost::ffi::{GB_CSC, GB_CSR};
 
 /// Each is used in a third of the fits.
-const OPTIONS: [&[&str]; 14] = [
+const OPTIONS: [&[&str]; 16] = [
     &["max_depth=1", "max_depth=7", "max_depth=none"],
     &["max_leaf_nodes=2", "max_leaf_nodes=20"],
     &["min_samples_leaf=5", "min_samples_leaf=0.3"],
@@ -26,6 +26,8 @@ const OPTIONS: [&[&str]; 14] = [
         "interaction_cst=[[0, 2], [2, 3]]",
     ],
     &["max_bins=2", "max_bins=17"],
+    &["tail_bins=0.3", "tail_bins=1"],
+    &["random_cuts=1", "random_cuts=32"],
     &["learning_rate=1"],
     &["init=zero"],
     &["categorical_features=[2]", "categorical_features=[2, 3, 5]"],

@@ -246,6 +246,24 @@ fn max_bins_bounds_the_distinct_cuts() {
 }
 
 #[test]
+fn tail_bins_tell_far_values_apart() {
+    // The last 8 of 2,000 rows lie far out, well within one bin of equal count.
+    let value = |i: usize| (i + 5000 * i.saturating_sub(1991)) as f64;
+    let rows = Rows::from_fn(2000, |i| ([value(i)], value(i)));
+    let fitted = |share: f64| {
+        let tree = "max_depth=none n_estimators=1 learning_rate=1";
+        fit(
+            format!("tree_method=hist max_bins=100 tail_bins={share} {tree}"),
+            &rows,
+        )
+    };
+    let (lumped, spread) = (fitted(0.0).raw(&rows), fitted(0.2));
+    assert_eq!(lumped[1992], lumped[1999]);
+    super::assert_close(&spread.raw(&rows)[1992..], &rows.label[1992..], 1e-6);
+    assert_eq!(spread.model().trees[0].nodes.len(), 2 * 100 - 1);
+}
+
+#[test]
 fn the_default_method_is_exact_on_small_tables() {
     let mut random = Twister::new(4);
     let rows = Rows::new(

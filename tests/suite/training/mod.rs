@@ -11,6 +11,7 @@ mod laws;
 mod limits;
 mod losses;
 mod ordinary_inputs;
+mod random_cuts;
 mod ranking;
 mod regularization;
 mod rows;

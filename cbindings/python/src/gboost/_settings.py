@@ -34,12 +34,14 @@ class Settings(BaseEstimator):
     scoring: str | None = None
     tree_method: str = "auto"
     max_bins: int = 255
+    tail_bins: float = 0.0
     l2_regularization: float = 0.0
     l1_regularization: float = 0.0
     min_hessian_leaf: float = 0.0
     min_impurity_split: float = 0.0
     max_features_per_tree: int | float | str | None = None
     split_noise: float = 0.0
+    random_cuts: int | None = None
     category_smoothing: float = 1.0
     max_split_levels: int | None = None
     categorical_features: Any = None
