@@ -103,7 +103,10 @@ impl<'a> Prepared<'a> {
             Some(model) => model.schema.clone(),
             None => agree::on_schema(
                 cluster,
-                train_data.schema_with(&params.categorical_features, workers.team)?,
+                train_data.schema_with(
+                    params.categorical_features.among(train_data.cols())?,
+                    workers.team,
+                )?,
             )?,
         };
         let features = schema.features.len();
@@ -185,7 +188,10 @@ fn check(job: Job<'_>, has_offset: bool) -> Result<()> {
         model.schema.features.len(),
         &model.schema.names,
     );
-    for feature in &params.categorical_features {
+    for feature in params
+        .categorical_features
+        .among(model.schema.features.len())?
+    {
         let feature = finder.find(feature)?;
         if model.schema.features[feature].levels.is_none() {
             return Err(Error::Parameter(format!(

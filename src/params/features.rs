@@ -4,7 +4,7 @@ use super::domain::Special;
 use super::{Params, Value, brief, did_you_mean};
 use crate::model::Schema;
 use crate::{Error, Result, memory};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 /// A feature, as a parameter names it.
@@ -14,6 +14,15 @@ pub enum FeatureRef {
     Index(usize),
     /// By name.
     Name(String),
+}
+
+/// The value of `categorical_features`.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Categorical {
+    /// The features that it marks.
+    pub listed: Vec<FeatureRef>,
+    /// Its length, if it was given as true or false for each feature.
+    pub mask_len: Option<usize>,
 }
 
 /// The value of `monotonic_cst`. A sign is 1 for rising, -1 for falling and 0 for free.
@@ -128,26 +137,46 @@ fn read_sign(value: &Value) -> Option<i8> {
     value.as_whole().filter(|sign| (-1..=1).contains(sign))
 }
 
-pub(super) const CATEGORICAL: Special<Vec<FeatureRef>> = Special {
-    read: |value| {
-        let items = value.items();
-        if value.is_keyword("none") || value.is_keyword("from_dtype") {
-            Some(Vec::new())
-        } else if matches!(value, Value::List(_))
-            && items.iter().all(|item| matches!(item, Value::Bool(_)))
+impl Categorical {
+    /// The marked features of a table that has so many. A mask of another length is out of step
+    /// with the columns, and would mark the wrong ones.
+    pub fn among(&self, features: usize) -> Result<&[FeatureRef]> {
+        match self.mask_len {
+            Some(len) if len != features => Err(Error::Parameter(format!(
+                "categorical_features has {len} entries, but there are {features} features"
+            ))),
+            _ => Ok(&self.listed),
+        }
+    }
+}
+
+pub(super) const CATEGORICAL: Special<Categorical> = Special {
+    read: |value| match value {
+        _ if value.is_keyword("none") || value.is_keyword("from_dtype") => {
+            Some(Categorical::default())
+        }
+        Value::List(items)
+            if !items.is_empty() && items.iter().all(|item| matches!(item, Value::Bool(_))) =>
         {
             let marked = (0..items.len()).filter(|&index| items[index] == Value::Bool(true));
-            Some(marked.map(FeatureRef::Index).collect())
-        } else {
-            read_features(items)
+            Some(Categorical {
+                listed: marked.map(FeatureRef::Index).collect(),
+                mask_len: Some(items.len()),
+            })
         }
+        _ => read_features(value.items()).map(|listed| Categorical {
+            listed,
+            mask_len: None,
+        }),
     },
-    write: |features| {
-        if features.is_empty() {
-            Value::None
-        } else {
-            write_features(features)
+    write: |Categorical { listed, mask_len }| match mask_len {
+        Some(len) => {
+            let marked: HashSet<_> = listed.iter().collect();
+            let mark = |index| Value::Bool(marked.contains(&FeatureRef::Index(index)));
+            Value::List((0..*len).map(mark).collect())
         }
+        None if listed.is_empty() => Value::None,
+        None => write_features(listed),
     },
     allowed: "none (from_dtype), a list of positions or names, or a list of true and false",
 };

@@ -12,7 +12,9 @@ mod value;
 
 pub use choices::{Amount, Criterion, Init, Loss, MaxFeatures, Preset, TreeMethod};
 pub use class_weight::ClassWeight;
-pub use features::{FeatureFinder, FeatureRef, InteractionCst, Interactions, MonotonicCst};
+pub use features::{
+    Categorical, FeatureFinder, FeatureRef, InteractionCst, Interactions, MonotonicCst,
+};
 pub use suggest::{brief, did_you_mean};
 pub use syntax::{MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES, parse_pairs, parse_value};
 pub use table::{Given, MOST_RANDOM_CUTS, PARAMETERS, Parameter, Params};

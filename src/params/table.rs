@@ -7,7 +7,7 @@ use super::domain::{
 };
 use super::features::{CATEGORICAL, INTERACTION, MONOTONIC};
 use super::{
-    Amount, ClassWeight, Criterion, FeatureRef, Init, InteractionCst, Loss, MaxFeatures,
+    Amount, Categorical, ClassWeight, Criterion, Init, InteractionCst, Loss, MaxFeatures,
     MonotonicCst, Preset, TreeMethod, Value,
 };
 use crate::metrics::Metric;
@@ -152,7 +152,7 @@ parameters! {
     /// The L1 penalty on leaf values.
     l1_regularization: f64 = 0.0, NOT_NEGATIVE;
     /// Numeric columns that hold category ids. Text and coded columns are always categorical.
-    categorical_features: Vec<FeatureRef> = Vec::new(), CATEGORICAL;
+    categorical_features: Categorical = Categorical::default(), CATEGORICAL;
     /// Features with which the prediction never falls (1) or never rises (-1).
     monotonic_cst: MonotonicCst = MonotonicCst::None, MONOTONIC;
     /// Which features may share a path from the root. Those not listed form one more group.

@@ -179,8 +179,9 @@ fn constraints_resolve_against_the_features() {
     assert_eq!(groups("Pairwise"), Ok(Some(Interactions::AtMost(2))));
     assert_says(groups("[[4]]"), "interaction_cst lists feature 4");
 
-    let mask = parse("categorical_features=[False  True np.True_]").categorical_features;
-    assert_eq!(mask, [1, 2].map(FeatureRef::Index));
+    let masked = parse("categorical_features=[False  True np.True_ false]");
+    let mask = parse(&masked.to_string()).categorical_features;
+    assert_eq!(mask.among(4).unwrap(), [1, 2].map(FeatureRef::Index));
 }
 
 #[test]
@@ -243,7 +244,7 @@ proptest! {
             learning_rate: rate,
             max_features: MaxFeatures::Fraction(share),
             random_state: seed,
-            categorical_features: vec![FeatureRef::Name(name.clone()), FeatureRef::Index(2)],
+            categorical_features: Categorical { listed: vec![FeatureRef::Name(name.clone()), FeatureRef::Index(2)], mask_len: None },
             class_weight: ClassWeight::Listed(vec![(Value::Text(name), share)]),
             ..Params::default()
         };

@@ -11,14 +11,18 @@ use crate::threads::Team;
 use crate::{Result, memory};
 
 /// The most fits that grow at once.
-pub const MOST_FITS: usize = 40;
+pub const MOST_FITS: usize = 50;
 /// Fewer rows than this are all needed for fitting.
 const LEAST_ROWS: usize = 20;
-/// Bounds on rows x raw outputs.
+/// Bounds on a table's size: its rows, or its rows x raw outputs where time is at stake.
 const SMALL: usize = 2_000;
+const MEDIUM: usize = 10_000;
 const LARGE: usize = 100_000;
 /// A table with more features than this is wide.
 const WIDE: usize = 64;
+
+/// Amounts often rise on into a feature's long tail, which bins of equal count would lump together.
+const TAIL_BINS: &str = "tail_bins=0.2";
 
 /// Parameter strings for the trees, their features, their penalty and their steps.
 type Recipe = [String; 4];
@@ -59,14 +63,14 @@ impl Plan {
         let data = job.train.subset(&memory::collect(
             (0..job.train.rows() as u32).filter(is_counted),
         )?)?;
-        let schema = data.schema_with(&given.categorical_features, team)?;
+        let schema = data.schema_with(given.categorical_features.among(data.cols())?, team)?;
         let truth = Truth {
             labels: data.label().unwrap_or_default(),
             weights: data.weight(),
             groups: None,
         };
         let shape = Shape::new(given, truth, &schema)?;
-        let guarded = fill_in(given, &[shape.guard()])?;
+        let guarded = fill_in(given, &[shape.for_all()])?;
         let recipes = shape
             .recipes()
             .iter()
@@ -141,7 +145,8 @@ impl Shape {
     fn folds_and_fits(&self) -> (usize, usize) {
         match self.rows * self.outputs {
             0..SMALL => (10, 10),
-            SMALL..LARGE => (10, 5),
+            SMALL..MEDIUM => (10, 5),
+            MEDIUM..LARGE => (10, 4),
             _ => (12, 2),
         }
     }
@@ -162,63 +167,105 @@ impl Shape {
         )
     }
 
-    /// Small steps, as many as the table can afford. A `stride` of 2 doubles them.
-    fn steps(&self, most: usize, stride: f64) -> String {
+    /// Small steps, as many as the table can afford. A `stride` of 2 doubles them, and halves their
+    /// number.
+    fn steps(&self, stride: f64) -> String {
         let (rate, most) = match (self.outputs > 1, self.is_large()) {
-            (false, false) => (0.05, most),
-            (false, true) => (0.1, most),
-            (true, false) => (0.1, most / 3),
-            (true, true) => (0.2, most / 3),
+            (false, false) if self.rows < SMALL => (0.12, 400.0),
+            (false, false) => (0.08, 500.0),
+            (false, true) => (0.1, 800.0),
+            (true, false) => (0.12, 300.0),
+            (true, true) => (0.2, 250.0),
         };
-        let rate = rate * stride;
+        let (rate, most) = (rate * stride, (most / stride) as usize);
         let patience = (2.5 / rate) as usize;
-        format!(
-            "tree_method=hist learning_rate={rate} n_estimators={most} n_iter_no_change={patience} tol=0"
-        )
+        format!("learning_rate={rate} n_estimators={most} n_iter_no_change={patience} tol=0")
     }
 
-    /// What overrules every recipe. Among many features some fit a few rows by chance, and noise
-    /// would let the many useless ones win.
-    fn guard(&self) -> String {
-        let leaf = (self.rows / 30).clamp(3, 15);
-        match self.features > WIDE {
-            true => format!("split_noise=0 min_samples_leaf={leaf}"),
-            false => String::new(),
-        }
+    /// The bins that all recipes share. Among many features, noise would let the useless ones win.
+    fn for_all(&self) -> String {
+        let bins = if self.rows < SMALL { 128 } else { 255 };
+        let noise = if self.features > WIDE {
+            "split_noise=0"
+        } else {
+            ""
+        };
+        format!("tree_method=hist max_bins={bins} {TAIL_BINS} {noise}")
     }
 
     fn recipes(&self) -> Vec<Recipe> {
-        let mut recipes = vec![self.level(), self.deep()];
-        recipes.extend((!self.is_large()).then(|| self.shallow()));
-        recipes.extend((self.many_levelled > 0).then(|| self.peeling()));
+        let mut recipes = match (self.rows < SMALL, self.is_large(), self.outputs > 1) {
+            (true, ..) => self.for_few_rows(),
+            (_, false, _) => vec![self.level(), self.smooth(), self.deep(), self.shallow()],
+            (_, true, false) => vec![self.level(), self.deep()],
+            (_, true, true) => vec![self.smooth(), self.deep()],
+        };
+        recipes.extend((self.many_levelled > 1).then(|| self.peeling()));
         recipes
     }
 
-    fn level(&self) -> Recipe {
-        let (trees, share, penalty) = match (self.rows < SMALL, self.classes > 0) {
-            // The best split of a few rows is largely luck, so it should not always win.
-            (true, _) => ("min_samples_leaf=3 subsample=0.7 split_noise=5", 0.5, 2.0),
-            (false, true) => ("min_samples_leaf=3 subsample=0.7 split_noise=0.7", 0.5, 2.0),
-            // Amounts often have a long tail, which must not be pinned on one feature.
-            (false, false) => ("subsample=0.9 split_noise=0.7", 0.3, 10.0),
-        };
+    /// `share` is that of the features at a node, and `penalty` is in rows.
+    fn recipe(&self, trees: &str, share: f64, penalty: f64, steps: String) -> Recipe {
         [
-            format!("max_depth=6 {trees}"),
+            trees.into(),
             self.features(share),
             self.penalty(penalty),
-            self.steps(900, 1.0),
+            steps,
         ]
     }
 
-    fn deep(&self) -> Recipe {
-        let noise = if self.rows < SMALL { 2.0 } else { 0.7 };
-        let leaves = (self.rows / 200).clamp(16, 128);
-        // A yes or no says less than an amount, so a leaf needs more of them.
-        let leaf = if self.classes == 2 {
-            (self.rows / 300).clamp(3, 20)
-        } else {
-            2
+    /// The best cut of a few rows is largely luck, so all of these draw theirs. The mean of many
+    /// such trees is a smooth function.
+    fn for_few_rows(&self) -> Vec<Recipe> {
+        let recipes = [
+            ("max_depth=6 random_cuts=1", 0.35, 2.0, 1.0),
+            (
+                "max_depth=3 random_cuts=1 subsample=0.8 split_noise=2",
+                0.5,
+                2.0,
+                1.5,
+            ),
+            ("max_depth=4 random_cuts=6 subsample=0.7", 0.8, 0.5, 1.0),
+            (
+                "max_depth=8 max_leaf_nodes=16 min_samples_leaf=3 random_cuts=6 subsample=0.8 split_noise=2",
+                0.5,
+                3.0,
+                1.0,
+            ),
+        ];
+        let recipe = |(trees, share, penalty, stride)| {
+            self.recipe(trees, share, penalty, self.steps(stride))
         };
+        recipes.map(recipe).into()
+    }
+
+    /// The fewest rows in a leaf when all cuts are tried: among many, some fit a few rows by chance.
+    fn leaf(&self, usual: usize) -> usize {
+        if self.features > WIDE { 15 } else { usual }
+    }
+
+    fn level(&self) -> Recipe {
+        let trees = format!(
+            "max_depth=6 min_samples_leaf={} subsample=0.8 split_noise=0.7",
+            self.leaf(3)
+        );
+        self.recipe(&trees, 0.4, 5.0, self.steps(1.0))
+    }
+
+    /// For effects that change gradually.
+    fn smooth(&self) -> Recipe {
+        let trees = "max_depth=6 random_cuts=6 subsample=0.9";
+        self.recipe(trees, 0.7, 0.7, self.steps(1.0))
+    }
+
+    fn deep(&self) -> Recipe {
+        let leaves = (self.rows / 200).clamp(32, 128);
+        // A yes or no says less than an amount, so a leaf needs more of them.
+        let leaf = match self.classes {
+            2 => (self.rows / 2000).clamp(1, 20),
+            _ => 1,
+        };
+        let cuts = if self.is_large() { 8 } else { 3 };
         // Where levels are nearly all there is to learn from, shrinking them hard costs too much.
         let smoothing = if 2 * self.many_levelled > self.features {
             0.5
@@ -226,42 +273,22 @@ impl Shape {
             1.0
         };
         let trees = format!(
-            "max_depth=12 max_leaf_nodes={leaves} min_samples_leaf={leaf} subsample=0.8 split_noise={noise} category_smoothing={smoothing}"
+            "max_depth=12 max_leaf_nodes={leaves} min_samples_leaf={leaf} random_cuts={cuts} subsample=0.8 category_smoothing={smoothing}"
         );
-        [
-            trees,
-            self.features(0.5),
-            self.penalty(5.0),
-            self.steps(600, 1.0),
-        ]
+        self.recipe(&trees, 0.5, 3.0, self.steps(1.0))
     }
 
-    /// For effects that mostly add up. With enough rows it samples none, so rare values are found.
+    /// For effects that mostly add up. It samples no rows and tries all cuts, so rare values are found.
     fn shallow(&self) -> Recipe {
-        let (trees, penalty) = match self.rows {
-            0..SMALL => (
-                "max_depth=2 min_samples_leaf=3 subsample=0.7 split_noise=1",
-                2.0,
-            ),
-            _ => ("max_depth=4", 1.0),
-        };
-        [
-            trees.into(),
-            self.features(0.5),
-            self.penalty(penalty),
-            self.steps(600, 2.0),
-        ]
+        let trees = format!("max_depth=4 min_samples_leaf={}", self.leaf(1));
+        self.recipe(&trees, 0.5, 1.0, self.steps(1.5))
     }
 
     /// For combinations of rare levels.
     fn peeling(&self) -> Recipe {
-        let trees = "max_depth=12 max_split_levels=8 subsample=0.9 split_noise=1.5";
-        [
-            trees.into(),
-            self.features(0.35),
-            self.penalty(1.0),
-            self.steps(150, 1.0),
-        ]
+        let trees =
+            "max_depth=16 max_split_levels=4 category_smoothing=4 subsample=0.9 split_noise=1.5";
+        self.recipe(trees, 0.35, 1.0, self.steps(1.0))
     }
 
     /// With nothing to stop it, the steps add up to what such a table usually needs.
@@ -279,12 +306,12 @@ impl Shape {
             _ => ("min_samples_leaf=3 subsample=0.7 split_noise=1", 2.0),
         };
         let steps = format!("n_estimators={stages} learning_rate={rate:?}");
-        [
-            format!("max_depth={depth} {rows}"),
-            self.features(0.5),
-            self.penalty(penalty),
+        self.recipe(
+            &format!("max_depth={depth} {rows} {TAIL_BINS}"),
+            0.5,
+            penalty,
             steps,
-        ]
+        )
     }
 }
 

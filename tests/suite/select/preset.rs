@@ -36,6 +36,17 @@ fn every_loss_does_better_than_with_the_defaults() {
 }
 
 #[test]
+fn an_amount_is_followed_into_a_long_tail() {
+    // A Pareto feature: its 8 largest values would share a bin of equal count.
+    let x = Array2::from_shape_fn((2000, 1), |(row, _)| (2000.0 / (row + 1) as f64).sqrt());
+    let mut data = Dataset::from_view(x.view()).unwrap();
+    fill(&mut data, Field::Label, |row| x[(row, 0)]);
+    let [spread, lumped] = ["", "tail_bins=0"]
+        .map(|bins| score(&auto(&format!("max_depth=2 {bins}"), &data), &data, "mse"));
+    assert!(spread < 0.5 * lumped, "{spread} and {lumped}");
+}
+
+#[test]
 fn five_rows_are_enough() {
     let x = Array2::from_shape_fn((5, 1), |(row, _)| row as f64);
     let cases: [(&str, [f64; 5]); 6] = [

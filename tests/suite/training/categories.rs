@@ -4,7 +4,7 @@ use super::api::{Booster, Data, fit};
 use super::rows::Rows;
 use super::twister::Twister;
 use super::{METHODS, STUMP, assert_close, mean, squared_error};
-use gboost::ffi::GB_OUTPUT_VALUE;
+use gboost::ffi::{GB_ERROR_PARAMETER, GB_OUTPUT_VALUE};
 
 const FIRST: &str = "categorical_features=[0]";
 
@@ -15,6 +15,27 @@ fn one_split_gathers_scattered_levels() {
     for method in METHODS {
         let found = fit(format!("{method} {STUMP} {FIRST}"), &rows).values(&rows.x);
         assert_close(&found, &rows.label, 0.02);
+    }
+}
+
+#[test]
+fn a_mask_must_have_an_entry_for_each_column() {
+    let rows = Rows::from_fn(40, |i| ([i as f64, (i % 4) as f64], i as f64));
+    for preset in ["none", "auto"] {
+        let with = |mask| Booster::new(format!("preset={preset} categorical_features={mask}"));
+        assert_eq!(
+            with("[false, true]")
+                .fitted(&rows.data())
+                .get("is_categorical"),
+            [0.0, 1.0]
+        );
+        for (mask, len) in [("[true]", 1), ("[false, true, false]", 3)] {
+            let cause = format!("has {len} entries, but there are 2 features");
+            with(mask)
+                .try_fit(&rows.data(), None)
+                .unwrap_err()
+                .assert_is(GB_ERROR_PARAMETER, &cause);
+        }
     }
 }
 
