@@ -14,7 +14,7 @@ mod survey;
 pub use binner::{Binner, MANY_LEVELS, include};
 pub use column::Column;
 pub use lists::{Entry, SortedLists, code_of, row_of};
-pub use panel::{BytePanel, PANEL_WIDTH, SPARSE_GROUP, Slot, SparsePanel};
+pub use panel::{BytePanel, ByteSet, PANEL_WIDTH, SPARSE_GROUP, Slot, SparsePanel};
 
 use crate::Result;
 use crate::data::Inputs;

@@ -2,7 +2,7 @@
 
 use super::cell::{Cell, add};
 use super::histogram::{Rows, bump, running_sums};
-use crate::binning::{BytePanel, PANEL_WIDTH};
+use crate::binning::{BytePanel, ByteSet, PANEL_WIDTH};
 use crate::simd::{prefetch, vectorized};
 use crate::threads::Team;
 use crate::{Result, memory};
@@ -19,6 +19,8 @@ pub struct Scratch<const N: usize> {
     counts: Vec<[Cell<N>; STRIDE]>,
     bytes: Vec<[u8; PANEL_WIDTH]>,
     cells: Vec<Cell<N>>,
+    /// The place in a row of each byte that is counted.
+    places: Vec<usize>,
     rows: [Vec<u32>; 2],
 }
 
@@ -28,20 +30,24 @@ impl<const N: usize> Scratch<N> {
             counts: Vec::new(),
             bytes: memory::filled(CHUNK, [0; PANEL_WIDTH])?,
             cells: memory::filled(CHUNK, [0; N])?,
+            places: Vec::new(),
             rows: Default::default(),
         })
     }
 
-    /// Adds up the rows' cells by byte. Each chunk is gathered once, and then read in passes over
+    /// Adds up the rows' cells by each `wanted` byte. Each chunk is gathered once, and then read in passes over
     /// a few columns, whose cells stay in the first-level cache.
     pub fn count(
         &mut self,
         team: &Team<'_>,
         panel: &BytePanel,
+        wanted: ByteSet,
         cells: &[Cell<N>],
         mut rows: Rows<'_>,
     ) -> Result<()> {
-        let columns = panel.columns.len();
+        self.places.clear();
+        (self.places).extend((0..panel.columns.len()).filter(|&place| wanted.contains(place)));
+        let columns = self.places.len();
         self.counts
             .resize(columns.max(self.counts.len()), [[0; N]; STRIDE]);
         let passes = columns.div_ceil(16 / N);
@@ -93,6 +99,14 @@ impl<const N: usize> Scratch<N> {
             }
             *cell = cells[row as usize];
         }
+        if self.places.len() < panel.columns.len() {
+            // The counted bytes move up to the front, where the passes expect them.
+            for bytes in &mut self.bytes[..self.rows[0].len()] {
+                for (index, &place) in self.places.iter().enumerate() {
+                    bytes[index % PANEL_WIDTH] = bytes[place % PANEL_WIDTH];
+                }
+            }
+        }
     }
 
     #[inline(never)]
@@ -125,13 +139,18 @@ impl<const N: usize> Scratch<N> {
         }
     }
 
-    /// Moves the counts by byte into a histogram by feature.
+    /// Moves the counts by byte into a histogram by feature. Other bytes' cells are left undefined.
     #[inline(always)]
-    pub fn unload<S: Simd>(&mut self, simd: S, panel: &BytePanel, histogram: &mut [Cell<N>]) {
-        let mut slots = panel.slots.iter();
-        for (members, counts) in panel.columns.iter().zip(&mut self.counts) {
+    pub fn unload<S: Simd>(
+        &mut self,
+        simd: S,
+        panel: &BytePanel,
+        wanted: ByteSet,
+        histogram: &mut [Cell<N>],
+    ) {
+        for ((members, slots), counts) in panel.members(wanted).zip(&mut self.counts) {
             let values = members[0].len();
-            for (codes, slot) in members.iter().zip(&mut slots) {
+            for (codes, slot) in members.iter().zip(slots) {
                 // Whole vectors run over into the next slot, which is written after this one.
                 let (target, len) = (&mut histogram[slot.cells().start..], slot.cells().len());
                 if members.len() == 1 {

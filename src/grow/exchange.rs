@@ -17,7 +17,7 @@ impl<const N: usize> Growth<'_, '_, N> {
             workers, binned, ..
         } = self.grower;
         workers.team.for_each(families.iter_mut(), |family| {
-            let parts = binned.parts.iter().zip(&family.inherited);
+            let parts = self.parts().zip(&family.inherited);
             family.built = workers.team.map(parts, |(part, held)| {
                 self.build(part, &family.members, held, threads)
             })?;
@@ -27,6 +27,10 @@ impl<const N: usize> Growth<'_, '_, N> {
         let mut slots: Vec<_> = parts
             .flat_map(|(index, part)| part.slots().iter().map(move |slot| (index, slot)))
             .collect();
+        if let Some(features) = &self.features {
+            // The tree never reads the cells of other features.
+            slots.retain(|(_, slot)| features.binary_search(&slot.feature).is_ok());
+        }
         slots.sort_unstable_by_key(|(_, slot)| slot.feature);
         let mut each_slot = |visit: &mut dyn FnMut(&mut [Cell<N>]) -> Result<()>| {
             for family in families.iter_mut() {

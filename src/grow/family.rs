@@ -9,7 +9,7 @@ use super::histogram::{self, Histogram};
 use super::search::{Bins, Candidate, Codes, Search, better};
 use super::sorted::{self, List};
 use crate::Result;
-use crate::binning::Part;
+use crate::binning::{BytePanel, ByteSet, Part};
 
 /// For each member of a family, what it keeps of a part and its best split there.
 type Outcome<'l, const N: usize> = [(Held<'l, N>, Option<Candidate<N>>); 2];
@@ -44,7 +44,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
     /// hand, and otherwise each that will be searched.
     pub fn build(
         &self,
-        part: &Part,
+        (part, wanted): (&Part, ByteSet),
         members: &[Open<'_, '_, N>],
         inherited: &Held<'_, N>,
         threads: usize,
@@ -59,7 +59,16 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             let Grower {
                 workers, builder, ..
             } = self.grower;
-            let build = || builder.build(workers.team, part, self.seed.cells, &node.rows, threads);
+            let build = || {
+                builder.build(
+                    workers.team,
+                    part,
+                    wanted,
+                    self.seed.cells,
+                    &node.rows,
+                    threads,
+                )
+            };
             built[index] = needed.then(build).transpose()?;
         }
         Ok(built)
@@ -106,9 +115,8 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         });
         let keep = members[0].depth + 1 < rules.max_depth;
         let mut built = built.into_iter();
-        let parts = binned
-            .parts
-            .iter()
+        let parts = self
+            .parts()
             .zip(inherited)
             .map(|(part, held)| (part, held, built.next()));
         let outcomes = workers.team.map(parts, |(part, held, built)| {
@@ -117,8 +125,10 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
             }
             let built = built.map_or_else(|| self.build(part, &members, &held, threads), Ok)?;
             let mut outcome = match part {
-                Part::Sparse(_) => self.search_sparse(part, held, built, &searches)?,
-                _ => self.search_bytes(part, held, built, &searches)?,
+                (Part::Bytes(panel), wanted) => {
+                    self.search_bytes(panel, wanted, held, built, &searches)?
+                }
+                (part, _) => self.search_sparse(part, held, built, &searches)?,
             };
             if !keep {
                 outcome.iter_mut().for_each(|(held, _)| self.discard(held));
@@ -137,20 +147,28 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
 
     fn search_bytes<'l>(
         &self,
-        part: &Part,
+        panel: &BytePanel,
+        wanted: ByteSet,
         inherited: Held<'l, N>,
         mut built: [Option<Histogram<N>>; 2],
         searches: &[Option<Search<'_, N>>; 2],
     ) -> Result<Outcome<'l, N>> {
+        let slots = || panel.members(wanted).flat_map(|(_, slots)| slots);
         if let (Held::Histogram(mut parent), Some(smaller)) = (inherited, &built[0]) {
-            histogram::combine(&mut parent.cells, &smaller.cells[..part.cells()], subtract);
+            for cells in panel.cells_of(wanted) {
+                histogram::combine(
+                    &mut parent.cells[cells.clone()],
+                    &smaller.cells[cells],
+                    subtract,
+                );
+            }
             built[1] = Some(parent);
         }
         let mut outcome = Outcome::default();
         for ((histogram, search), (held, best)) in built.into_iter().zip(searches).zip(&mut outcome)
         {
             if let (Some(histogram), Some(search)) = (&histogram, search) {
-                for slot in part.slots() {
+                for slot in slots() {
                     let Some(standing) = search.contends(slot.feature, best) else {
                         continue;
                     };

@@ -9,7 +9,7 @@ use super::sapling::Sprout;
 use super::search::Candidate;
 use super::sorted::{self, List, Sides};
 use super::{Grower, Seed};
-use crate::binning::{Entry, Part};
+use crate::binning::{ByteSet, Entry, Part};
 use crate::random::Key;
 use crate::reduce::Sum;
 use crate::threads::lock;
@@ -71,6 +71,8 @@ pub struct Growth<'a, 'r, const N: usize> {
     pub seed: &'a Seed<'a, N>,
     pub sides: &'a Sides,
     pub features: Option<Vec<u32>>,
+    /// For each part that is a byte panel, the bytes that hold those features.
+    pub wanted: Vec<ByteSet>,
     pub sprouts: Mutex<Vec<Sprout<'r>>>,
     pub searching: AtomicBool,
 }
@@ -78,14 +80,29 @@ pub struct Growth<'a, 'r, const N: usize> {
 impl<'a, 'r, const N: usize> Growth<'a, 'r, N> {
     pub fn new(grower: &'a Grower<'a, N>, seed: &'a Seed<'a, N>, sides: &'a Sides) -> Self {
         let key = seed.key.child(TREE_FEATURE_KEY);
+        let features = features::of_tree(&grower.rules, key, grower.binned.binners.len());
+        let wanted = |part: &Part| match (part, &features) {
+            (Part::Bytes(panel), Some(features)) => panel.bytes_of(features),
+            _ => ByteSet::ALL,
+        };
         Growth {
             grower,
             seed,
             sides,
-            features: features::of_tree(&grower.rules, key, grower.binned.binners.len()),
+            wanted: grower.binned.parts.iter().map(wanted).collect(),
+            features,
             sprouts: Mutex::default(),
             searching: AtomicBool::new(true),
         }
+    }
+
+    /// Each part, and its wanted bytes.
+    pub fn parts(&self) -> impl Iterator<Item = (&'a Part, ByteSet)> {
+        self.grower
+            .binned
+            .parts
+            .iter()
+            .zip(self.wanted.iter().copied())
     }
 
     pub fn into_sprouts(self) -> Vec<Sprout<'r>> {

@@ -4,7 +4,7 @@
 use super::bytes::Scratch;
 use super::cell::{Cell, SLACK, add};
 use super::sift::at_least;
-use crate::binning::{Part, SPARSE_GROUP, SparsePanel};
+use crate::binning::{ByteSet, Part, SPARSE_GROUP, SparsePanel};
 use crate::simd::{prefetch, vectorized};
 use crate::threads::{Shelf, Team};
 use crate::{Result, memory};
@@ -58,10 +58,12 @@ impl<const N: usize> Builder<N> {
     }
 
     /// The histogram of some runs of rows, in about `threads` pieces if there are enough rows.
+    /// That of a byte panel holds only the `wanted` bytes.
     pub fn build(
         &self,
         team: &Team<'_>,
         part: &Part,
+        wanted: ByteSet,
         cells: &[Cell<N>],
         runs: &[&mut [u32]],
         threads: usize,
@@ -82,6 +84,7 @@ impl<const N: usize> Builder<N> {
             return self.build_piece(
                 team,
                 part,
+                wanted,
                 cells,
                 Rows::new(runs, 0, rows),
                 self.marks && updates < part.cells(),
@@ -89,7 +92,7 @@ impl<const N: usize> Builder<N> {
         }
         let mut histograms = team.map(0..pieces, |piece| {
             let rows = Rows::new(runs, rows * piece / pieces, rows * (piece + 1) / pieces);
-            self.build_piece(team, part, cells, rows, false)
+            self.build_piece(team, part, wanted, cells, rows, false)
         })?;
         let mut sum = histograms.swap_remove(0);
         for mut piece in histograms {
@@ -106,6 +109,7 @@ impl<const N: usize> Builder<N> {
         &self,
         team: &Team<'_>,
         part: &Part,
+        wanted: ByteSet,
         cells: &[Cell<N>],
         rows: Rows<'_>,
         mark: bool,
@@ -116,8 +120,8 @@ impl<const N: usize> Builder<N> {
         }
         match part {
             Part::Bytes(panel) => self.scratch.lend(Scratch::new, |scratch| {
-                scratch.count(team, panel, cells, rows)?;
-                vectorized!(simd => scratch.unload(simd, panel, &mut histogram.cells));
+                scratch.count(team, panel, wanted, cells, rows)?;
+                vectorized!(simd => scratch.unload(simd, panel, wanted, &mut histogram.cells));
                 Ok(())
             })?,
             Part::Sparse(panel) => {

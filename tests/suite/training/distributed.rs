@@ -169,6 +169,10 @@ fn large_and_sparse_shards_do_too() {
     let rows = large_rows(40_000, &mut random);
     for (size, extra) in [
         (2, "max_depth=5 subsample=0.8"),
+        (
+            2,
+            "max_depth=5 max_features_per_tree=0.4 random_cuts=2 tail_bins=0.2",
+        ),
         (3, "loss=quantile max_leaf_nodes=40 max_depth=none"),
     ] {
         let params = format!("tree_method=hist n_estimators=2 categorical_features=[1] {extra}");

@@ -226,6 +226,30 @@ fn each_node_draws_its_features_evenly() {
 }
 
 #[test]
+fn a_tree_on_drawn_features_is_that_of_a_table_without_the_others() {
+    let mut random = Twister::new(3);
+    let rows = Rows::from_fn(3000, |_| {
+        // Enough columns for two panels, some with few enough values to share a byte.
+        let x: [f64; 70] =
+            std::array::from_fn(|column| random.below([200, 3, 5][column % 3]) as f64);
+        (x, random.normal())
+    });
+    let tree = "tree_method=hist n_estimators=1 max_depth=5 min_samples_leaf=30";
+    for seed in 0..5 {
+        let drawn = fit(
+            format!("{tree} max_features_per_tree=12 random_state={seed}"),
+            &rows,
+        );
+        let is_used = drawn.get("feature_importances");
+        let mut blanked = rows.clone();
+        for (value, &share) in blanked.x.iter_mut().zip(is_used.iter().cycle()) {
+            *value *= f64::from(share > 0.0);
+        }
+        assert_close(&drawn.raw(&rows), &fit(tree, &blanked).raw(&blanked), 1e-12);
+    }
+}
+
+#[test]
 fn max_bins_bounds_the_distinct_cuts() {
     let rows = Rows::from_fn(2000, |i| ([i as f64], i as f64));
     for bins in [2, 16, 255] {
@@ -259,7 +283,7 @@ fn tail_bins_tell_far_values_apart() {
     };
     let (lumped, spread) = (fitted(0.0).raw(&rows), fitted(0.2));
     assert_eq!(lumped[1992], lumped[1999]);
-    super::assert_close(&spread.raw(&rows)[1992..], &rows.label[1992..], 1e-6);
+    assert_close(&spread.raw(&rows)[1992..], &rows.label[1992..], 1e-6);
     assert_eq!(spread.model().trees[0].nodes.len(), 2 * 100 - 1);
 }
 
