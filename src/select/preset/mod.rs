@@ -2,6 +2,7 @@
 
 mod average;
 mod family;
+mod plan;
 mod recipes;
 mod weights;
 
@@ -18,7 +19,7 @@ use crate::reduce::Workers;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 use family::Family;
-use recipes::Plan;
+use plan::Plan;
 
 /// Fits a model, choosing from the data every parameter that the caller has not set.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {

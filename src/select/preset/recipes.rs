@@ -1,14 +1,11 @@
 //! The rules that choose parameters from a table's size and kind.
 
+use crate::Result;
 use crate::binning::MANY_LEVELS;
-use crate::boost::Job;
 use crate::math::{exp, ln};
 use crate::metrics::{Truth, distinct};
 use crate::model::Schema;
-use crate::params::{Loss, Params, parse_pairs};
-use crate::random::Key;
-use crate::threads::Team;
-use crate::{Result, memory};
+use crate::params::{Loss, Params};
 
 /// The most fits that grow at once.
 pub const MOST_FITS: usize = 50;
@@ -18,6 +15,8 @@ const LEAST_ROWS: usize = 20;
 const SMALL: usize = 2_000;
 const MEDIUM: usize = 10_000;
 const LARGE: usize = 100_000;
+/// The most stages of one fit, however low the caller's learning rate.
+const MOST_STAGES: f64 = 5000.0;
 /// A table with more features than this is wide.
 const WIDE: usize = 64;
 
@@ -25,26 +24,10 @@ const WIDE: usize = 64;
 const TAIL_BINS: &str = "tail_bins=0.2";
 
 /// Parameter strings for the trees, their features, their penalty and their steps.
-type Recipe = [String; 4];
-
-/// How to fit one table.
-pub struct Plan {
-    /// The features and levels of all training rows.
-    pub schema: Schema,
-    /// Whether the rows, and the caller's parameters, leave room for several fits that stop early.
-    pub averages: bool,
-    /// The unlike ways to grow trees. All of them bin alike.
-    pub recipes: Vec<Params>,
-    /// A fit leaves out one of this many folds.
-    pub folds: usize,
-    /// The fits of each recipe.
-    pub fits: usize,
-    /// The parameters of one fit to all rows, if there is no average.
-    pub single: Params,
-}
+pub type Recipe = [String; 4];
 
 /// All that the rules depend on.
-struct Shape {
+pub struct Shape {
     rows: usize,
     features: usize,
     /// The categorical features with many levels.
@@ -54,58 +37,12 @@ struct Shape {
     outputs: usize,
     /// The L2 penalty that counts as much as one typical row.
     unit: f64,
-}
-
-impl Plan {
-    pub fn new(job: Job<'_>, team: &Team<'_>) -> Result<Self> {
-        let (given, weights) = (job.params, job.train.weight());
-        let is_counted = |&row: &u32| weights.is_none_or(|weights| weights[row as usize] > 0.0);
-        let data = job.train.subset(&memory::collect(
-            (0..job.train.rows() as u32).filter(is_counted),
-        )?)?;
-        let schema = data.schema_with(given.categorical_features.among(data.cols())?, team)?;
-        let truth = Truth {
-            labels: data.label().unwrap_or_default(),
-            weights: data.weight(),
-            groups: None,
-        };
-        let shape = Shape::new(given, truth, &schema)?;
-        let guarded = fill_in(given, &[shape.for_all()])?;
-        let recipes = shape
-            .recipes()
-            .iter()
-            .map(|recipe| fill_in(&guarded, recipe))
-            .collect::<Result<Vec<_>>>()?;
-        let stages_before = job.previous.map_or(0, |model| model.stages());
-        let has_fixed_stages =
-            given.is_set("n_estimators") || recipes[0].n_iter_no_change.is_none();
-        let (folds, fits) = shape.folds_and_fits();
-        Ok(Plan {
-            schema,
-            averages: shape.rows >= LEAST_ROWS && job.previous.is_none() && !has_fixed_stages,
-            single: fill_in(given, &shape.single(given, stages_before))?,
-            recipes,
-            folds,
-            fits,
-        })
-    }
-
-    /// Each recipe `copies` times, every one with a seed of its own.
-    pub fn seeded(&self, copies: usize) -> Vec<Params> {
-        let copies = self
-            .recipes
-            .iter()
-            .flat_map(|recipe| std::iter::repeat_n(recipe, copies));
-        let reseed = |(recipe, fit): (&Params, u64)| Params {
-            random_state: Key::new(recipe.random_state).draw(fit),
-            ..recipe.clone()
-        };
-        copies.zip(0..).map(reseed).collect()
-    }
+    /// The caller's learning rate, if it set one.
+    given_rate: Option<f64>,
 }
 
 impl Shape {
-    fn new(given: &Params, truth: Truth<'_>, schema: &Schema) -> Result<Self> {
+    pub fn new(given: &Params, truth: Truth<'_>, schema: &Schema) -> Result<Self> {
         let rows = truth.labels.len();
         let classes = if given.loss.is_classifier() {
             distinct(&[truth.labels])?.len()
@@ -134,7 +71,12 @@ impl Shape {
             classes,
             outputs: if classes > 2 { classes } else { 1 },
             unit: mean_weight * (20.0 * hessian).min(1.0),
+            given_rate: given.is_set("learning_rate").then_some(given.learning_rate),
         })
+    }
+
+    pub fn can_spare_rows(&self) -> bool {
+        self.rows >= LEAST_ROWS
     }
 
     fn is_large(&self) -> bool {
@@ -142,7 +84,7 @@ impl Shape {
     }
 
     /// Small tables need many fits to calm the noise, and large ones cannot afford them.
-    fn folds_and_fits(&self) -> (usize, usize) {
+    pub fn folds_and_fits(&self) -> (usize, usize) {
         match self.rows * self.outputs {
             0..SMALL => (10, 10),
             SMALL..MEDIUM => (10, 5),
@@ -177,13 +119,18 @@ impl Shape {
             (true, false) => (0.12, 300.0),
             (true, true) => (0.2, 250.0),
         };
-        let (rate, most) = (rate * stride, (most / stride) as usize);
-        let patience = (2.5 / rate) as usize;
-        format!("learning_rate={rate} n_estimators={most} n_iter_no_change={patience} tol=0")
+        // Steps that the caller has made shorter need more stages to get as far.
+        let length = rate * most;
+        let rate = self
+            .given_rate
+            .map_or(rate * stride, |given| given.min(rate * stride));
+        let most = (length / rate).min(MOST_STAGES).round() as usize;
+        let patience = (2.5 / rate).min(250.0) as usize;
+        format!("learning_rate={rate:?} n_estimators={most} n_iter_no_change={patience} tol=0")
     }
 
     /// The bins that all recipes share. Among many features, noise would let the useless ones win.
-    fn for_all(&self) -> String {
+    pub fn for_all(&self) -> String {
         let bins = if self.rows < SMALL { 128 } else { 255 };
         let noise = if self.features > WIDE {
             "split_noise=0"
@@ -193,7 +140,7 @@ impl Shape {
         format!("tree_method=hist max_bins={bins} {TAIL_BINS} {noise}")
     }
 
-    fn recipes(&self) -> Vec<Recipe> {
+    pub fn recipes(&self) -> Vec<Recipe> {
         let mut recipes = match (self.rows < SMALL, self.is_large(), self.outputs > 1) {
             (true, ..) => self.for_few_rows(),
             (_, false, _) => vec![self.level(), self.smooth(), self.deep(), self.shallow()],
@@ -292,11 +239,13 @@ impl Shape {
     }
 
     /// With nothing to stop it, the steps add up to what such a table usually needs.
-    fn single(&self, given: &Params, stages_before: usize) -> Recipe {
+    pub fn single(&self, given: &Params, stages_before: usize) -> Recipe {
         let length = (1.5 * (self.rows as f64).sqrt().sqrt()).max(8.0);
         let stages = match (given.is_set("n_estimators"), given.is_set("learning_rate")) {
             (true, _) => given.n_estimators,
-            (_, true) => stages_before + (length / given.learning_rate).clamp(1.0, 5000.0) as usize,
+            (_, true) => {
+                stages_before + (length / given.learning_rate).clamp(1.0, MOST_STAGES) as usize
+            }
             _ => stages_before + (length / 0.05).min(1000.0) as usize,
         };
         let rate = (length / stages as f64).min(0.3);
@@ -313,22 +262,4 @@ impl Shape {
             steps,
         )
     }
-}
-
-/// The caller's parameters, with the `chosen` ones in place of those that it has not set.
-fn fill_in(given: &Params, chosen: &[String]) -> Result<Params> {
-    let mut params = given.clone();
-    for (name, value) in parse_pairs(&format!("criterion=newton {}", chosen.join(" ")))? {
-        if !given.is_set(&name) {
-            params.set(&name, &value)?;
-        }
-    }
-    // A limit of ours must not undercut the caller's choice of a tree's size or features.
-    if given.max_leaf_nodes.is_some() && !given.is_set("max_depth") {
-        params.max_depth = None;
-    }
-    if given.is_set("max_features") {
-        params.max_features_per_tree = given.max_features_per_tree;
-    }
-    Ok(params)
 }

@@ -129,6 +129,15 @@ fn what_the_caller_set_is_honoured() {
 }
 
 #[test]
+fn a_low_learning_rate_gets_the_stages_that_it_needs() {
+    let x = Array2::from_shape_fn((40, 1), |(row, _)| (row % 2) as f64);
+    let mut data = Dataset::from_view(x.view()).unwrap();
+    fill(&mut data, Field::Label, |row| x[(row, 0)]);
+    // 400 steps this short would leave a fifth of the variance.
+    assert!(score(&auto("learning_rate=0.002", &data), &data, "r2") > 0.999);
+}
+
+#[test]
 fn the_result_is_a_model_like_any_other() {
     let mut table = Table::new(200, 5);
     // Ids that carry the signal, many of them so rare that some fits never see them.

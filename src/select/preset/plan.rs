@@ -1,0 +1,92 @@
+//! The fits to make: the recipes for a table, under whatever the caller has set.
+
+use super::recipes::Shape;
+use crate::boost::Job;
+use crate::metrics::Truth;
+use crate::model::Schema;
+use crate::params::{Params, parse_pairs};
+use crate::random::Key;
+use crate::threads::Team;
+use crate::{Result, memory};
+
+/// How to fit one table.
+pub struct Plan {
+    /// The features and levels of all training rows.
+    pub schema: Schema,
+    /// Whether the rows, and the caller's parameters, leave room for several fits that stop early.
+    pub averages: bool,
+    /// The unlike ways to grow trees. All of them bin alike.
+    pub recipes: Vec<Params>,
+    /// A fit leaves out one of this many folds.
+    pub folds: usize,
+    /// The fits of each recipe.
+    pub fits: usize,
+    /// The parameters of one fit to all rows, if there is no average.
+    pub single: Params,
+}
+
+impl Plan {
+    pub fn new(job: Job<'_>, team: &Team<'_>) -> Result<Self> {
+        let (given, weights) = (job.params, job.train.weight());
+        let is_counted = |&row: &u32| weights.is_none_or(|weights| weights[row as usize] > 0.0);
+        let data = job.train.subset(&memory::collect(
+            (0..job.train.rows() as u32).filter(is_counted),
+        )?)?;
+        let schema = data.schema_with(given.categorical_features.among(data.cols())?, team)?;
+        let truth = Truth {
+            labels: data.label().unwrap_or_default(),
+            weights: data.weight(),
+            groups: None,
+        };
+        let shape = Shape::new(given, truth, &schema)?;
+        let guarded = fill_in(given, &[shape.for_all()])?;
+        let recipes = shape
+            .recipes()
+            .iter()
+            .map(|recipe| fill_in(&guarded, recipe))
+            .collect::<Result<Vec<_>>>()?;
+        let stages_before = job.previous.map_or(0, |model| model.stages());
+        let has_fixed_stages =
+            given.is_set("n_estimators") || recipes[0].n_iter_no_change.is_none();
+        let (folds, fits) = shape.folds_and_fits();
+        Ok(Plan {
+            schema,
+            averages: shape.can_spare_rows() && job.previous.is_none() && !has_fixed_stages,
+            single: fill_in(given, &shape.single(given, stages_before))?,
+            recipes,
+            folds,
+            fits,
+        })
+    }
+
+    /// Each recipe `copies` times, every one with a seed of its own.
+    pub fn seeded(&self, copies: usize) -> Vec<Params> {
+        let copies = self
+            .recipes
+            .iter()
+            .flat_map(|recipe| std::iter::repeat_n(recipe, copies));
+        let reseed = |(recipe, fit): (&Params, u64)| Params {
+            random_state: Key::new(recipe.random_state).draw(fit),
+            ..recipe.clone()
+        };
+        copies.zip(0..).map(reseed).collect()
+    }
+}
+
+/// The caller's parameters, with the `chosen` ones in place of those that it has not set.
+fn fill_in(given: &Params, chosen: &[String]) -> Result<Params> {
+    let mut params = given.clone();
+    for (name, value) in parse_pairs(&format!("criterion=newton {}", chosen.join(" ")))? {
+        if !given.is_set(&name) {
+            params.set(&name, &value)?;
+        }
+    }
+    // A limit of ours must not undercut the caller's choice of a tree's size or features.
+    if given.max_leaf_nodes.is_some() && !given.is_set("max_depth") {
+        params.max_depth = None;
+    }
+    if given.is_set("max_features") {
+        params.max_features_per_tree = given.max_features_per_tree;
+    }
+    Ok(params)
+}
