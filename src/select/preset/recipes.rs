@@ -143,7 +143,8 @@ impl Shape {
     pub fn recipes(&self) -> Vec<Recipe> {
         let mut recipes = match (self.rows < SMALL, self.is_large(), self.outputs > 1) {
             (true, ..) => self.for_few_rows(),
-            (_, false, _) => vec![self.level(), self.smooth(), self.deep(), self.shallow()],
+            (_, false, false) => vec![self.level(), self.smooth(), self.deep(), self.shallow()],
+            (_, false, true) => vec![self.level(), self.smooth(), self.deep(), self.narrow()],
             (_, true, false) => vec![self.level(), self.deep()],
             (_, true, true) => vec![self.smooth(), self.deep()],
         };
@@ -152,38 +153,26 @@ impl Shape {
     }
 
     /// `share` is that of the features at a node, and `penalty` is in rows.
-    fn recipe(&self, trees: &str, share: f64, penalty: f64, steps: String) -> Recipe {
+    fn recipe(&self, trees: &str, share: f64, penalty: f64, stride: f64) -> Recipe {
         [
             trees.into(),
             self.features(share),
             self.penalty(penalty),
-            steps,
+            self.steps(stride),
         ]
     }
 
     /// The best cut of a few rows is largely luck, so all of these draw theirs. The mean of many
     /// such trees is a smooth function.
     fn for_few_rows(&self) -> Vec<Recipe> {
-        let recipes = [
-            ("max_depth=6 random_cuts=1", 0.35, 2.0, 1.0),
-            (
-                "max_depth=3 random_cuts=1 subsample=0.8 split_noise=2",
-                0.5,
-                2.0,
-                1.5,
-            ),
-            ("max_depth=4 random_cuts=6 subsample=0.7", 0.8, 0.5, 1.0),
-            (
-                "max_depth=8 max_leaf_nodes=16 min_samples_leaf=3 random_cuts=6 subsample=0.8 split_noise=2",
-                0.5,
-                3.0,
-                1.0,
-            ),
-        ];
-        let recipe = |(trees, share, penalty, stride)| {
-            self.recipe(trees, share, penalty, self.steps(stride))
-        };
-        recipes.map(recipe).into()
+        let calm = "max_depth=3 random_cuts=1 subsample=0.8 split_noise=2";
+        let sharp = "max_depth=4 random_cuts=6 subsample=0.7";
+        vec![
+            self.recipe("max_depth=6 random_cuts=1", 0.35, 2.0, 1.0),
+            self.recipe(calm, 0.5, 2.0, 1.5),
+            self.recipe(sharp, 0.8, 0.5, 1.0),
+            self.narrow(),
+        ]
     }
 
     /// The fewest rows in a leaf when all cuts are tried: among many, some fit a few rows by chance.
@@ -196,13 +185,13 @@ impl Shape {
             "max_depth=6 min_samples_leaf={} subsample=0.8 split_noise=0.7",
             self.leaf(3)
         );
-        self.recipe(&trees, 0.4, 5.0, self.steps(1.0))
+        self.recipe(&trees, 0.4, 5.0, 1.0)
     }
 
     /// For effects that change gradually.
     fn smooth(&self) -> Recipe {
         let trees = "max_depth=6 random_cuts=6 subsample=0.9";
-        self.recipe(trees, 0.7, 0.7, self.steps(1.0))
+        self.recipe(trees, 0.7, 0.7, 1.0)
     }
 
     fn deep(&self) -> Recipe {
@@ -222,20 +211,25 @@ impl Shape {
         let trees = format!(
             "max_depth=12 max_leaf_nodes={leaves} min_samples_leaf={leaf} random_cuts={cuts} subsample=0.8 category_smoothing={smoothing}"
         );
-        self.recipe(&trees, 0.5, 3.0, self.steps(1.0))
+        self.recipe(&trees, 0.5, 3.0, 1.0)
     }
 
     /// For effects that mostly add up. It samples no rows and tries all cuts, so rare values are found.
     fn shallow(&self) -> Recipe {
         let trees = format!("max_depth=4 min_samples_leaf={}", self.leaf(1));
-        self.recipe(&trees, 0.5, 1.0, self.steps(1.5))
+        self.recipe(&trees, 0.5, 1.0, 1.5)
+    }
+
+    /// For many features that each tell a little: a node sees so few that all get their turn.
+    fn narrow(&self) -> Recipe {
+        self.recipe("max_depth=4 random_cuts=5 subsample=0.7", 0.15, 0.5, 1.5)
     }
 
     /// For combinations of rare levels.
     fn peeling(&self) -> Recipe {
         let trees =
             "max_depth=16 max_split_levels=4 category_smoothing=4 subsample=0.9 split_noise=1.5";
-        self.recipe(trees, 0.35, 1.0, self.steps(1.0))
+        self.recipe(trees, 0.35, 1.0, 1.0)
     }
 
     /// With nothing to stop it, the steps add up to what such a table usually needs.
@@ -255,11 +249,11 @@ impl Shape {
             _ => ("min_samples_leaf=3 subsample=0.7 split_noise=1", 2.0),
         };
         let steps = format!("n_estimators={stages} learning_rate={rate:?}");
-        self.recipe(
-            &format!("max_depth={depth} {rows} {TAIL_BINS}"),
-            0.5,
-            penalty,
+        [
+            format!("max_depth={depth} {rows} {TAIL_BINS}"),
+            self.features(0.5),
+            self.penalty(penalty),
             steps,
-        )
+        ]
     }
 }
