@@ -1,7 +1,7 @@
 """preset=auto beside CatBoost's defaults, each on one thread, over three splits
 (two with --repeats 2).
 
-CatBoost's fits take most of an hour, so their losses and CPU seconds are kept under
+CatBoost's fits take about an hour, so their losses and CPU seconds are kept under
 --out and used again. Delete the folder catboost-VERSION there to measure them anew.
 """
 
