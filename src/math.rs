@@ -16,6 +16,14 @@ pub fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+/// An integer that orders as the number does, strictly between 0 and `u64::MAX`. Not for NaN.
+#[inline(always)]
+pub fn order_key(value: f64) -> u64 {
+    // Adding zero turns -0 into +0.
+    let bits = (value + 0.0).to_bits();
+    bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
+}
+
 /// e^x to a few units in the last place, with x held to ±708 so that it is finite and normal.
 #[inline(always)]
 pub fn exp(x: f64) -> f64 {

@@ -84,6 +84,11 @@ impl BytePanel {
             })
     }
 
+    /// The slots of some bytes.
+    pub fn slots_of(&self, bytes: ByteSet) -> impl Iterator<Item = &Slot> {
+        self.members(bytes).flat_map(|(_, slots)| slots)
+    }
+
     /// The bytes that hold any of some ascending features.
     pub fn bytes_of(&self, features: &[u32]) -> ByteSet {
         let is_listed = |slot: &Slot| features.binary_search(&slot.feature).is_ok();
@@ -99,8 +104,7 @@ impl BytePanel {
 
     /// The longest stretches of a histogram that belong to some bytes.
     pub fn cells_of(&self, bytes: ByteSet) -> impl Iterator<Item = Range<usize>> {
-        let slots = self.members(bytes).flat_map(|(_, slots)| slots);
-        let mut ranges = slots.map(Slot::cells).peekable();
+        let mut ranges = self.slots_of(bytes).map(Slot::cells).peekable();
         std::iter::from_fn(move || {
             let mut stretch = ranges.next()?;
             while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {

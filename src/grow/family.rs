@@ -153,7 +153,6 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         mut built: [Option<Histogram<N>>; 2],
         searches: &[Option<Search<'_, N>>; 2],
     ) -> Result<Outcome<'l, N>> {
-        let slots = || panel.members(wanted).flat_map(|(_, slots)| slots);
         if let (Held::Histogram(mut parent), Some(smaller)) = (inherited, &built[0]) {
             for cells in panel.cells_of(wanted) {
                 histogram::combine(
@@ -168,7 +167,7 @@ impl<'r, const N: usize> Growth<'_, 'r, N> {
         for ((histogram, search), (held, best)) in built.into_iter().zip(searches).zip(&mut outcome)
         {
             if let (Some(histogram), Some(search)) = (&histogram, search) {
-                for slot in slots() {
+                for slot in panel.slots_of(wanted) {
                     let Some(standing) = search.contends(slot.feature, best) else {
                         continue;
                     };

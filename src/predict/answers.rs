@@ -4,9 +4,9 @@
 //! missing rows go left. A categorical column has one for each set, rounded up to whole words.
 #![allow(unsafe_code)]
 
-use super::columns::order_key;
 use super::levels::LevelSets;
 use super::mask::{BLOCK, Mask, words_to_masks};
+use crate::math::order_key;
 use crate::{Result, memory};
 use fearless_simd::{Simd, f64x8, prelude::*};
 use std::hint::select_unpredictable;

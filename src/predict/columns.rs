@@ -1,16 +1,9 @@
 //! The distinct questions that a model asks, gathered by feature.
 
 use super::levels::LevelSets;
+use crate::math::order_key;
 use crate::model::{Model, Rule, Split};
 use crate::{Result, memory};
-
-/// An integer that orders as the number does, strictly between 0 and `u64::MAX`. Not for NaN.
-#[inline(always)]
-pub fn order_key(value: f64) -> u64 {
-    // Adding zero turns -0 into +0.
-    let bits = (value + 0.0).to_bits();
-    bits ^ (((bits as i64 >> 63) as u64) | 1 << 63)
-}
 
 /// The questions about one feature.
 pub enum Questions {

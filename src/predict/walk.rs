@@ -5,7 +5,8 @@
 //! the same comparison.
 #![allow(unsafe_code)]
 
-use super::columns::{Catalog, Column, Questions, order_key};
+use super::columns::{Catalog, Column, Questions};
+use crate::math::order_key;
 use crate::model::{Model, Rule};
 use crate::{Error, Result, memory};
 use std::hint::select_unpredictable;

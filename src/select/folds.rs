@@ -3,6 +3,7 @@
 use super::options::{Parts, SplitOptions};
 use crate::data::{Dataset, Field};
 use crate::loss::Queries;
+use crate::math::order_key;
 use crate::params::Loss;
 use crate::random::Key;
 use crate::threads::Team;
@@ -68,7 +69,7 @@ impl Folds {
         let fold_at = dealer(options, rows.len(), "rows")?;
         let labels = data.label().filter(|_| options.stratify);
         let card = |(unit, &row): (usize, &usize)| Card {
-            label: labels.map_or(0, |labels| ascending_bits(labels[row] + 0.0)),
+            label: labels.map_or(0, |labels| order_key(labels[row])),
             ticket: if options.shuffle {
                 key.draw(unit as u64)
             } else {
@@ -189,12 +190,6 @@ struct Card {
     label: u64,
     ticket: u64,
     row: usize,
-}
-
-/// An integer that sorts as the number does.
-fn ascending_bits(number: f64) -> u64 {
-    let bits = number.to_bits();
-    if number < 0.0 { !bits } else { bits | 1 << 63 }
 }
 
 /// Sorts half by half, so that a cancel is seen in between.

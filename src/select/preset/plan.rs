@@ -39,11 +39,11 @@ impl Plan {
             groups: None,
         };
         let shape = Shape::new(given, truth, &schema)?;
-        let guarded = fill_in(given, &[shape.for_all()])?;
+        let common = fill_in(given, &[shape.for_all()])?;
         let recipes = shape
             .recipes()
             .iter()
-            .map(|recipe| fill_in(&guarded, recipe))
+            .map(|recipe| fill_in(&common, recipe))
             .collect::<Result<Vec<_>>>()?;
         let stages_before = job.previous.map_or(0, |model| model.stages());
         let has_fixed_stages =
