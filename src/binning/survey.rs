@@ -129,7 +129,7 @@ impl Surveyor<'_> {
         let look_at = |group: Range<usize>| {
             let mut seen = Vec::new();
             for feature in &self.schema.features[group.clone()] {
-                let count = feature.levels.as_ref().map_or(0, |levels| levels.count());
+                let count = feature.levels().map_or(0, |levels| levels.count());
                 seen.push(Seen {
                     values: Vec::new(),
                     level_rows: memory::filled(count, 0)?,
@@ -139,7 +139,7 @@ impl Surveyor<'_> {
                 let (feature, seen) = (group.start + index, &mut seen[index]);
                 let absent = source.absent(feature);
                 let counts = |value: f64| (value != absent) & !value.is_nan();
-                if self.schema.features[feature].levels.is_some() {
+                if self.schema.features[feature].levels().is_some() {
                     for &level in values.iter().filter(|&&value| levels && counts(value)) {
                         seen.add_rows(level, 1);
                     }
@@ -174,7 +174,7 @@ impl Surveyor<'_> {
         let (team, limit) = (self.workers.team, self.plan.max_bins.unwrap_or(0));
         let known = team.map(batch.clone().zip(&*seen), |(feature, seen)| {
             let is_thinned =
-                self.rate(feature) < 1.0 && self.schema.features[feature].levels.is_none();
+                self.rate(feature) < 1.0 && self.schema.features[feature].levels().is_none();
             let mut known = vec![0.0];
             let is_few = is_thinned
                 && seen
@@ -218,7 +218,7 @@ impl Surveyor<'_> {
     fn conclude(&self, feature: usize, absent: f64, mut seen: Seen) -> Result<Survey> {
         let [stored, missing] = self.counts[feature].map(|count| count as usize);
         let absent_rows = self.plan.total_rows - stored;
-        let binner = if self.schema.features[feature].levels.is_some() {
+        let binner = if self.schema.features[feature].levels().is_some() {
             if !absent.is_nan() {
                 seen.add_rows(absent, absent_rows as u64);
             }

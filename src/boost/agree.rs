@@ -2,7 +2,7 @@
 
 use super::Job;
 use crate::metrics::Measure;
-use crate::model::{Levels, Schema};
+use crate::model::{Kind, Levels, Schema};
 use crate::params::{Preset, TreeMethod, parse_pairs};
 use crate::reduce::Cluster;
 use crate::{Error, Result};
@@ -106,10 +106,14 @@ pub fn on_schema(cluster: &Cluster<'_>, own: Schema) -> Result<Schema> {
             )));
         }
         for (column, (all, one)) in all.features.iter_mut().zip(schema.features).enumerate() {
-            match (&mut all.levels, one.levels) {
-                (None, None) => {}
-                (Some(Levels::Names(all)), Some(Levels::Names(more))) => unite(all, more),
-                (Some(Levels::Ids(all)), Some(Levels::Ids(more))) => unite(all, more),
+            match (&mut all.kind, one.kind) {
+                (Kind::Number, Kind::Number) => {}
+                (Kind::Categorical(Levels::Names(all)), Kind::Categorical(Levels::Names(more))) => {
+                    unite(all, more)
+                }
+                (Kind::Categorical(Levels::Ids(all)), Kind::Categorical(Levels::Ids(more))) => {
+                    unite(all, more)
+                }
                 _ => {
                     return Err(Error::Data(format!(
                         "ranks 0 and {rank} differ in the type of column {column}"

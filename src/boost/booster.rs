@@ -260,6 +260,7 @@ impl<'a> Booster<'a> {
             .iter_mut()
             .enumerate()
             .map(|(output, units)| Output {
+                index: output,
                 key: key.child(output as u64),
                 derived: match params.loss {
                     Loss::LambdaRank | Loss::Custom => {

@@ -3,7 +3,7 @@
 //! Growth picks splits that respect them, but a line search or a shortened step sets other values
 //! than growth assumed.
 
-use crate::model::Node;
+use crate::model::ScalarNode;
 use crate::{Result, memory};
 
 /// The weighted mean, least and greatest of the leaf values under a node.
@@ -15,8 +15,8 @@ struct Spread {
 }
 
 /// Clips leaf values so that, under each constrained split, one side never passes the other.
-pub fn enforce(nodes: &mut [Node], signs: &[i8]) -> Result<()> {
-    let spread = |node: &Node| Spread {
+pub fn enforce(nodes: &mut [ScalarNode], signs: &[i8]) -> Result<()> {
+    let spread = |node: &ScalarNode| Spread {
         mean: node.value,
         least: node.value,
         greatest: node.value,

@@ -193,7 +193,7 @@ fn check(job: Job<'_>, has_offset: bool) -> Result<()> {
         .among(model.schema.features.len())?
     {
         let feature = finder.find(feature)?;
-        if model.schema.features[feature].levels.is_none() {
+        if model.schema.features[feature].levels().is_none() {
             return Err(Error::Parameter(format!(
                 "warm_start: categorical_features lists feature {feature}, which the model reads as a number"
             )));

@@ -74,7 +74,7 @@ pub fn replay(
                 .zip(leaves)
                 .zip((0..model.outputs()).cycle())
             {
-                raw[output * rows.len() + row] += tree.nodes[leaf as usize].value;
+                raw[output * rows.len() + row] += tree.value(leaf as usize);
             }
         }
     }

@@ -8,7 +8,7 @@ use super::rows::Rows;
 use crate::binning::{Binner, Column};
 use crate::grow::{Cell, Grower, Rules, Sapling, Seed, Units, split_by_mask};
 use crate::loss::RowLoss;
-use crate::model::{Node, Split, Tree};
+use crate::model::{ScalarNode, Split, Tree};
 use crate::params::Params;
 use crate::random::Key;
 use crate::reduce::Workers;
@@ -56,6 +56,7 @@ pub struct Stage<'a> {
 
 /// One raw output's share of a stage.
 pub struct Output<'a> {
+    pub index: usize,
     pub key: Key,
     /// What the loss takes in place of labels and raw scores, if anything.
     pub derived: Option<(&'a [f64], &'a [f64])>,
@@ -169,7 +170,7 @@ impl<const N: usize> FitTree for Fitter<'_, N> {
         };
         let mut sapling = self.grower.grow(&seed, in_bag)?;
         workers.team.check()?;
-        let tree = self.finish(&mut sapling, target, stage.delta)?;
+        let tree = self.finish(&mut sapling, target, stage.delta, output.index)?;
         workers.team.check()?;
 
         self.add_to_training(&sapling, &tree, output.train_raw, out_of_bag, task_rows)?;
@@ -219,7 +220,13 @@ impl<'a, const N: usize> Fitter<'a, N> {
 
     /// Gives a sapling its weights and values, and sends missing values to the heavier child
     /// wherever training saw none.
-    fn finish(&self, sapling: &mut Sapling<'_>, target: Target<'_>, delta: f64) -> Result<Tree> {
+    fn finish(
+        &self,
+        sapling: &mut Sapling<'_>,
+        target: Target<'_>,
+        delta: f64,
+        output: usize,
+    ) -> Result<Tree> {
         let leaf_nodes = sapling.leaves();
         let leaves = Leaves {
             workers: self.workers,
@@ -236,7 +243,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
                 "the scores ran away: learning_rate={rate} is too high for this loss"
             )));
         }
-        let blank = Node {
+        let blank = ScalarNode {
             weight: 0.0,
             value: 0.0,
             split: None,
@@ -265,7 +272,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
         if !signs.is_empty() {
             monotone::enforce(&mut nodes, signs)?;
         }
-        Ok(Tree { nodes })
+        Tree::scalar(output, nodes)
     }
 
     /// Each task takes one stretch of the scores, and the runs of every leaf that lie in it.
@@ -278,7 +285,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
         task_rows: usize,
     ) -> Result<()> {
         let mut runs = vec![Vec::new(); out_of_bag.len()];
-        for (sprout, node) in sapling.nodes.iter().zip(&tree.nodes) {
+        for (node, sprout) in sapling.nodes.iter().enumerate() {
             for (first, run) in sprout
                 .rows
                 .iter()
@@ -286,7 +293,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
             {
                 let runs = &mut runs[*first as usize / task_rows];
                 memory::reserve(runs, 1)?;
-                runs.push((run, node.value));
+                runs.push((run, tree.value(node)));
             }
         }
         let tasks = raw
@@ -322,7 +329,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
         first: usize,
     ) -> Result<()> {
         self.grower.route(sapling, columns, rows, |node, rows| {
-            add(raw, first, rows, tree.nodes[node].value)
+            add(raw, first, rows, tree.value(node))
         })
     }
 }

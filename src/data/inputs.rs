@@ -167,7 +167,7 @@ impl<'a> Inputs<'a> {
     fn read(&self, index: usize, rows: Rows<'_>, out: &mut [f64]) {
         let feature = &self.schema.features[index];
         let column = self.data.column(self.column_of(index));
-        if matches!(feature.levels, Some(Levels::Ids(_))) && column.has_wide_numbers() {
+        if matches!(feature.levels(), Some(Levels::Ids(_))) && column.has_wide_numbers() {
             return column.read_with(rows, out, |id| rule::read_id(feature, id));
         }
         column.read_numbers(rows, out);

@@ -102,7 +102,7 @@ impl Dataset<'_> {
         };
         let mut features = memory::filled(self.cols, Feature::default())?;
         for (col, levels) in cols.into_iter().zip(levels) {
-            features[col as usize].levels = Some(levels);
+            features[col as usize].kind = crate::model::Kind::Categorical(levels);
         }
         let names = copy_all(self.feature_names().iter().map(String::as_str))?;
         Ok(Schema {

@@ -12,7 +12,7 @@ const ZERO_THRESHOLD: f64 = 1e-35_f32 as f64;
 /// Whether a feature reads every number as itself.
 #[inline]
 pub fn is_plain(feature: &Feature) -> bool {
-    feature.levels.is_none() && !feature.zero_is_missing
+    feature.levels().is_none() && !feature.zero_is_missing
 }
 
 /// A caller's number as the model sees it: itself, a level's code, or NaN for missing.
@@ -40,7 +40,7 @@ pub fn read_values(feature: &Feature, values: &mut [f64]) {
     if feature.zero_is_missing {
         apply(values, zero_as_missing);
     }
-    match &feature.levels {
+    match feature.levels() {
         None => {}
         Some(Levels::Names(names)) => apply(values, |value| code(index_below(value, names.len()))),
         Some(Levels::Ids(ids)) => apply(values, |value| code(find_id(ids, value.to_id()))),
@@ -53,7 +53,7 @@ pub(super) fn read_id(feature: &Feature, mut id: LevelId) -> f64 {
     if feature.zero_is_missing {
         id.nearest = zero_as_missing(id.nearest);
     }
-    match &feature.levels {
+    match feature.levels() {
         None => id.nearest,
         Some(Levels::Names(names)) => code(index_below(id.nearest, names.len())),
         Some(Levels::Ids(ids)) => code(find_id(ids, id)),
@@ -114,7 +114,7 @@ fn find_id(ids: &[LevelId], id: LevelId) -> Option<usize> {
 /// Each name as the model sees it: a level's code, or NaN.
 pub(super) fn read_names(feature: &Feature, names: &[String]) -> Result<Vec<f64>> {
     let mut codes = memory::with_capacity(names.len())?;
-    let Some(levels) = &feature.levels else {
+    let Some(levels) = feature.levels() else {
         return Err(Error::Data(
             "the data has text or levels, but the model was fitted on numbers".into(),
         ));
@@ -142,7 +142,7 @@ pub(super) fn read_names(feature: &Feature, names: &[String]) -> Result<Vec<f64>
 /// The number that stands for a level in a plain array, or NaN if the model has not seen it.
 pub fn level_number(feature: &Feature, name: &str) -> Result<f64> {
     let code = read_names(feature, &[names::copy(name)?])?[0];
-    match &feature.levels {
+    match feature.levels() {
         Some(Levels::Ids(ids)) if !code.is_nan() => match ids[code as usize] {
             LevelId { nearest, rest: 0 } => Ok(nearest),
             _ => Err(Error::Data(format!(

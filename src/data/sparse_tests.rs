@@ -168,7 +168,7 @@ fn a_full_column_has_no_level_zero_and_reading_can_be_cancelled() {
     let data = Dataset::from_sparse(Layout::Csc, (2, 1), &[0, 2], &[1, 0], &[7_u8, 5]).unwrap();
     let schema = data.schema(&[FeatureRef::Index(0)]).unwrap();
     assert_eq!(
-        schema.features[0].levels,
+        schema.features[0].levels().cloned(),
         Some(Levels::Ids(vec![5.to_id(), 7.to_id()]))
     );
     let cancelled = Team::new(1, Some(&|| true));

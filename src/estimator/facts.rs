@@ -24,7 +24,7 @@ const NUMBERS: &[(&str, Numbers)] = &[
     ("needs_offset", |model| one(model.needs_offset.into())),
     ("is_categorical", |model| {
         (model.schema.features.iter())
-            .map(|feature| feature.levels.is_some().into())
+            .map(|feature| feature.levels().is_some().into())
             .collect()
     }),
     ("train_score", |model| (&model.history.train_score).into()),
@@ -90,7 +90,7 @@ impl Estimator {
     /// A feature's levels, in the order of their codes: names, or numbers in decimal. It is empty
     /// for a numeric feature, and for an imported one whose file has only codes.
     pub fn level_names(&self, feature: usize) -> Result<Cow<'_, [String]>> {
-        Ok(match &self.feature(feature)?.levels {
+        Ok(match self.feature(feature)?.levels() {
             Some(Levels::Names(names)) => names.into(),
             Some(Levels::Ids(ids)) => memory::collect(ids.iter().copied().map(id_text))?.into(),
             Some(Levels::Codes(_)) | None => Cow::default(),
@@ -100,7 +100,7 @@ impl Estimator {
     /// The number that stands for a named level in a plain array; NaN if the level is unknown.
     pub fn level_code(&self, feature: usize, level: &str) -> Result<f64> {
         let found = self.feature(feature)?;
-        if found.levels.is_none() {
+        if found.levels().is_none() {
             return Err(Error::Argument(format!(
                 "feature {feature} is not categorical, so it has no levels"
             )));

@@ -136,7 +136,7 @@ impl Dependence<'_> {
         while let Some((index, reach)) = pending.pop() {
             let node = &tree.nodes[index as usize];
             let Some(split) = &node.split else {
-                mean += reach * node.value;
+                mean += reach * tree.value(index as usize);
                 continue;
             };
             match self
@@ -178,11 +178,7 @@ pub fn dependence_grid(
         let values = Source::open(data, &model.schema, None, |source| {
             read_feature(source, feature)
         })?;
-        let axis = axis(
-            values,
-            model.schema.features[feature].levels.as_ref(),
-            resolution,
-        )?;
+        let axis = axis(values, model.schema.features[feature].levels(), resolution)?;
         if axis.is_empty() {
             return Err(Error::Data(format!(
                 "feature {feature} has no finite value in the data"

@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// The mean of a subtree when only the features that `known` gives are known.
 fn mean_given(tree: &Tree, node: usize, known: &dyn Fn(usize) -> Option<f64>) -> f64 {
     let Some(split) = &tree.nodes[node].split else {
-        return tree.nodes[node].value;
+        return tree.value(node);
     };
     let children = split.children.map(|child| child as usize);
     if let Some(value) = known(split.feature as usize) {

@@ -97,7 +97,7 @@ fn schema(schema: &Schema) -> Result<()> {
         require!(false, "two features are named {name:?}");
     }
     for (index, feature) in schema.features.iter().enumerate() {
-        match &feature.levels {
+        match feature.levels() {
             Some(Levels::Names(names)) => {
                 if let Some(name) = repeated(names)? {
                     require!(false, "two levels of feature {index} are named {name:?}");
@@ -124,7 +124,9 @@ fn tree(tree: &Tree, number: usize, schema: &Schema) -> Result<()> {
             _ if !(node.weight >= 0.0 && node.weight.is_finite()) => {
                 Some("has a weight that is negative or not finite")
             }
-            _ if !node.value.is_finite() => Some("has a value that is not finite"),
+            _ if node.split.is_none() && !tree.value(index).is_finite() => {
+                Some("has a value that is not finite")
+            }
             Some(split) => {
                 split_fault(split, schema).or_else(|| adopt(split, index, &mut has_parent))
             }
@@ -153,7 +155,7 @@ fn split_fault(split: &Split, schema: &Schema) -> Option<&'static str> {
     let Some(feature) = schema.features.get(split.feature as usize) else {
         return Some("splits on a feature out of range");
     };
-    match (&split.rule, &feature.levels) {
+    match (&split.rule, feature.levels()) {
         _ if !split.gain.is_finite() => Some("has a gain that is not finite"),
         (Rule::AtMost(threshold), None) => threshold.is_nan().then_some("has a threshold of NaN"),
         (Rule::AtMost(_), Some(_)) => Some("has a threshold on a categorical feature"),

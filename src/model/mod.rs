@@ -3,8 +3,8 @@
 mod schema;
 mod tree;
 
-pub use schema::{Feature, LevelId, Levels, Schema};
-pub use tree::{Node, Rule, Split, Tree};
+pub use schema::{Feature, Kind, LevelId, Levels, Schema};
+pub use tree::{Node, Rule, ScalarNode, Split, Tree};
 
 /// How raw scores become values and probabilities.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -57,7 +57,7 @@ pub struct Model {
     pub classes: Option<Classes>,
     /// The start value of each raw output.
     pub start: Vec<f64>,
-    /// Stage by stage, one tree for each raw output. Leaf values include the learning rate.
+    /// Stage by stage, trees that cover each raw output once, in order. Leaf values include the learning rate.
     pub trees: Vec<Tree>,
     /// Whether it was fitted with offsets, and so refuses to score without them.
     pub needs_offset: bool,
@@ -71,8 +71,13 @@ impl Model {
         self.start.len()
     }
 
+    /// The number of trees in a stage.
+    pub fn trees_per_stage(&self) -> usize {
+        self.outputs() / self.trees.first().map_or(1, |tree| tree.outputs.len())
+    }
+
     /// The number of stages.
     pub fn stages(&self) -> usize {
-        self.trees.len() / self.outputs()
+        self.trees.len() / self.trees_per_stage()
     }
 }

@@ -31,13 +31,42 @@ impl Levels {
     }
 }
 
+/// What a feature's values mean.
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Kind {
+    /// A number whose meaning the model's file does not record.
+    Untyped,
+    /// A plain number.
+    #[default]
+    Number,
+    /// A point in time.
+    Time,
+    /// A length of time.
+    Duration,
+    /// Levels in an order of their own. Trees split on a level's place in it.
+    Ordered(Levels),
+    /// Levels in no order. Trees split on sets of them.
+    Categorical(Levels),
+}
+
 /// One input column.
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Feature {
-    /// Its levels, if it is categorical.
-    pub levels: Option<Levels>,
+    /// What its values mean.
+    pub kind: Kind,
     /// LightGBM's `zero_as_missing`: values within 1e-35 of zero are missing.
     pub zero_is_missing: bool,
+}
+
+impl Feature {
+    /// Its levels, if trees split on sets of them.
+    #[inline]
+    pub fn levels(&self) -> Option<&Levels> {
+        match &self.kind {
+            Kind::Categorical(levels) => Some(levels),
+            _ => None,
+        }
+    }
 }
 
 /// The features of a model.

@@ -1,5 +1,8 @@
 //! One decision tree, with real-valued thresholds.
 
+use crate::{Result, memory};
+use std::ops::Range;
+
 /// Which present values go left.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Rule {
@@ -40,20 +43,66 @@ impl Split {
 pub struct Node {
     /// The training weight that reached it.
     pub weight: f64,
-    /// What a leaf adds to the raw score; 0 in an inner node.
+    /// A leaf's row in [`Tree::leaves`]; 0 in an inner node.
+    pub leaf: u32,
+    /// The split of an inner node.
+    pub split: Option<Split>,
+}
+
+/// A node that holds its own value, for building a tree of one output.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ScalarNode {
+    /// The training weight that reached it.
+    pub weight: f64,
+    /// What a leaf adds to the raw score.
     pub value: f64,
     /// The split of an inner node.
     pub split: Option<Split>,
 }
 
 /// A tree whose root is node 0. A leaf's number is its index among all nodes.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Tree {
+    /// The raw outputs that it adds to.
+    pub outputs: Range<usize>,
     /// The nodes, each before its children.
     pub nodes: Vec<Node>,
+    /// What each leaf adds to each of those outputs: a row for each leaf, in order of node.
+    pub leaves: Vec<f64>,
 }
 
 impl Tree {
+    /// A tree that adds to one output.
+    pub fn scalar(output: usize, scalar_nodes: Vec<ScalarNode>) -> Result<Self> {
+        let mut nodes = memory::with_capacity(scalar_nodes.len())?;
+        let mut leaves = memory::with_capacity(scalar_nodes.len().div_ceil(2))?;
+        for node in scalar_nodes {
+            let is_leaf = node.split.is_none();
+            nodes.push(Node {
+                weight: node.weight,
+                leaf: if is_leaf { leaves.len() as u32 } else { 0 },
+                split: node.split,
+            });
+            leaves.extend(is_leaf.then_some(node.value));
+        }
+        Ok(Tree {
+            outputs: output..output + 1,
+            nodes,
+            leaves,
+        })
+    }
+
+    /// What the leaf with this node index adds to each of the tree's outputs.
+    pub fn values(&self, node: usize) -> &[f64] {
+        let width = self.outputs.len();
+        &self.leaves[self.nodes[node].leaf as usize * width..][..width]
+    }
+
+    /// What it adds to the first of them.
+    pub fn value(&self, node: usize) -> f64 {
+        self.values(node)[0]
+    }
+
     /// The index of the leaf that a row reaches: the plain walk that every kernel must equal.
     pub fn leaf(&self, value_of: impl Fn(usize) -> f64) -> usize {
         let mut index = 0;

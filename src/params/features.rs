@@ -264,7 +264,7 @@ impl Params {
         };
         let mut pairs = signs.iter().zip(&schema.features);
         if let Some(index) =
-            pairs.position(|(&sign, feature)| sign != 0 && feature.levels.is_some())
+            pairs.position(|(&sign, feature)| sign != 0 && feature.levels().is_some())
         {
             let feature = schema
                 .names

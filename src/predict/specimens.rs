@@ -1,6 +1,6 @@
 //! Random models and rows, for the tests of scoring and explaining.
 
-use crate::model::{Feature, Levels, Link, Model, Node, Rule, Schema, Split, Tree};
+use crate::model::{Feature, Levels, Link, Model, Rule, ScalarNode, Schema, Split, Tree};
 use crate::random::Key;
 use ndarray::Array2;
 
@@ -72,12 +72,15 @@ const EXTREMES: [f64; 8] = [
 impl Specimen {
     pub fn new(shape: Shape, draws: &mut Draws) -> Self {
         let feature = |index: usize| Feature {
-            levels: (shape.levels > 0 && index % 3 == 2).then_some(Levels::Codes(shape.levels)),
+            kind: match shape.levels > 0 && index % 3 == 2 {
+                true => crate::model::Kind::Categorical(Levels::Codes(shape.levels)),
+                false => crate::model::Kind::Number,
+            },
             zero_is_missing: shape.levels > 0 && index == 4,
         };
         let features: Vec<_> = (0..shape.features).map(feature).collect();
         let mut draw = |(index, feature): (usize, &Feature)| match draws.below(40) {
-            _ if feature.levels.is_some() => draws.below(shape.levels as usize) as f64,
+            _ if feature.levels().is_some() => draws.below(shape.levels as usize) as f64,
             0 => draws.pick(&EXTREMES),
             // Times that floats cannot tell apart.
             _ if index == 3 => 1.7e9 + draws.below(1000) as f64,
@@ -107,14 +110,14 @@ impl Specimen {
             } else {
                 1 + draws.below(shape.leaves)
             };
-            let tree = specimen.tree(leaves, shape.chain, draws);
+            let tree = specimen.tree(index % shape.outputs, leaves, shape.chain, draws);
             specimen.model.trees.push(tree);
         }
         specimen
     }
 
-    fn tree(&self, leaves: usize, chain: bool, draws: &mut Draws) -> Tree {
-        let leaf = |weight, draws: &mut Draws| Node {
+    fn tree(&self, output: usize, leaves: usize, chain: bool, draws: &mut Draws) -> Tree {
+        let leaf = |weight, draws: &mut Draws| ScalarNode {
             weight,
             value: draws.number(),
             split: None,
@@ -129,7 +132,7 @@ impl Specimen {
             });
             let feature = draws.below(self.pools.len());
             let pool = &self.pools[feature];
-            let rule = if self.model.schema.features[feature].levels.is_some() {
+            let rule = if self.model.schema.features[feature].levels().is_some() {
                 let size = draws.below(pool.len().min(40));
                 let mut codes: Vec<_> = (0..size).map(|_| draws.pick(pool) as u32).collect();
                 codes.sort_unstable();
@@ -154,14 +157,14 @@ impl Specimen {
             ]);
             open.extend(children);
         }
-        Tree { nodes }
+        Tree::scalar(output, nodes).unwrap()
     }
 
     /// Rows of ordinary numbers or, if `awkward`, also of thresholds, their neighbours and NaN.
     pub fn rows(&self, rows: usize, awkward: bool, draws: &mut Draws) -> Array2<f64> {
         Array2::from_shape_fn((rows, self.pools.len()), |(_, feature)| {
             let near = draws.pick(&self.pools[feature]);
-            let categorical = self.model.schema.features[feature].levels.is_some();
+            let categorical = self.model.schema.features[feature].levels().is_some();
             match draws.below(10) + 10 * usize::from(!awkward) {
                 0 => f64::NAN,
                 1 => 0.0,

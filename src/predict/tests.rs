@@ -38,7 +38,7 @@ fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec
         let mut sums = model.start.clone();
         for (index, tree) in model.trees.iter().enumerate() {
             let leaf = tree.leaf(|at| read_element(&model.schema.features[at], row[at]));
-            sums[index % model.outputs()] += tree.nodes[leaf].value;
+            sums[index % model.outputs()] += tree.value(leaf);
             leaves.push(leaf as f64);
         }
         scores.extend(sums);

@@ -181,7 +181,7 @@ impl Walker {
             }
             let node = &nodes[index as usize];
             let Some(split) = &node.split else {
-                self.push_leaf(node.value);
+                self.push_leaf(model.trees[tree].value(index as usize));
                 continue;
             };
             if self.nodes.len() + 2 > first + nodes.len() {

@@ -1,7 +1,7 @@
 //! How dense data and tables are read: types, strides, levels, names and subsets.
 
 use gboost::data::{Column, Dataset, Element, Field, level_number, read_value, read_values};
-use gboost::model::{Feature, Levels, Schema};
+use gboost::model::{Feature, Kind, Levels, Schema};
 use gboost::params::FeatureRef;
 use ndarray::{Array2, ArrayView2, s};
 
@@ -92,7 +92,10 @@ fn text_and_codes_in_any_order_give_the_same_levels() {
     let codes = Column::numbers(&[1, 3, 4, i32::MIN, 1], Some(i32::MIN));
     let factor = table([("city", codes.with_levels(&levels, 1).unwrap())]);
     let schema = strings.schema(&[]).unwrap();
-    assert_eq!(schema.features[0].levels, names(&["Bern", "Oslo"]));
+    assert_eq!(
+        schema.features[0].levels().cloned(),
+        names(&["Bern", "Oslo"])
+    );
     assert_eq!(factor.schema(&[]).unwrap(), schema);
 
     let plain = table([("city", Column::numbers(&[1.0, 0.0, 2.0, 0.5, 1.0], None))]);
@@ -147,8 +150,8 @@ fn two_hundred_thousand_levels_keep_their_identity() {
 
 #[test]
 fn imported_rules_hold() {
-    let feature = |levels| Feature {
-        levels,
+    let feature = |levels: Option<Levels>| Feature {
+        kind: levels.map_or(Kind::Number, Kind::Categorical),
         zero_is_missing: false,
     };
     let unsorted = feature(names(&["z", " a", "m ", "m"]));
@@ -165,7 +168,7 @@ fn imported_rules_hold() {
     read_values(&codes, &mut many);
     assert!(many[..4] == [2.0, 0.0, 4.0, 4.0] && many[4].is_nan());
     let zero = Feature {
-        levels: None,
+        kind: Kind::Untyped,
         zero_is_missing: true,
     };
     assert_eq!(

@@ -153,7 +153,7 @@ fn what_is_set_survives_printing_and_saving() {
 #[test]
 fn constraints_resolve_against_the_features() {
     let mut features = vec![Feature::default(); 4];
-    features[3].levels = Some(Levels::Codes(2));
+    features[3].kind = gboost::model::Kind::Categorical(Levels::Codes(2));
     let schema = Schema {
         features,
         names: ["age", "pay", "rooms", "city"].map(String::from).into(),

@@ -76,7 +76,7 @@ impl<'a> Plan<'a> {
         let first = self.forks.len();
         let (mut mean, mut distinct, mut most_distinct) = (0.0, 0, 0);
         if tree.nodes[0].split.is_none() {
-            mean = tree.nodes[0].value;
+            mean = tree.value(0);
         }
         let (node, edge, reach) = (0, 0, 1.0);
         path.pending.push(Visit::Enter { node, edge, reach });
@@ -120,8 +120,8 @@ impl<'a> Plan<'a> {
                     let edge = 2 * index + 2 + side as u32;
                     path.pending.push(Visit::Enter { node, edge, reach });
                 } else {
-                    fork.scales[side] = child.value;
-                    mean += reach * child.value;
+                    fork.scales[side] = tree.value(node as usize);
+                    mean += reach * tree.value(node as usize);
                 }
             }
             self.forks.push(fork);

@@ -26,12 +26,16 @@ pub fn write(out: &mut Text, model: &Model, options: &Options) -> Result<()> {
     )?;
     writeln!(out, "  edge [fontname=Helvetica, fontsize=11];")?;
     for &Shape {
-        index, node, left, ..
+        index,
+        node,
+        value,
+        left,
+        ..
     } in &shapes
     {
         let weight = rounded(node.weight);
         let Some(split) = &node.split else {
-            let value = rounded(node.value);
+            let value = rounded(value);
             writeln!(
                 out,
                 "  {index} [label=\"value {value}\\nweight {weight}\", fillcolor=\"#fdf3dd\"];"

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use super::Text;
 use crate::Result;
 use crate::data::id_text;
-use crate::model::{LevelId, Levels, Link, Model, Node, Rule};
+use crate::model::{LevelId, Levels, Link, Model, Node, Rule, Tree};
 use crate::params::Params;
 
 /// A list that is made while it is written.
@@ -86,13 +86,11 @@ enum NodeView<'a> {
 }
 
 impl<'a> NodeView<'a> {
-    fn new(
-        &Node {
-            weight,
-            value,
-            ref split,
-        }: &'a Node,
-    ) -> Self {
+    fn new(tree: &'a Tree, index: usize) -> Self {
+        let Node {
+            weight, ref split, ..
+        } = tree.nodes[index];
+        let value = tree.value(index);
         let Some(split) = split else {
             return NodeView::Leaf { value, weight };
         };
@@ -140,7 +138,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
         .enumerate()
         .map(|(index, feature)| FeatureView {
             name: schema.names.get(index),
-            kind: match &feature.levels {
+            kind: match feature.levels() {
                 None => Kind::Numeric,
                 Some(Levels::Names(levels)) => Kind::Names { levels },
                 Some(Levels::Ids(ids)) => Kind::Ids {
@@ -178,7 +176,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
             model
                 .trees
                 .iter()
-                .map(|tree| Each(tree.nodes.iter().map(NodeView::new))),
+                .map(|tree| Each((0..tree.nodes.len()).map(|node| NodeView::new(tree, node)))),
         ),
     };
     serde_json::to_writer(&mut *out, &view).map_err(|error| out.explain(error))?;

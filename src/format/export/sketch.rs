@@ -15,6 +15,8 @@ pub struct Shape<'a> {
     /// Its index in the tree.
     pub index: usize,
     pub node: &'a Node,
+    /// What it adds, if it is a leaf.
+    pub value: f64,
     pub depth: usize,
     /// The place of its left child among the shapes, the right being next, if they are drawn.
     pub left: Option<usize>,
@@ -23,10 +25,11 @@ pub struct Shape<'a> {
 /// The nodes down to `max_depth`, level by level.
 pub fn shapes(model: &Model, tree: usize, max_depth: usize) -> Result<Vec<Shape<'_>>> {
     let missing = || Error::Parameter("the model has no tree to draw".into());
-    let nodes = &model.trees.get(tree).ok_or_else(missing)?.nodes;
+    let tree = model.trees.get(tree).ok_or_else(missing)?;
     let shape = |index: usize, depth| Shape {
         index,
-        node: &nodes[index],
+        node: &tree.nodes[index],
+        value: tree.value(index),
         depth,
         left: None,
     };
@@ -88,7 +91,7 @@ pub fn question(schema: &Schema, split: &Split) -> [String; 2] {
     let condition = match &split.rule {
         Rule::AtMost(threshold) => format!("<= {}", exact(*threshold)),
         Rule::Levels(codes) => {
-            let levels = schema.features[feature].levels.as_ref();
+            let levels = schema.features[feature].levels();
             let shown = codes.iter().take(LEVELS_SHOWN);
             let mut names: Vec<_> = shown
                 .map(|&code| level_name(levels, code as usize))
@@ -128,7 +131,14 @@ pub fn class_name(model: &Model, class: usize) -> Option<String> {
 /// Says which tree this is.
 pub fn caption(model: &Model, tree: usize) -> String {
     let (trees, outputs) = (model.trees.len(), model.outputs());
-    let class = class_name(model, if outputs == 1 { 1 } else { tree % outputs });
+    let class = class_name(
+        model,
+        if outputs == 1 {
+            1
+        } else {
+            model.trees[tree].outputs.start
+        },
+    );
     let class = class.map_or_else(String::new, |name| format!(", class {name}"));
     format!("tree {tree} of {trees}{class}")
 }

@@ -68,7 +68,7 @@ pub fn attach(
         let (levels, codes) = recode(labels)?;
         recodings.push((index, codes, features[index].zero_is_missing));
         features[index] = Feature {
-            levels: Some(levels),
+            kind: crate::model::Kind::Categorical(levels),
             zero_is_missing: false,
         };
     }

@@ -9,7 +9,9 @@ use std::str::FromStr;
 
 use super::damaged;
 use super::list::List;
-use crate::model::{Classes, Feature, History, Levels, Link, Model, Node, Rule, Schema, Tree};
+use crate::model::{
+    Classes, Feature, History, Kind, Levels, Link, Model, Rule, ScalarNode, Schema, Tree,
+};
 use crate::params::{Loss, Params};
 use crate::{Error, Result, memory};
 
@@ -46,9 +48,12 @@ struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    fn finish(self) -> Result<(Model, Params)> {
+    fn finish(mut self) -> Result<(Model, Params)> {
         let Objective { name, link, loss } = self.objective;
         let outputs = self.start.len();
+        for (tree, output) in self.trees.iter_mut().zip((0..outputs).cycle()) {
+            tree.outputs = output..output + 1;
+        }
         let classes = Classes {
             labels: memory::collect((0..outputs.max(2)).map(|label| label as f64))?,
             names: Vec::new(),
@@ -87,7 +92,11 @@ fn features_of(count: usize, trees: &[Tree]) -> Result<Vec<Feature>> {
             "{count} features: the limit is {MAX_FEATURES}"
         )));
     }
-    let mut features = memory::filled(count, Feature::default())?;
+    let untyped = Feature {
+        kind: Kind::Untyped,
+        zero_is_missing: false,
+    };
+    let mut features = memory::filled(count, untyped)?;
     for split in trees
         .iter()
         .flat_map(|tree| &tree.nodes)
@@ -100,9 +109,9 @@ fn features_of(count: usize, trees: &[Tree]) -> Result<Vec<Feature>> {
             ))
         })?;
         if let Rule::Levels(codes) = &split.rule {
-            let known = feature.levels.as_ref().map_or(0, Levels::count) as u32;
+            let known = feature.levels().map_or(0, Levels::count) as u32;
             let needed = codes.last().map_or(0, |last| last.saturating_add(1));
-            feature.levels = Some(Levels::Codes(known.max(needed)));
+            feature.kind = Kind::Categorical(Levels::Codes(known.max(needed)));
         }
     }
     Ok(features)
@@ -110,7 +119,7 @@ fn features_of(count: usize, trees: &[Tree]) -> Result<Vec<Feature>> {
 
 /// Numbers the nodes that node 0 leads to, level by level. `node_at` is asked at most once for each
 /// of the ids below `count`, and gives children by id.
-fn tree_of(count: usize, mut node_at: impl FnMut(usize) -> Result<Node>) -> Result<Tree> {
+fn tree_of(count: usize, mut node_at: impl FnMut(usize) -> Result<ScalarNode>) -> Result<Tree> {
     let mut visited = memory::filled(count, false)?;
     let mut ids = List::of([0])?;
     let mut nodes = memory::with_capacity(count)?;
@@ -130,5 +139,5 @@ fn tree_of(count: usize, mut node_at: impl FnMut(usize) -> Result<Node>) -> Resu
         }
         nodes.push(node);
     }
-    Ok(Tree { nodes })
+    Tree::scalar(0, nodes)
 }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::damaged;
 use crate::format::list::List;
 use crate::model::{
-    Classes, Feature, History, LevelId, Levels, Link, Model, Node, Rule, Schema, Split, Tree,
+    Classes, Feature, History, Kind, LevelId, Levels, Link, Model, Node, Rule, ScalarNode, Schema,
+    Split, Tree,
 };
 use crate::{Result, memory};
 
@@ -136,14 +137,16 @@ impl<'a> Payload<'a> {
         for feature in &model.schema.features {
             payload.add_feature(feature)?;
         }
-        for node in model.trees.iter().flat_map(|tree| &tree.nodes) {
-            payload.add_node(node)?;
+        for tree in &model.trees {
+            for (index, node) in tree.nodes.iter().enumerate() {
+                payload.add_node(node, tree.value(index))?;
+            }
         }
         Ok(payload)
     }
 
     fn add_feature(&mut self, feature: &'a Feature) -> Result<()> {
-        let levels = match &feature.levels {
+        let levels = match feature.levels() {
             None => LevelsRecord::None,
             Some(Levels::Names(names)) => {
                 for name in names {
@@ -165,10 +168,10 @@ impl<'a> Payload<'a> {
         })
     }
 
-    fn add_node(&mut self, node: &Node) -> Result<()> {
+    fn add_node(&mut self, node: &Node, value: f64) -> Result<()> {
         self.nodes.push(NodeRecord {
             weight: node.weight,
-            amount: node.split.as_ref().map_or(node.value, |split| split.gain),
+            amount: node.split.as_ref().map_or(value, |split| split.gain),
             is_inner: node.split.is_some(),
         })?;
         let Some(split) = &node.split else {
@@ -238,7 +241,7 @@ impl<'a> Payload<'a> {
                 LevelsRecord::Codes(count) => Some(Levels::Codes(count)),
             };
             features.push(Feature {
-                levels,
+                kind: levels.map_or(Kind::Untyped, Kind::Categorical),
                 zero_is_missing: record.zero_is_missing,
             });
         }
@@ -265,13 +268,13 @@ impl<'a> Payload<'a> {
                 } else {
                     (record.amount, None)
                 };
-                nodes.push(Node {
+                nodes.push(ScalarNode {
                     weight: record.weight,
                     value,
                     split,
                 });
             }
-            trees.push(Tree { nodes });
+            trees.push(Tree::scalar(trees.len() % self.start.len().max(1), nodes)?);
         }
         if !(records.is_empty() && splits.is_empty() && codes.is_empty()) {
             return Err(damaged("it has nodes that belong to no tree"));

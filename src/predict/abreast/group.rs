@@ -112,7 +112,7 @@ impl Group {
         if let Form::Complete { .. } = self.form {
             return shallow::visit(tree, |place: Place| match &tree.nodes[place.node].split {
                 Some(split) => self.asks[place.slot()].set(lane, ask(place.node, split)),
-                None => place.fill(values, tree.nodes[place.node].value),
+                None => place.fill(values, tree.value(place.node)),
             });
         }
         // The splits whose right child is still to come, and that child.
@@ -124,7 +124,7 @@ impl Group {
                 pending.push((splits, leaf, split.children[1] as usize));
                 (node, splits) = (split.children[0] as usize, splits + 1);
             }
-            *value = tree.nodes[node].value;
+            *value = tree.value(node);
             let Some((split, leftmost, right)) = pending.pop() else {
                 break;
             };

@@ -151,7 +151,7 @@ impl Trees {
                     None => place.fill(leaves, place.node as u32),
                 });
             }
-            values.extend(leaves.iter().map(|&leaf| tree.nodes[leaf as usize].value));
+            values.extend(leaves.iter().map(|&leaf| tree.value(leaf as usize)));
         }
         values.resize(end.leaf + 256, 0.0);
         let answers = first_masks[first_masks.len() - 1];

@@ -31,8 +31,7 @@ pub fn average(schema: Schema, mut members: Vec<(Model, f64)>) -> Result<Model> 
     let mut queues = Vec::new();
     for (model, weight) in &mut members {
         let features = model.schema.features.iter().zip(&merged.schema.features);
-        let recodings =
-            features.map(|(own, all)| Recoding::new(own.levels.as_ref(), all.levels.as_ref()));
+        let recodings = features.map(|(own, all)| Recoding::new(own.levels(), all.levels()));
         let recodings = recodings.collect::<Result<Vec<_>>>()?;
         model
             .trees
@@ -108,8 +107,8 @@ impl Recoding {
 
 /// Scales a tree by its member's weight, and recodes its levels.
 fn adopt(tree: &mut Tree, weight: f64, recodings: &[Recoding]) -> Result<()> {
+    tree.leaves.iter_mut().for_each(|value| *value *= weight);
     for node in &mut tree.nodes {
-        node.value *= weight;
         let Some(split) = &mut node.split else {
             continue;
         };

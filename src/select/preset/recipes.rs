@@ -63,7 +63,10 @@ impl Shape {
             Loss::Tweedie => exp((2.0 - given.tweedie_power) * ln(mean_label)),
             _ => 1.0,
         };
-        let levels = schema.features.iter().flat_map(|feature| &feature.levels);
+        let levels = schema
+            .features
+            .iter()
+            .filter_map(|feature| feature.levels());
         Ok(Shape {
             rows,
             features: schema.features.len(),

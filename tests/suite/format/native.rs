@@ -149,7 +149,13 @@ fn an_invalid_model_is_never_written() {
         (|m| root(m, 0).children = [0, 2], "child out of range"),
         (|m| root(m, 0).children = [1, 3], "child out of range"),
         (|m| root(m, 0).children = [1, 1], "already has a parent"),
-        (|m| m.trees[0].nodes.push(samples::leaf(0.0)), "no parent"),
+        (
+            |m| {
+                let leaf = m.trees[0].nodes[1].clone();
+                m.trees[0].nodes.push(leaf)
+            },
+            "no parent",
+        ),
         (|m| m.trees[0].nodes.clear(), "no nodes"),
         (|m| root(m, 0).feature = 5, "feature out of range"),
         (|m| root(m, 0).feature = 1, "threshold on a categorical"),
@@ -163,7 +169,7 @@ fn an_invalid_model_is_never_written() {
             |m| root(m, 2).rule = Rule::Levels([1, 1].into()),
             "level codes",
         ),
-        (|m| m.trees[0].nodes[1].value = f64::INFINITY, "not finite"),
+        (|m| m.trees[0].leaves[0] = f64::INFINITY, "not finite"),
         (|m| m.trees[0].nodes[1].weight = -1.0, "weight"),
         (|m| m.start = vec![0.0; 2], "whole stages"),
         (|m| m.link = Link::Softmax, "link"),
@@ -178,7 +184,10 @@ fn an_invalid_model_is_never_written() {
         ),
         (|m| m.schema.names[1] = "day".into(), "two features"),
         (
-            |m| m.schema.features[1].levels = Some(Levels::Names(vec!["a".into(); 3])),
+            |m| {
+                m.schema.features[1].kind =
+                    gboost::model::Kind::Categorical(Levels::Names(vec!["a".into(); 3]))
+            },
             "two levels",
         ),
         (|m| m.history.train_score.push(0.0), "8 losses for 7 stages"),

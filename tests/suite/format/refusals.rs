@@ -187,7 +187,7 @@ fn a_huge_category_costs_one_entry() {
     );
     let (model, _) = format::import("xgboost", file.as_bytes()).unwrap();
     assert!(matches!(
-        model.schema.features[3].levels,
+        model.schema.features[3].levels().cloned(),
         Some(Levels::Codes(1_600_000..))
     ));
     assert!(super::native_bytes(&model).len() < file.len());
@@ -202,7 +202,7 @@ fn levels_that_fit_two_columns_are_refused_with_a_remedy() {
     let (without, _) = unsure.split_once("pandas_categorical").unwrap();
     let (model, _) = format::import("lightgbm", without.as_bytes()).unwrap();
     assert!(matches!(
-        model.schema.features[1].levels,
+        model.schema.features[1].levels().cloned(),
         Some(Levels::Codes(_))
     ));
 }

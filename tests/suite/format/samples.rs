@@ -2,18 +2,19 @@
 //! The files in tests/models hold these, so `named` may gain entries but never change one.
 
 use gboost::model::{
-    Classes, Feature, History, LevelId, Levels, Link, Model, Node, Rule, Schema, Split, Tree,
+    Classes, Feature, History, Kind, LevelId, Levels, Link, Model, Rule, ScalarNode, Schema, Split,
+    Tree,
 };
 
-pub fn leaf(value: f64) -> Node {
-    Node {
+pub fn leaf(value: f64) -> ScalarNode {
+    ScalarNode {
         weight: 2.0,
         value,
         split: None,
     }
 }
 
-fn fork(feature: u32, rule: Rule, missing_left: bool, children: [u32; 2]) -> Node {
+fn fork(feature: u32, rule: Rule, missing_left: bool, children: [u32; 2]) -> ScalarNode {
     let gain = f64::from(feature) + 1.5;
     let split = Some(Split {
         feature,
@@ -22,31 +23,48 @@ fn fork(feature: u32, rule: Rule, missing_left: bool, children: [u32; 2]) -> Nod
         children,
         gain,
     });
-    Node {
+    ScalarNode {
         weight: 4.0,
         value: 0.0,
         split,
     }
 }
 
+fn tree(nodes: Vec<ScalarNode>) -> Tree {
+    Tree::scalar(0, nodes).unwrap()
+}
+
+/// Gives the trees of each stage their outputs.
+fn by_output(mut model: Model) -> Model {
+    for (tree, output) in model.trees.iter_mut().zip((0..model.start.len()).cycle()) {
+        tree.outputs = output..output + 1;
+    }
+    model
+}
+
 /// A tree that gives `value` on the left and 0 on the right.
 fn stump(feature: u32, rule: Rule, missing_left: bool, value: f64) -> Tree {
-    Tree {
-        nodes: vec![
-            fork(feature, rule, missing_left, [1, 2]),
-            leaf(value),
-            leaf(0.0),
-        ],
-    }
+    tree(vec![
+        fork(feature, rule, missing_left, [1, 2]),
+        leaf(value),
+        leaf(0.0),
+    ])
 }
 
 fn strings(names: &[&str]) -> Vec<String> {
     names.iter().map(|&name| name.to_owned()).collect()
 }
 
+fn untyped() -> Feature {
+    Feature {
+        kind: Kind::Untyped,
+        zero_is_missing: false,
+    }
+}
+
 fn categorical(levels: Levels) -> Feature {
     Feature {
-        levels: Some(levels),
+        kind: Kind::Categorical(levels),
         zero_is_missing: false,
     }
 }
@@ -55,7 +73,7 @@ fn categorical(levels: Levels) -> Feature {
 pub fn plain(trees: Vec<Tree>) -> Model {
     Model {
         schema: Schema {
-            features: vec![Feature::default()],
+            features: vec![untyped()],
             ..Schema::default()
         },
         loss: "squared_error".into(),
@@ -73,14 +91,14 @@ pub fn mixed() -> Model {
     let two_53 = 2_f64.powi(53);
     let ids = [(-7.0, 0), (2.5, 0), (two_53, 0), (two_53, 1), (1e18, 0)];
     let features = vec![
-        Feature::default(),
+        untyped(),
         categorical(Levels::Names(strings(&["Oslo", "北京", "Lima"]))),
         categorical(Levels::Ids(
             ids.map(|(nearest, rest)| LevelId { nearest, rest }).into(),
         )),
         categorical(Levels::Codes(6)),
         Feature {
-            levels: None,
+            kind: Kind::Untyped,
             zero_is_missing: true,
         },
     ];
@@ -92,9 +110,7 @@ pub fn mixed() -> Model {
         stump(2, Rule::Levels([0, 3, 4].into()), true, 8.0),
         stump(3, Rule::Levels([0, 5].into()), true, 16.0),
         stump(4, Rule::AtMost(1.0), false, 32.0),
-        Tree {
-            nodes: vec![leaf(64.0)],
-        },
+        tree(vec![leaf(64.0)]),
     ];
     let series = |first: f64| (1..=7).map(|stage| first / f64::from(stage)).collect();
     Model {
@@ -141,7 +157,7 @@ pub fn binary() -> Model {
 }
 
 pub fn multiclass() -> Model {
-    Model {
+    by_output(Model {
         loss: "log_loss".into(),
         link: Link::Softmax,
         classes: Some(Classes {
@@ -150,7 +166,7 @@ pub fn multiclass() -> Model {
         }),
         start: vec![0.0, 0.0, 1.0],
         ..plain(vec![sign(1.0), sign(2.0), sign(-1.0)])
-    }
+    })
 }
 
 /// Each model's file name and parameters.
@@ -181,7 +197,7 @@ pub fn chain(depth: u32) -> Model {
         .flat_map(step)
         .chain([leaf(depth.into())])
         .collect();
-    plain(vec![Tree { nodes }])
+    plain(vec![tree(nodes)])
 }
 
 pub fn hostile_names() -> Vec<String> {
@@ -213,15 +229,10 @@ pub fn hostile() -> Model {
     ) {
         (split.feature, split.rule) = (feature, Rule::Levels([feature].into()));
     }
-    model.trees.resize(
-        names.len(),
-        Tree {
-            nodes: vec![leaf(0.0)],
-        },
-    );
+    model.trees.resize(names.len(), tree(vec![leaf(0.0)]));
     model.schema.features = vec![categorical(Levels::Names(names.clone())); names.len()];
     model.schema.names = names.clone();
-    Model {
+    by_output(Model {
         loss: names[1].clone(),
         link: Link::Softmax,
         start: vec![0.0; names.len()],
@@ -234,5 +245,5 @@ pub fn hostile() -> Model {
             ..History::default()
         },
         ..model
-    }
+    })
 }

@@ -118,7 +118,7 @@ fn every_tree_is_monotone() {
             {
                 for (feature, sign) in signs.into_iter().enumerate() {
                     let leaf = |x| tree.leaf(|f| if f == feature { x } else { rows.row(row)[f] });
-                    let curve = (0..25).map(|x| sign * tree.nodes[leaf(f64::from(x))].value);
+                    let curve = (0..25).map(|x| sign * tree.value(leaf(f64::from(x))));
                     assert!(curve.is_sorted(), "feature {feature}, row {row}");
                 }
             }

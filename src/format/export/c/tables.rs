@@ -63,7 +63,7 @@ impl<'a> Tables<'a> {
     fn features(&mut self, schema: &'a Schema) -> Result<()> {
         let (mut levels, mut ids, mut runs) = (List::default(), List::default(), List::default());
         for feature in &schema.features {
-            let (kind, first, count, names) = match &feature.levels {
+            let (kind, first, count, names) = match feature.levels() {
                 None => ("NUMERIC", 0, 0, 0),
                 Some(Levels::Codes(_)) => ("CODES", 0, 0, 0),
                 Some(Levels::Ids(own)) => {
@@ -113,7 +113,7 @@ impl<'a> Tables<'a> {
                     places.push(splits);
                     splits += 1;
                 } else {
-                    leaves.push(Double(node.value))?;
+                    leaves.push(Double(tree.value(places.len())))?;
                     places.push(-(leaves.len() as i64));
                 }
             }
@@ -145,7 +145,7 @@ impl<'a> Tables<'a> {
 fn id_codes(schema: &Schema) -> Result<Vec<Option<Vec<u32>>>> {
     let mut all = memory::filled(schema.features.len(), None)?;
     for (codes, feature) in all.iter_mut().zip(&schema.features) {
-        if let Some(Levels::Ids(ids)) = &feature.levels {
+        if let Some(Levels::Ids(ids)) = feature.levels() {
             *codes = Some(memory::collect(searchable(ids).map(|(code, _)| code))?);
         }
     }

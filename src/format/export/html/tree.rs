@@ -67,7 +67,7 @@ fn draw_box(out: &mut Text, model: &Model, shape: &Shape<'_>, x: usize) -> Resul
             "leaf",
             [
                 format!("leaf {}", shape.index),
-                format!("value {}", rounded(node.value)),
+                format!("value {}", rounded(shape.value)),
             ],
         ),
         (Some(_), None) => ("more", ["more splits".into(), String::new()]),

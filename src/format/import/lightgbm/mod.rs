@@ -62,8 +62,8 @@ fn given_names(names: &[&str]) -> Result<Vec<String>> {
 /// A random forest predicts the mean of its rounds.
 fn average(trees: &mut [Tree], outputs: usize) {
     let rounds = (trees.len() / outputs) as f64;
-    for node in trees.iter_mut().flat_map(|tree| &mut tree.nodes) {
-        node.value /= rounds;
+    for value in trees.iter_mut().flat_map(|tree| &mut tree.leaves) {
+        *value /= rounds;
     }
 }
 

@@ -171,7 +171,7 @@ pub fn columns<'a>(
 
     let mut seen = memory::with_capacity(features.len())?;
     for (info, feature) in header.words("feature_infos")?.zip(features) {
-        seen.push(Seen::new(info, feature.levels.is_some())?);
+        seen.push(Seen::new(info, feature.levels().is_some())?);
     }
     // Only the parameters tell of a categorical feature that training found no use for.
     for index in declared

@@ -3,7 +3,7 @@
 use super::section::Section;
 use crate::format::import::{damaged, tree_of, unsupported};
 use crate::format::list::List;
-use crate::model::{Feature, Node, Rule, Split, Tree};
+use crate::model::{Feature, Rule, ScalarNode, Split, Tree};
 use crate::{Result, memory};
 
 /// LightGBM reads any value this close to zero as zero.
@@ -90,15 +90,15 @@ fn level_sets(section: &Section<'_>) -> Result<Vec<Option<Box<[u32]>>>> {
     Ok(sets)
 }
 
-fn leaf(weight: f64, value: f64) -> Node {
-    Node {
+fn leaf(weight: f64, value: f64) -> ScalarNode {
+    ScalarNode {
         weight,
         value,
         split: None,
     }
 }
 
-/// Node weights are row counts, as in LightGBM's own SHAP values.
+/// ScalarNode weights are row counts, as in LightGBM's own SHAP values.
 pub fn read(section: &Section<'_>, zeros: &mut Zeros) -> Result<Tree> {
     if section.get("is_linear").is_some_and(|flag| flag != "0") {
         return Err(unsupported("linear leaves (linear_tree)"));
@@ -108,7 +108,7 @@ pub fn read(section: &Section<'_>, zeros: &mut Zeros) -> Result<Tree> {
     if let [value] = values[..] {
         // Older releases leave a lone leaf's count out.
         let nodes = vec![leaf(section.number("leaf_count").unwrap_or(0.0), value)];
-        return Ok(Tree { nodes });
+        return Tree::scalar(0, nodes);
     }
     let inner = leaves.saturating_sub(1);
     let leaf_counts: Vec<f64> = section.numbers("leaf_count", leaves)?;
@@ -148,7 +148,7 @@ pub fn read(section: &Section<'_>, zeros: &mut Zeros) -> Result<Tree> {
             // LightGBM's gains are float32, and overflow on huge labels.
             gain: gains[id].min(f32::MAX.into()),
         };
-        Ok(Node {
+        Ok(ScalarNode {
             weight: inner_counts[id],
             value: 0.0,
             split: Some(split),

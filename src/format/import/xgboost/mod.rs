@@ -79,7 +79,7 @@ fn trees(forest: &Forest, outputs: usize) -> Result<Vec<Tree>> {
     if forest.tree_info.len() != count {
         return Err(uneven());
     }
-    let mut trees = memory::filled(count, Tree { nodes: Vec::new() })?;
+    let mut trees = memory::filled(count, Tree::default())?;
     let mut next_place = memory::collect(0..outputs)?;
     for (index, (record, &output)) in forest.trees.iter().zip(forest.tree_info.iter()).enumerate() {
         let place = next_place

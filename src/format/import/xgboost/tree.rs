@@ -2,7 +2,7 @@
 
 use super::document::{Flag, TreeRecord};
 use crate::format::import::{damaged, tree_of, unsupported};
-use crate::model::{Node, Rule, Split, Tree};
+use crate::model::{Rule, ScalarNode, Split, Tree};
 use crate::{Result, memory};
 
 /// XGBoost takes a category from here up, where float32 skips integers, to be in no set.
@@ -101,7 +101,7 @@ impl TreeRecord {
         })
     }
 
-    /// A checked record's tree, its leaves times `scale`. Node weights are hessians, as in
+    /// A checked record's tree, its leaves times `scale`. ScalarNode weights are hessians, as in
     /// XGBoost's SHAP values.
     pub fn to_tree(&self, scale: f32) -> Result<Tree> {
         tree_of(self.left_children.len(), |id| {
@@ -110,7 +110,7 @@ impl TreeRecord {
                 _ => (0.0, Some(self.split(id)?)),
             };
             let weight = (self.sum_hessian[id] as f32).max(0.0).into();
-            Ok(Node {
+            Ok(ScalarNode {
                 weight,
                 value: value.into(),
                 split,
