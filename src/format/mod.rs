@@ -5,7 +5,6 @@ mod file;
 mod import;
 mod list;
 mod native;
-mod validate;
 
 pub use export::export;
 
@@ -44,7 +43,7 @@ pub fn import(format: &str, bytes: &[u8]) -> Result<(Model, Params)> {
             )));
         }
     };
-    validate::model(&model)?;
+    model.validate()?;
     Ok((model, params))
 }
 

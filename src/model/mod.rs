@@ -2,6 +2,10 @@
 
 mod schema;
 mod tree;
+mod validate;
+
+use std::iter::StepBy;
+use std::ops::Range;
 
 pub use schema::{Feature, Kind, LevelId, Levels, Schema};
 pub use tree::{Node, Rule, ScalarNode, Split, Tree};
@@ -42,9 +46,33 @@ pub struct History {
     pub oob_scores: Vec<f64>,
     /// The fall in that loss.
     pub oob_improvement: Vec<f64>,
+    /// What a later release recorded of the fit, by name, kept only to be saved again.
+    pub unknown: Vec<(String, Vec<u8>)>,
 }
 
-/// A fitted model.
+impl History {
+    /// The four series, in the order of the fields.
+    pub fn series(&self) -> [&[f64]; 4] {
+        [
+            &self.train_score,
+            &self.validation_score,
+            &self.oob_scores,
+            &self.oob_improvement,
+        ]
+    }
+
+    /// The same, to be changed.
+    pub fn series_mut(&mut self) -> [&mut Vec<f64>; 4] {
+        [
+            &mut self.train_score,
+            &mut self.validation_score,
+            &mut self.oob_scores,
+            &mut self.oob_improvement,
+        ]
+    }
+}
+
+/// A fitted model. Whatever scores, explains or writes one calls [`Model::validate`] first.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Model {
     /// The features, and how inputs are read.
@@ -57,7 +85,8 @@ pub struct Model {
     pub classes: Option<Classes>,
     /// The start value of each raw output.
     pub start: Vec<f64>,
-    /// Stage by stage, trees that cover each raw output once, in order. Leaf values include the learning rate.
+    /// Stage by stage, trees that cover each raw output once, in order. Leaf values include the
+    /// learning rate.
     pub trees: Vec<Tree>,
     /// Whether it was fitted with offsets, and so refuses to score without them.
     pub needs_offset: bool,
@@ -73,11 +102,26 @@ impl Model {
 
     /// The number of trees in a stage.
     pub fn trees_per_stage(&self) -> usize {
-        self.outputs() / self.trees.first().map_or(1, |tree| tree.outputs.len())
+        let width = self.trees.first().map_or(1, |tree| tree.outputs.len());
+        (self.outputs() / width.max(1)).max(1)
     }
 
     /// The number of stages.
     pub fn stages(&self) -> usize {
         self.trees.len() / self.trees_per_stage()
+    }
+
+    /// The trees of these stages.
+    pub fn trees_in(&self, stages: Range<usize>) -> &[Tree] {
+        let per_stage = self.trees_per_stage();
+        &self.trees[stages.start * per_stage..stages.end * per_stage]
+    }
+
+    /// The index of the tree that adds to a raw output in each of these stages.
+    #[inline]
+    pub fn trees_of(&self, output: usize, stages: Range<usize>) -> StepBy<Range<usize>> {
+        let per_stage = self.trees_per_stage();
+        let within = output * per_stage / self.outputs();
+        (stages.start * per_stage + within..stages.end * per_stage).step_by(per_stage)
     }
 }

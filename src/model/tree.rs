@@ -103,6 +103,16 @@ impl Tree {
         self.values(node)[0]
     }
 
+    /// The splits, in order of node.
+    pub fn splits(&self) -> impl Iterator<Item = &Split> {
+        self.nodes.iter().filter_map(|node| node.split.as_ref())
+    }
+
+    /// The number of leaves.
+    pub fn leaf_count(&self) -> usize {
+        self.nodes.len().div_ceil(2)
+    }
+
     /// The index of the leaf that a row reaches: the plain walk that every kernel must equal.
     pub fn leaf(&self, value_of: impl Fn(usize) -> f64) -> usize {
         let mut index = 0;

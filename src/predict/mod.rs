@@ -65,12 +65,13 @@ pub struct Predictor {
 }
 
 impl Predictor {
-    /// Lays out a valid model, in time and memory that follow its size.
+    /// Validates a model and lays it out, in time and memory that follow its size.
     pub fn new(model: Arc<Model>) -> Result<Self> {
         Predictor::at_level(model, simd::level())
     }
 
     pub(crate) fn at_level(model: Arc<Model>, level: Level) -> Result<Self> {
+        model.validate()?;
         let catalog = Catalog::new(&model)?;
         let walker = Walker::new(&model, &catalog)?;
         Ok(Predictor {

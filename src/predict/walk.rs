@@ -184,11 +184,6 @@ impl Walker {
                 self.push_leaf(model.trees[tree].value(index as usize));
                 continue;
             };
-            if self.nodes.len() + 2 > first + nodes.len() {
-                return Err(Error::Format(format!(
-                    "a node of tree {tree} has two parents"
-                )));
-            }
             let question = questions[index as usize];
             let (threshold, key, shift) = match split.rule {
                 Rule::AtMost(threshold) => {

@@ -10,7 +10,7 @@ mod sketch;
 use std::{fmt, io};
 
 use self::options::Options;
-use super::{check_size, native, validate};
+use super::{check_size, native};
 use crate::model::Model;
 use crate::params::{Params, brief};
 use crate::{Error, Result, memory};
@@ -76,7 +76,7 @@ pub fn export(model: &Model, params: &Params, format: &str, options: &str) -> Re
             )));
         }
     };
-    validate::model(model)?;
+    model.validate()?;
     let options = Options::parse(options, &format, allowed, model)?;
     let mut out = Text::default();
     write(&mut out, model, params, &options)?;

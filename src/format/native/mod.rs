@@ -1,4 +1,4 @@
-//! The native model file: a header, then a bincode payload.
+//! The native model file: a header, then a payload that is read by its version.
 //!
 //! | bytes | field |
 //! |---|---|
@@ -8,30 +8,27 @@
 //! | 4 | CRC-32 of the payload |
 
 mod v1;
+mod v2;
 
-use bincode::config::{self, Config};
-use bincode::enc::write::SizeWriter;
+use bincode::config::Config;
 use bincode::error::DecodeError;
+use serde::Deserialize;
 
-use super::{MAX_BYTES, check_size, damaged, list, validate};
-use crate::model::Model;
+use super::list::{self, List};
+use super::{check_size, damaged};
+use crate::model::{Classes, Model};
 use crate::params::Params;
 use crate::{Error, Result, memory};
 
 /// The high bit and the line end show up a transfer in text mode.
 const MAGIC: &[u8; 8] = b"\x89GBST\r\n\x1a";
-const VERSION: u32 = 1;
+/// The version that is written. Every earlier one is read too.
+const VERSION: u32 = 2;
 pub const HEADER_BYTES: usize = 24;
 
-fn wire() -> impl Config {
-    config::standard()
-        .with_little_endian()
-        .with_fixed_int_encoding()
-        .with_limit::<MAX_BYTES>()
-}
-
-/// Checks the header at the start of `bytes` against the file's length, and returns its checksum.
-pub fn check_header(bytes: &[u8], file_len: u64) -> Result<u32> {
+/// Checks the header at the start of `bytes` against the file's length, and returns its
+/// version and checksum.
+pub fn check_header(bytes: &[u8], file_len: u64) -> Result<(u32, u32)> {
     if bytes.is_empty() || !bytes.iter().zip(MAGIC).all(|(a, b)| a == b) {
         return Err(match bytes {
             [] => Error::Format("not a gboost model: it is empty".into()),
@@ -44,11 +41,11 @@ pub fn check_header(bytes: &[u8], file_len: u64) -> Result<u32> {
         });
     }
     let ((_, version, length, checksum), _): (([u8; 8], u32, u64, u32), _) =
-        bincode::serde::borrow_decode_from_slice(bytes, wire())
+        bincode::serde::borrow_decode_from_slice(bytes, v1::wire())
             .map_err(|_| damaged("it ends within its header"))?;
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return Err(Error::Format(format!(
-            "the model has format version {version} and this release reads version {VERSION}: \
+            "the model has format version {version} and this release reads 1 to {VERSION}: \
              it is from a newer release, or damaged"
         )));
     }
@@ -59,46 +56,77 @@ pub fn check_header(bytes: &[u8], file_len: u64) -> Result<u32> {
         )));
     }
     check_size(file_len)?;
-    Ok(checksum)
+    Ok((version, checksum))
 }
 
+/// The model, which is yet to be validated.
 pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
-    let checksum = check_header(bytes, bytes.len() as u64)?;
-    let bytes = &bytes[HEADER_BYTES..];
-    if crc32fast::hash(bytes) != checksum {
+    let (version, checksum) = check_header(bytes, bytes.len() as u64)?;
+    let payload = &bytes[HEADER_BYTES..];
+    if crc32fast::hash(payload) != checksum {
         return Err(damaged("its checksum does not match"));
     }
-    let (payload, used): (v1::Payload<'_>, _) =
-        bincode::serde::borrow_decode_from_slice(bytes, wire()).map_err(|error| match error {
-            DecodeError::OtherString(why) => {
-                list::memory_error(&why, bytes.len()).unwrap_or_else(|| damaged(why))
-            }
-            _ => damaged(format_args!("its payload does not decode ({error})")),
-        })?;
-    if used != bytes.len() {
-        return Err(damaged("bytes follow its payload"));
-    }
-    let params = Params::parse(payload.params).map_err(damaged)?;
-    Ok((payload.into_model()?, params))
+    let (model, params) = match version {
+        1 => v1::read(payload)?,
+        _ => v2::read(payload)?,
+    };
+    Ok((model, Params::parse(params).map_err(damaged)?))
 }
 
 pub fn write(model: &Model, params: &Params) -> Result<Vec<u8>> {
-    let internal = |error| Error::Internal(format!("could not encode the model: {error}"));
     // A file that could not be opened again must never replace one that can.
-    validate::model(model)?;
+    model.validate()?;
     params.validate()?;
-    let params = params.saved_text();
-    let payload = v1::Payload::new(model, &params)?;
-
-    let mut size = SizeWriter::default();
-    bincode::serde::encode_into_writer(&payload, &mut size, wire()).map_err(internal)?;
-    let file_len = HEADER_BYTES + size.bytes_written;
-    check_size(file_len as u64)?;
-
-    let mut bytes = memory::filled(file_len, 0)?;
-    let (head, body) = bytes.split_at_mut(HEADER_BYTES);
-    bincode::serde::encode_into_slice(&payload, body, wire()).map_err(internal)?;
-    let header = (MAGIC, VERSION, body.len() as u64, crc32fast::hash(body));
-    bincode::serde::encode_into_slice(header, head, wire()).map_err(internal)?;
+    let mut bytes = v2::write(model, &params.saved_text(), HEADER_BYTES)?;
+    let (header, payload) = bytes.split_at_mut(HEADER_BYTES);
+    let fields = [
+        &MAGIC[..],
+        &VERSION.to_le_bytes(),
+        &(payload.len() as u64).to_le_bytes(),
+        &crc32fast::hash(payload).to_le_bytes(),
+    ];
+    header.copy_from_slice(&fields.concat());
     Ok(bytes)
+}
+
+/// Decodes a value that takes all of `bytes`.
+fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8], wire: impl Config) -> Result<T> {
+    match bincode::serde::borrow_decode_from_slice(bytes, wire) {
+        Ok((value, used)) if used == bytes.len() => Ok(value),
+        Ok(_) => Err(damaged("bytes follow its payload")),
+        Err(DecodeError::OtherString(why)) => {
+            Err(list::memory_error(&why, bytes.len()).unwrap_or_else(|| damaged(why)))
+        }
+        Err(why) => Err(damaged(format_args!("its payload does not decode ({why})"))),
+    }
+}
+
+/// Takes `count` items off the front of a list.
+fn take<'a, T>(rest: &mut &'a [T], count: u32) -> Result<&'a [T]> {
+    rest.split_off(..count as usize)
+        .ok_or_else(|| damaged("a list is shorter than its counts say"))
+}
+
+fn borrowed(names: &[String]) -> Result<List<&str>> {
+    List::of(names.iter().map(String::as_str))
+}
+
+fn owned(names: &[&str]) -> Result<Vec<String>> {
+    let mut copies = memory::with_capacity(names.len())?;
+    for name in names {
+        copies.push(text(name)?);
+    }
+    Ok(copies)
+}
+
+fn text(text: &str) -> Result<String> {
+    let mut copy = String::new();
+    let bytes = text.len();
+    (copy.try_reserve_exact(bytes)).map_err(|_| Error::Memory { bytes })?;
+    Ok(copy + text)
+}
+
+/// A file stores a regressor as having no classes.
+fn classes(labels: Vec<f64>, names: Vec<String>) -> Option<Classes> {
+    (!(labels.is_empty() && names.is_empty())).then_some(Classes { labels, names })
 }

@@ -1,18 +1,19 @@
-//! The payload of format version 1. These structs are the file: any change needs a new version.
+//! The reader of format version 1, which release 0.1 wrote. These structs are the file.
 //!
 //! Lists are flat and every item takes bytes, so memory stays in proportion to the file.
 
-use serde::{Deserialize, Serialize};
+use bincode::config::{self, Config};
+use serde::Deserialize;
 
-use super::damaged;
+use super::{classes, decode, owned, take, text};
 use crate::format::list::List;
+use crate::format::{MAX_BYTES, damaged};
 use crate::model::{
-    Classes, Feature, History, Kind, LevelId, Levels, Link, Model, Node, Rule, ScalarNode, Schema,
-    Split, Tree,
+    Feature, History, Kind, LevelId, Levels, Link, Model, Rule, ScalarNode, Schema, Split, Tree,
 };
 use crate::{Result, memory};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 enum LinkRecord {
     Identity,
     Exp,
@@ -21,7 +22,7 @@ enum LinkRecord {
 }
 
 /// Each kind of levels holds their number.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 enum LevelsRecord {
     None,
     Names(u32),
@@ -29,13 +30,13 @@ enum LevelsRecord {
     Codes(u32),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct FeatureRecord {
     levels: LevelsRecord,
     zero_is_missing: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct NodeRecord {
     weight: f64,
     /// A leaf's value, or an inner node's gain.
@@ -43,14 +44,14 @@ struct NodeRecord {
     is_inner: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 enum RuleRecord {
     AtMost(f64),
     /// The number of codes that go left.
     Levels(u32),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct SplitRecord {
     feature: u32,
     rule: RuleRecord,
@@ -58,9 +59,9 @@ struct SplitRecord {
     children: [u32; 2],
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Payload<'a> {
-    pub params: &'a str,
+#[derive(Deserialize)]
+struct Payload<'a> {
+    params: &'a str,
     loss: &'a str,
     link: LinkRecord,
     needs_offset: bool,
@@ -84,136 +85,32 @@ pub struct Payload<'a> {
     history: [List<f64>; 4],
 }
 
-fn borrowed(names: &[String]) -> Result<List<&str>> {
-    List::of(names.iter().map(String::as_str))
+pub fn wire() -> impl Config {
+    config::legacy().with_limit::<MAX_BYTES>()
 }
 
-fn owned(names: &[&str]) -> Result<Vec<String>> {
-    memory::collect(names.iter().map(|&name| name.to_owned()))
+/// The model, which is yet to be validated, and its parameters.
+pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
+    let payload: Payload<'_> = decode(payload, wire())?;
+    let params = payload.params;
+    Ok((payload.into_model()?, params))
 }
 
-fn copied(values: &[f64]) -> Result<List<f64>> {
-    List::of(values.iter().copied())
-}
-
-/// Takes `count` items off the front of a list.
-fn take<'a, T>(rest: &mut &'a [T], count: u32) -> Result<&'a [T]> {
-    rest.split_off(..count as usize)
-        .ok_or_else(|| damaged("a list is shorter than its counts say"))
-}
-
-impl<'a> Payload<'a> {
-    pub fn new(model: &'a Model, params: &'a str) -> Result<Self> {
-        let (history, classes) = (&model.history, model.classes.as_ref());
-        let mut payload = Payload {
-            params,
-            loss: &model.loss,
-            link: match model.link {
-                Link::Identity => LinkRecord::Identity,
-                Link::Exp => LinkRecord::Exp,
-                Link::Logistic { slope } => LinkRecord::Logistic(slope),
-                Link::Softmax => LinkRecord::Softmax,
-            },
-            needs_offset: model.needs_offset,
-            absent_is_missing: model.schema.absent_is_missing,
-            start: copied(&model.start)?,
-            class_labels: copied(classes.map_or(&[], |classes| &classes.labels))?,
-            class_names: borrowed(classes.map_or(&[], |classes| &classes.names))?,
-            features: List::default(),
-            feature_names: borrowed(&model.schema.names)?,
-            level_names: List::default(),
-            level_ids: List::default(),
-            tree_sizes: List::of(model.trees.iter().map(|tree| tree.nodes.len() as u32))?,
-            nodes: List::default(),
-            splits: List::default(),
-            left_codes: List::default(),
-            history: [
-                copied(&history.train_score)?,
-                copied(&history.validation_score)?,
-                copied(&history.oob_scores)?,
-                copied(&history.oob_improvement)?,
-            ],
-        };
-        for feature in &model.schema.features {
-            payload.add_feature(feature)?;
-        }
-        for tree in &model.trees {
-            for (index, node) in tree.nodes.iter().enumerate() {
-                payload.add_node(node, tree.value(index))?;
-            }
-        }
-        Ok(payload)
-    }
-
-    fn add_feature(&mut self, feature: &'a Feature) -> Result<()> {
-        let levels = match feature.levels() {
-            None => LevelsRecord::None,
-            Some(Levels::Names(names)) => {
-                for name in names {
-                    self.level_names.push(name)?;
-                }
-                LevelsRecord::Names(names.len() as u32)
-            }
-            Some(Levels::Ids(ids)) => {
-                for id in ids {
-                    self.level_ids.push((id.nearest, id.rest))?;
-                }
-                LevelsRecord::Ids(ids.len() as u32)
-            }
-            Some(Levels::Codes(count)) => LevelsRecord::Codes(*count),
-        };
-        self.features.push(FeatureRecord {
-            levels,
-            zero_is_missing: feature.zero_is_missing,
-        })
-    }
-
-    fn add_node(&mut self, node: &Node, value: f64) -> Result<()> {
-        self.nodes.push(NodeRecord {
-            weight: node.weight,
-            amount: node.split.as_ref().map_or(value, |split| split.gain),
-            is_inner: node.split.is_some(),
-        })?;
-        let Some(split) = &node.split else {
-            return Ok(());
-        };
-        let rule = match &split.rule {
-            Rule::AtMost(threshold) => RuleRecord::AtMost(*threshold),
-            Rule::Levels(codes) => {
-                for &code in codes {
-                    self.left_codes.push(code)?;
-                }
-                RuleRecord::Levels(codes.len() as u32)
-            }
-        };
-        self.splits.push(SplitRecord {
-            feature: split.feature,
-            rule,
-            missing_left: split.missing_left,
-            children: split.children,
-        })
-    }
-
-    /// The model, which is yet to be validated.
-    pub fn into_model(self) -> Result<Model> {
+impl Payload<'_> {
+    fn into_model(self) -> Result<Model> {
         let (schema, trees) = (self.schema()?, self.trees()?);
-        let is_classifier = !(self.class_labels.is_empty() && self.class_names.is_empty());
-        let classes = Classes {
-            labels: self.class_labels.0,
-            names: owned(&self.class_names)?,
-        };
         let [train_score, validation_score, oob_scores, oob_improvement] =
             self.history.map(|series| series.0);
         Ok(Model {
             schema,
-            loss: self.loss.to_owned(),
+            loss: text(self.loss)?,
             link: match self.link {
                 LinkRecord::Identity => Link::Identity,
                 LinkRecord::Exp => Link::Exp,
                 LinkRecord::Logistic(slope) => Link::Logistic { slope },
                 LinkRecord::Softmax => Link::Softmax,
             },
-            classes: is_classifier.then_some(classes),
+            classes: classes(self.class_labels.0, owned(&self.class_names)?),
             start: self.start.0,
             trees,
             needs_offset: self.needs_offset,
@@ -222,6 +119,7 @@ impl<'a> Payload<'a> {
                 validation_score,
                 oob_scores,
                 oob_improvement,
+                unknown: Vec::new(),
             },
         })
     }

@@ -16,16 +16,6 @@ fn version_1(name: &str) -> PathBuf {
 }
 
 #[test]
-#[ignore = "writes those files of tests/models/v1 that are absent"]
-fn write_version_1_files() {
-    for (name, model, params) in samples::named() {
-        if !version_1(name).exists() {
-            format::save(&model, &params.parse().unwrap(), &version_1(name)).unwrap();
-        }
-    }
-}
-
-#[test]
 fn version_1_files_open_whole() {
     for (name, model, params) in samples::named() {
         let loaded = format::load(&version_1(name)).unwrap();
@@ -112,7 +102,7 @@ fn every_truncation_and_flipped_bit_is_refused() {
 fn refusals_name_the_cause() {
     let bytes = native_bytes(&samples::mixed());
     let mut newer = bytes.clone();
-    newer[8] = 2;
+    newer[8] = 3;
     assert!(refusal("gboost", newer).contains("newer release"));
     let without_cr: Vec<u8> = bytes.into_iter().filter(|&byte| byte != b'\r').collect();
     assert!(refusal("gboost", without_cr).contains("text mode"));

@@ -1,6 +1,6 @@
 //! The one check that a model passes before anything else may trust it.
 
-use crate::model::{Classes, Levels, Link, Model, Rule, Schema, Split, Tree};
+use super::{Classes, Kind, Levels, Link, Model, Rule, Schema, Split, Tree};
 use crate::{Error, Result, memory};
 
 macro_rules! require {
@@ -12,36 +12,45 @@ macro_rules! require {
     };
 }
 
-/// Checks everything that the types of `crate::model` promise in words.
-pub fn model(model: &Model) -> Result<()> {
-    let (outputs, trees) = (model.outputs(), model.trees.len());
-    require!(outputs > 0, "it has no outputs");
-    require!(
-        trees % outputs == 0,
-        "{trees} trees are not whole stages of {outputs} outputs"
-    );
-    require!(
-        model.start.iter().all(|start| start.is_finite()),
-        "a start value is not finite"
-    );
-    link(model)?;
-    model.classes.as_ref().map_or(Ok(()), classes)?;
-    schema(&model.schema)?;
-    let (history, stages) = (&model.history, model.stages());
-    for series in [
-        &history.train_score,
-        &history.validation_score,
-        &history.oob_scores,
-        &history.oob_improvement,
-    ] {
-        let len = series.len();
+impl Model {
+    /// Checks everything that the types of this module promise in words.
+    pub fn validate(&self) -> Result<()> {
+        let (outputs, trees) = (self.outputs(), self.trees.len());
+        require!(outputs > 0, "it has no outputs");
+        if self.trees.iter().any(|tree| tree.outputs.len() > 1) {
+            return Err(Error::Format(
+                "the model has trees with several outputs, which need a newer release".into(),
+            ));
+        }
         require!(
-            len == 0 || len == stages,
-            "it has {len} losses for {stages} stages"
+            trees % outputs == 0,
+            "{trees} trees are not whole stages of {outputs} outputs"
         );
+        require!(all_finite(&self.start), "a start value is not finite");
+        link(self)?;
+        self.classes.as_ref().map_or(Ok(()), classes)?;
+        schema(&self.schema)?;
+        let stages = self.stages();
+        for len in self.history.series().map(<[f64]>::len) {
+            require!(
+                len == 0 || len == stages,
+                "it has {len} losses for {stages} stages"
+            );
+        }
+        let mut has_parent = Vec::new();
+        for ((number, tree), output) in self.trees.iter().enumerate().zip((0..outputs).cycle()) {
+            require!(
+                tree.outputs == (output..output + 1),
+                "tree {number} does not add to output {output}"
+            );
+            nodes(tree, number, &self.schema, &mut has_parent)?;
+        }
+        Ok(())
     }
-    let mut trees = model.trees.iter().enumerate();
-    trees.try_for_each(|(number, each)| tree(each, number, &model.schema))
+}
+
+fn all_finite(values: &[f64]) -> bool {
+    values.iter().all(|value| value.is_finite())
 }
 
 fn link(model: &Model) -> Result<()> {
@@ -65,7 +74,7 @@ fn link(model: &Model) -> Result<()> {
 
 fn classes(Classes { labels, names }: &Classes) -> Result<()> {
     require!(
-        labels.iter().all(|label| label.is_finite()) && labels.is_sorted_by(|a, b| a < b),
+        all_finite(labels) && labels.is_sorted_by(|a, b| a < b),
         "its class labels are not finite and ascending"
     );
     let (named, count) = (names.len(), labels.len());
@@ -97,45 +106,63 @@ fn schema(schema: &Schema) -> Result<()> {
         require!(false, "two features are named {name:?}");
     }
     for (index, feature) in schema.features.iter().enumerate() {
-        match feature.levels() {
-            Some(Levels::Names(names)) => {
+        let (Kind::Ordered(levels) | Kind::Categorical(levels)) = &feature.kind else {
+            continue;
+        };
+        match levels {
+            Levels::Names(names) => {
                 if let Some(name) = repeated(names)? {
                     require!(false, "two levels of feature {index} are named {name:?}");
                 }
             }
-            Some(Levels::Ids(ids)) => {
+            Levels::Ids(ids) => {
                 require!(
                     ids.iter().all(|id| !id.nearest.is_nan()) && ids.is_sorted_by(|a, b| a < b),
                     "the levels of feature {index} are not ascending numbers"
                 );
             }
-            Some(Levels::Codes(_)) | None => {}
+            Levels::Codes(_) => {
+                require!(
+                    feature.levels().is_some(),
+                    "the ordered feature {index} has no levels"
+                );
+            }
         }
     }
     Ok(())
 }
 
-fn tree(tree: &Tree, number: usize, schema: &Schema) -> Result<()> {
+fn nodes(tree: &Tree, number: usize, schema: &Schema, has_parent: &mut Vec<bool>) -> Result<()> {
     require!(!tree.nodes.is_empty(), "tree {number} has no nodes");
-    let mut has_parent = memory::filled(tree.nodes.len(), false)?;
+    has_parent.clear();
+    memory::reserve(has_parent, tree.nodes.len())?;
+    has_parent.resize(tree.nodes.len(), false);
+    let mut leaves = 0;
     for (index, node) in tree.nodes.iter().enumerate() {
         let fault = match &node.split {
             _ if index > 0 && !has_parent[index] => Some("has no parent"),
             _ if !(node.weight >= 0.0 && node.weight.is_finite()) => {
                 Some("has a weight that is negative or not finite")
             }
-            _ if node.split.is_none() && !tree.value(index).is_finite() => {
-                Some("has a value that is not finite")
+            Some(split) => split_fault(split, schema).or_else(|| adopt(split, index, has_parent)),
+            None => {
+                leaves += 1;
+                (node.leaf as usize != leaves - 1).then_some("is out of order in the leaf table")
             }
-            Some(split) => {
-                split_fault(split, schema).or_else(|| adopt(split, index, &mut has_parent))
-            }
-            None => None,
         };
         if let Some(fault) = fault {
             require!(false, "node {index} of tree {number} {fault}");
         }
     }
+    let values = tree.leaves.len();
+    require!(
+        values == leaves * tree.outputs.len(),
+        "tree {number} has {values} values for {leaves} leaves"
+    );
+    require!(
+        all_finite(&tree.leaves),
+        "tree {number} has a value that is not finite"
+    );
     Ok(())
 }
 

@@ -1,0 +1,1 @@
+//! What only a later release would write.
