@@ -4,6 +4,7 @@ mod choices;
 mod class_weight;
 mod domain;
 mod features;
+mod foreign;
 mod suggest;
 mod syntax;
 mod table;
@@ -16,7 +17,7 @@ pub use features::{
     Categorical, FeatureFinder, FeatureRef, InteractionCst, Interactions, MonotonicCst,
 };
 pub use suggest::{brief, did_you_mean};
-pub use syntax::{MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES, parse_pairs, parse_value};
+pub use syntax::{MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES, parse_pairs, parse_value, typed_pairs};
 pub use table::{Given, MOST_RANDOM_CUTS, PARAMETERS, Parameter, Params};
 pub use value::Value;
 
@@ -29,7 +30,7 @@ const NOT_SAVED: [&str; 2] = ["warm_start", "n_jobs"];
 fn position(name: &str) -> Result<usize> {
     (PARAMETERS.iter())
         .position(|parameter| parameter.name.eq_ignore_ascii_case(name))
-        .ok_or_else(|| suggest::unknown_parameter(&name.to_ascii_lowercase()))
+        .ok_or_else(|| foreign::unknown_parameter(name, PARAMETERS.iter().map(|known| known.name)))
 }
 
 impl Params {

@@ -5,6 +5,7 @@ use super::suggest::brief;
 use super::tokens::{Token, Tokens};
 use super::value::without_numpy_prefix;
 use crate::{Error, Result, memory};
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// The longest text, in bytes.
@@ -54,6 +55,23 @@ pub fn parse_value(text: &str) -> Result<Value> {
     let value = parser.value(0)?;
     parser.finish()?;
     Ok(value)
+}
+
+impl Value {
+    /// What quoted text spells, so that `'3'` and `"[1, 2]"` serve as a number and a list.
+    pub fn unquoted(&self) -> Cow<'_, Value> {
+        match self.as_text().map(parse_value) {
+            Some(Ok(value)) if value.as_text().is_none() => Cow::Owned(value),
+            _ => Cow::Borrowed(self),
+        }
+    }
+}
+
+/// The name, type and value of each pair in turn, for callers that have no parser.
+pub fn typed_pairs(pairs: Vec<(String, Value)>) -> Vec<String> {
+    (pairs.into_iter())
+        .flat_map(|(name, value)| std::iter::once(name).chain(value.typed()))
+        .collect()
 }
 
 fn fail<T>(message: String) -> Result<T> {

@@ -1,6 +1,5 @@
 //! One parsed value of a parameter string.
 
-use super::syntax;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
@@ -36,14 +35,6 @@ impl Value {
             Value::Bool(false)
         } else {
             number(plain).unwrap_or_else(|| Value::Text(word.to_owned()))
-        }
-    }
-
-    /// What quoted text spells, so that `'3'` and `"[1, 2]"` serve as a number and a list.
-    pub fn unquoted(&self) -> Cow<'_, Value> {
-        match self.as_text().map(syntax::parse_value) {
-            Some(Ok(value)) if value.as_text().is_none() => Cow::Owned(value),
-            _ => Cow::Borrowed(self),
         }
     }
 
@@ -91,6 +82,20 @@ impl Value {
         }
     }
 
+    /// The name of its type, and its text: bare if it is text, and otherwise a Python literal.
+    pub(super) fn typed(self) -> [String; 2] {
+        let kind = match self {
+            Value::Text(text) => return ["text".into(), text],
+            Value::None => "none",
+            Value::Bool(_) => "bool",
+            Value::Int(_) => "int",
+            Value::Real(_) => "real",
+            Value::List(_) => "list",
+            Value::Dict(_) => "dict",
+        };
+        [kind.into(), format!("{self:#}")]
+    }
+
     /// Whether this is the given keyword, in any case.
     pub fn is_keyword(&self, keyword: &str) -> bool {
         match self {
@@ -132,12 +137,13 @@ fn number(word: &str) -> Option<Value> {
     Some(count.map_or(Value::Real(number), Value::Int))
 }
 
-fn write_text(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
-    let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_word && matches!(Value::from_word(text), Value::Text(_)) {
-        return f.write_str(text);
-    }
+fn is_word(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && matches!(Value::from_word(text), Value::Text(_))
+}
+
+fn write_quoted(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     f.write_char('"')?;
     for c in text.chars() {
         match c {
@@ -149,26 +155,34 @@ fn write_text(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     f.write_char('"')
 }
 
+/// `{:#}` writes a Python literal, which also parses back.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let comma = |index| if index == 0 { "" } else { ", " };
         match self {
+            Value::None if f.alternate() => f.write_str("None"),
+            Value::Bool(flag) if f.alternate() => f.write_str(if *flag { "True" } else { "False" }),
             Value::None => f.write_str("none"),
             Value::Bool(flag) => write!(f, "{flag}"),
             Value::Int(number) => write!(f, "{number}"),
             Value::Real(number) => write!(f, "{number:?}"),
-            Value::Text(text) => write_text(f, text),
+            Value::Text(text) if is_word(text) && !f.alternate() => f.write_str(text),
+            Value::Text(text) => write_quoted(f, text),
             Value::List(items) => {
                 f.write_char('[')?;
                 for (index, item) in items.iter().enumerate() {
-                    write!(f, "{}{item}", comma(index))?;
+                    f.write_str(comma(index))?;
+                    item.fmt(f)?;
                 }
                 f.write_char(']')
             }
             Value::Dict(entries) => {
                 f.write_char('{')?;
                 for (index, (key, value)) in entries.iter().enumerate() {
-                    write!(f, "{}{key}: {value}", comma(index))?;
+                    f.write_str(comma(index))?;
+                    key.fmt(f)?;
+                    f.write_str(": ")?;
+                    value.fmt(f)?;
                 }
                 f.write_char('}')
             }

@@ -117,6 +117,72 @@ fn mistakes_are_named() {
     );
 }
 
+fn advice(name: &str) -> String {
+    let message = Params::parse(&format!("{name}=1")).unwrap_err().to_string();
+    message.split_once("; ").unwrap().1.to_owned()
+}
+
+#[test]
+fn the_hint_for_num_leaves_lifts_the_depth_too() {
+    for name in ["num_leaves", "max_leaves", "num_leafes"] {
+        let advice = advice(name);
+        assert!(
+            advice.contains("'max_leaf_nodes' with max_depth=none"),
+            "{advice}"
+        );
+    }
+}
+
+#[test]
+fn a_name_with_no_counterpart_gets_no_false_hint() {
+    let names = "linear_tree boosting_type booster linear_lambda min_data_in_bin min_data_per_group
+        max_bin_by_feature max_drop drop_rate drop_seed rate_drop top_rate other_rate top_k cat_l2
+        cat_smooth max_cat_to_onehot bagging_seed data_seed extra_seed objective_seed metric_freq
+        feature_fraction_seed pos_bagging_fraction neg_bagging_fraction bagging_temperature
+        monotone_penalty monotone_constraints_method num_parallel_tree num_machines num_gpu
+        num_class tree_learner device device_type task_type sampling_method path_smooth sigmoid
+        random_strength subsample_for_bin feature_weights feature_types lambda_bias label_gain
+        weight task data valid missing refit_decay_rate importance_type min_impurity";
+    for name in names.split_whitespace() {
+        let advice = advice(name);
+        let ours = PARAMETERS.iter().map(|known| format!("'{}'", known.name));
+        let named: Vec<_> = ours.filter(|ours| advice.contains(ours)).collect();
+        assert!(
+            named.is_empty() && !advice.contains("mean"),
+            "{name}: {advice}"
+        );
+    }
+}
+
+#[test]
+fn a_slip_or_an_abbreviation_gets_our_name() {
+    for (name, ours) in [
+        ("estimators", "n_estimators"),
+        ("maxdepth", "max_depth"),
+        ("max.depth", "max_depth"),
+        ("min_sample_leaf", "min_samples_leaf"),
+        ("l2_regularisation", "l2_regularization"),
+        ("njobs", "n_jobs"),
+        ("lose", "loss"),
+        ("monotonic", "monotonic_cst"),
+    ] {
+        assert_eq!(advice(name), format!("did you mean '{ours}'?"));
+    }
+}
+
+#[test]
+fn a_hint_gives_the_value_where_ours_differs() {
+    for (name, setting) in [
+        ("is_unbalance", "class_weight=balanced"),
+        ("scale_pos_weight", "class_weight={1: 5}"),
+        ("extra_trees", "random_cuts=1"),
+        ("base_score", "init=zero"),
+    ] {
+        assert!(advice(name).contains(setting), "{name}");
+        assert_ne!(parse(setting).to_string(), Params::default().to_string());
+    }
+}
+
 #[test]
 fn limits_are_enforced() {
     assert_says(
