@@ -596,6 +596,7 @@ gb_status gb_data_add_fixed_text(struct gb_data *d,
    "n_outputs"               the number of raw scores for each row
    "classes"                 a classifier's labels, ascending
    "start"                   each raw score before the first stage
+   "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit
    "needs_offset"            1 if the model was fitted with offsets, else 0
    "is_categorical"          for each feature, 1 or 0
    "feature_importances"     for each feature, its share of the splits' gain
@@ -629,6 +630,17 @@ gb_status gb_get_params(const struct gb_model *m,
    "class_names"    one for each of "classes", if the data named them
    "loss"           one string: the loss, or an imported model's objective
    "fitted_params"  one string: the parameters of the fit, whatever has been set since
+   "fitted_param_values"  the same parameters, as for "param_values"
+
+ These need no fit:
+
+   "task"           one string, for the loss of the next fit: "classification", "regression",
+                    "ranking" or "custom"
+   "link"           one string, for the fitted model or else for the loss: "identity", "log",
+                    "logit" or, once more than two classes are fitted, "softmax"
+   "param_values"   three strings for each parameter of gb_get_params: its name, its type (none,
+                    bool, int, real, text, list or dict) and its value. Text is bare, and other
+                    values are written as in Python. "param_values:NAME" gives only that one.
  */
 gb_status gb_get_text(const struct gb_model *m,
                       const char *name,
@@ -647,7 +659,7 @@ gb_status gb_get_levels(const struct gb_model *m,
 
 /*
  Looks up the number that stands for a named level in a plain array, such as that of gb_predict.
- A level that training never saw gets NaN, and so is scored as missing.
+ NULL, and a level that training never saw, get NaN, and so are scored as missing.
  */
 gb_status gb_level_code(const struct gb_model *m,
                         size_t feature,
@@ -901,7 +913,7 @@ gb_status gb_results_get(const struct gb_results *r,
 /*
  Gives text. `name` is "params" (a candidate's changes, for gb_set_params) or "error" (why it
  failed, or ""). For "best_params", "metric" and "table" (a line for each candidate, best first),
- `candidate` is not used.
+ `candidate` is not used. "param_values" gives a candidate's changes as gb_get_text would.
  */
 gb_status gb_results_text(const struct gb_results *r,
                           const char *name,

@@ -1,44 +1,53 @@
-//! Facts of a fitted model, by name: what C and the bindings cannot read from its fields.
+//! Facts of a model, by name: what C and the bindings cannot read from its fields.
 
 use super::Estimator;
 use crate::data::{id_text, level_number};
-use crate::model::{Feature, Levels, Model};
-use crate::params::brief;
-use crate::{Error, Result, explain, memory};
+use crate::model::{Feature, Levels, Link};
+use crate::params::{Loss, Params, brief, parse_pairs, typed_pairs};
+use crate::{Error, Result, explain, loss, memory};
 use std::borrow::Cow;
 
-type Numbers = fn(&Model) -> Cow<'_, [f64]>;
+type Numbers = fn(&Estimator) -> Result<Cow<'_, [f64]>>;
 
-fn one(count: usize) -> Cow<'static, [f64]> {
-    vec![count as f64].into()
+fn one(count: usize) -> Result<Cow<'static, [f64]>> {
+    Ok(vec![count as f64].into())
+}
+
+fn all(numbers: &[f64]) -> Result<Cow<'_, [f64]>> {
+    Ok(numbers.into())
 }
 
 const NUMBERS: &[(&str, Numbers)] = &[
-    ("classes", |model| {
-        (model.classes.as_ref()).map_or(Cow::default(), |classes| (&classes.labels).into())
+    ("classes", |fit| {
+        all((fit.model()?.classes.as_ref()).map_or(&[], |classes| &classes.labels))
     }),
-    ("n_features", |model| one(model.schema.features.len())),
-    ("n_stages", |model| one(model.stages())),
-    ("n_outputs", |model| one(model.outputs())),
-    ("start", |model| (&model.start).into()),
-    ("needs_offset", |model| one(model.needs_offset.into())),
-    ("is_categorical", |model| {
-        (model.schema.features.iter())
-            .map(|feature| feature.levels().is_some().into())
-            .collect()
+    ("n_features", |fit| one(fit.model()?.schema.features.len())),
+    ("n_stages", |fit| one(fit.model()?.stages())),
+    ("n_outputs", |fit| one(fit.model()?.outputs())),
+    ("start", |fit| all(&fit.model()?.start)),
+    ("link_slope", |fit| match fit.link() {
+        Link::Logistic { slope } => Ok(vec![slope].into()),
+        _ => all(&[]),
     }),
-    ("train_score", |model| (&model.history.train_score).into()),
-    ("validation_score", |model| {
-        (&model.history.validation_score).into()
+    ("needs_offset", |fit| one(fit.model()?.needs_offset.into())),
+    ("is_categorical", |fit| {
+        let features = fit.model()?.schema.features.iter();
+        Ok(memory::collect(features.map(|feature| f64::from(feature.levels().is_some())))?.into())
     }),
-    ("oob_scores", |model| (&model.history.oob_scores).into()),
-    ("oob_improvement", |model| {
-        (&model.history.oob_improvement).into()
+    ("train_score", |fit| all(&fit.model()?.history.train_score)),
+    ("validation_score", |fit| {
+        all(&fit.model()?.history.validation_score)
     }),
-    ("feature_importances", |model| {
-        explain::gain_importances(model).into()
+    ("oob_scores", |fit| all(&fit.model()?.history.oob_scores)),
+    ("oob_improvement", |fit| {
+        all(&fit.model()?.history.oob_improvement)
     }),
-    ("split_counts", |model| explain::split_counts(model).into()),
+    ("feature_importances", |fit| {
+        Ok(explain::gain_importances(fit.model()?).into())
+    }),
+    ("split_counts", |fit| {
+        Ok(explain::split_counts(fit.model()?).into())
+    }),
 ];
 
 type Texts = fn(&Estimator) -> Result<Cow<'_, [String]>>;
@@ -51,11 +60,31 @@ const TEXTS: &[(&str, Texts)] = &[
         let classes = fit.model()?.classes.as_ref();
         Ok(classes.map_or(Cow::default(), |classes| (&classes.names).into()))
     }),
-    ("loss", |fit| Ok(vec![fit.model()?.loss.clone()].into())),
-    ("fitted_params", |fit| {
-        Ok(vec![fit.fitted_params()?.to_string()].into())
+    ("loss", |fit| word(&fit.model()?.loss)),
+    ("fitted_params", |fit| word(fit.fitted_params()?)),
+    ("fitted_param_values", |fit| values(fit.fitted_params()?)),
+    ("param_values", |fit| values(fit.params())),
+    ("task", |fit| match fit.params().loss {
+        loss if loss.is_classifier() => word("classification"),
+        Loss::LambdaRank => word("ranking"),
+        Loss::Custom => word("custom"),
+        _ => word("regression"),
+    }),
+    ("link", |fit| match fit.link() {
+        Link::Identity => word("identity"),
+        Link::Exp => word("log"),
+        Link::Logistic { .. } => word("logit"),
+        Link::Softmax => word("softmax"),
     }),
 ];
+
+fn word(text: impl ToString) -> Result<Cow<'static, [String]>> {
+    Ok(vec![text.to_string()].into())
+}
+
+fn values(params: &Params) -> Result<Cow<'static, [String]>> {
+    Ok(typed_pairs(parse_pairs(&params.to_string())?).into())
+}
 
 fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Result<T> {
     let found = (table.iter()).find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
@@ -69,12 +98,23 @@ fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Result<T> {
 impl Estimator {
     /// A numeric fact, such as `"train_score"`. It is empty if the model has no such thing.
     pub fn numbers(&self, name: &str) -> Result<Cow<'_, [f64]>> {
-        Ok(find(NUMBERS, name)?(self.model()?))
+        find(NUMBERS, name)?(self)
     }
 
     /// A list of strings, such as `"feature_names"`. It is empty if the model has no such thing.
     pub fn texts(&self, name: &str) -> Result<Cow<'_, [String]>> {
-        find(TEXTS, name)?(self)
+        match name.split_once(':') {
+            Some(("param_values", one)) => {
+                let value = self.params().get(one.trim())?;
+                Ok(typed_pairs(vec![(one.trim().to_ascii_lowercase(), value)]).into())
+            }
+            _ => find(TEXTS, name)?(self),
+        }
+    }
+
+    /// That of the fitted model or, before a fit, of the loss.
+    fn link(&self) -> Link {
+        (self.model()).map_or_else(|_| loss::link(self.params().loss, 1), |model| model.link)
     }
 
     fn feature(&self, feature: usize) -> Result<&Feature> {

@@ -11,6 +11,7 @@ use libc::c_char;
 ///   "n_outputs"               the number of raw scores for each row
 ///   "classes"                 a classifier's labels, ascending
 ///   "start"                   each raw score before the first stage
+///   "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit
 ///   "needs_offset"            1 if the model was fitted with offsets, else 0
 ///   "is_categorical"          for each feature, 1 or 0
 ///   "feature_importances"     for each feature, its share of the splits' gain
@@ -66,6 +67,17 @@ pub unsafe extern "C" fn gb_get_params(
 ///   "class_names"    one for each of "classes", if the data named them
 ///   "loss"           one string: the loss, or an imported model's objective
 ///   "fitted_params"  one string: the parameters of the fit, whatever has been set since
+///   "fitted_param_values"  the same parameters, as for "param_values"
+///
+/// These need no fit:
+///
+///   "task"           one string, for the loss of the next fit: "classification", "regression",
+///                    "ranking" or "custom"
+///   "link"           one string, for the fitted model or else for the loss: "identity", "log",
+///                    "logit" or, once more than two classes are fitted, "softmax"
+///   "param_values"   three strings for each parameter of gb_get_params: its name, its type (none,
+///                    bool, int, real, text, list or dict) and its value. Text is bare, and other
+///                    values are written as in Python. "param_values:NAME" gives only that one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_get_text(
     m: *const gb_model,
@@ -101,7 +113,7 @@ pub unsafe extern "C" fn gb_get_levels(
 }
 
 /// Looks up the number that stands for a named level in a plain array, such as that of gb_predict.
-/// A level that training never saw gets NaN, and so is scored as missing.
+/// NULL, and a level that training never saw, get NaN, and so are scored as missing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_level_code(
     m: *const gb_model,
@@ -114,7 +126,10 @@ pub unsafe extern "C" fn gb_level_code(
     unsafe {
         guard(err, || {
             let estimator = &args::reference(m, "m")?.estimator;
-            let (level, code) = (args::text(level, "level")?, args::mutable(code, "code")?);
+            let (level, code) = (
+                args::text_or_empty(level, "level")?,
+                args::mutable(code, "code")?,
+            );
             *code = estimator.level_code(feature, level)?;
             Ok(())
         })

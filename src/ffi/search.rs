@@ -3,6 +3,7 @@
 use super::callbacks::{User, flow};
 use super::guard::{construct, destroy, gb_error, gb_status, guard};
 use super::{args, gb_buffer, gb_data, gb_flow, gb_model};
+use crate::params::{parse_pairs, typed_pairs};
 use crate::select::{self, Folds, Results, SearchHooks, SearchOptions, SplitOptions};
 use crate::{Error, Estimator, Result};
 use libc::{c_char, c_void};
@@ -197,7 +198,7 @@ pub unsafe extern "C" fn gb_results_get(
 
 /// Gives text. `name` is "params" (a candidate's changes, for gb_set_params) or "error" (why it
 /// failed, or ""). For "best_params", "metric" and "table" (a line for each candidate, best first),
-/// `candidate` is not used.
+/// `candidate` is not used. "param_values" gives a candidate's changes as gb_get_text would.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_results_text(
     r: *const gb_results,
@@ -209,11 +210,12 @@ pub unsafe extern "C" fn gb_results_text(
     // SAFETY: the contract of every export.
     unsafe {
         construct(out, err, || {
-            gb_buffer::new(
-                args::reference(r, "r")?
-                    .0
-                    .text(args::text(name, "name")?, candidate)?,
-            )
+            let (results, name) = (&args::reference(r, "r")?.0, args::text(name, "name")?);
+            if !name.trim().eq_ignore_ascii_case("param_values") {
+                return gb_buffer::new(results.text(name, candidate)?);
+            }
+            let changes = parse_pairs(&results.text("params", candidate)?)?;
+            gb_buffer::list(&typed_pairs(changes))
         })
     }
 }

@@ -200,6 +200,25 @@ static void names_and_levels_survive_a_save(void) {
     }
     OK(gb_level_code(m, 0, "Atlantis", &row[0], &err));
     CHECK(isnan(row[0]));
+    row[0] = 0;
+    OK(gb_level_code(m, 0, NULL, &row[0], &err));
+    CHECK(isnan(row[0]));
+    gb_free(m);
+}
+
+static void a_loss_and_its_parameters_are_told_before_a_fit(void) {
+    gb_model *m;
+    double slope;
+    OK(gb_create("loss=exponential preset=auto max_depth=none class_weight={no: 2}", &m, &err));
+    CHECK(HOLDS(text(m, "task"), "classification\0") && HOLDS(text(m, "link"), "logit\0"));
+    OK(gb_get(m, "link_slope", &slope, 1, NULL, &err));
+    CHECK(slope == 2);
+    CHECK(HOLDS(text(m, "param_values"), "loss\0text\0exponential\0max_depth\0none\0None\0"
+                "class_weight\0dict\0{\"no\": 2.0}\0preset\0text\0auto\0"));
+    CHECK(HOLDS(text(m, "param_values:n_estimators"), "n_estimators\0int\0" "100\0"));
+    OK(gb_set_params(m, "loss=gamma", &err));
+    CHECK(HOLDS(text(m, "task"), "regression\0") && HOLDS(text(m, "link"), "log\0"));
+    CHECK(length(m, "link_slope") == 0);
     gb_free(m);
 }
 
@@ -209,6 +228,7 @@ int main(void) {
     make_table(x, y, ROWS, COLS);
     for (size_t i = 0; i < ROWS; i++) labels[i] = 10 * floor(y[i]) - 2.5;
     a_worked_example();
+    a_loss_and_its_parameters_are_told_before_a_fit();
     every_path_gives_the_same_bits();
     a_row_of_each_type();
     offsets_must_not_be_forgotten();
