@@ -20,6 +20,8 @@ mod grow;
 
 pub mod hooks;
 
+mod host;
+
 mod loss;
 
 mod math;

@@ -1,6 +1,7 @@
 //! What `verbose` writes to stderr: a bar with the time left on a terminal, plain lines elsewhere.
 
 use crate::hooks::Progress;
+use crate::host::without_write_signals;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::io::Write;
 use std::time::Instant;
@@ -53,7 +54,7 @@ impl Reporter {
             let (stage, stages, losses) = (state.stage, state.stages, losses(&state));
             let line = format!("gboost: stage {stage}/{stages}  {losses}  {seconds:.2} s\n");
             // `eprintln!` would panic on a closed stderr, and a lost line is no reason to fail.
-            let _ = std::io::stderr().write_all(line.as_bytes());
+            let _ = without_write_signals(|| std::io::stderr().write_all(line.as_bytes()));
         }
     }
 }

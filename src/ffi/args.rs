@@ -7,6 +7,7 @@ use crate::{Error, Result, memory};
 use libc::c_char;
 use std::borrow::Cow;
 use std::ffi::CStr;
+use std::path::Path;
 
 #[cold]
 fn bad_pointer(is_null: bool, name: &str, alignment: usize) -> Error {
@@ -75,7 +76,10 @@ pub unsafe fn output<'a, T>(
     if needed == 0 {
         return Ok(&mut []);
     }
-    check_pointer(start, name)?;
+    // An empty array may be NULL, and is then only too short.
+    if len > 0 {
+        check_pointer(start, name)?;
+    }
     check_len::<T>(needed, name)?;
     if len < needed {
         let message = format!("{name} is too short: {name}_len is {len}, and {needed} are needed");
@@ -105,10 +109,23 @@ pub unsafe fn report<T: Copy>(
     Ok(())
 }
 
-/// A C string as bytes, for paths.
+/// A C string as bytes.
 pub unsafe fn bytes<'a>(string: *const c_char, name: &str) -> Result<&'a [u8]> {
     // SAFETY: as in `reference`; a C string ends in NUL.
     check_pointer(string, name).map(|()| unsafe { CStr::from_ptr(string) }.to_bytes())
+}
+
+/// A file's name. On Unix that is any bytes, such as those of an old Latin-1 folder.
+pub unsafe fn path<'a>(string: *const c_char, name: &str) -> Result<&'a Path> {
+    #[cfg(unix)]
+    // SAFETY: the caller's promise.
+    let path = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(unsafe {
+        bytes(string, name)
+    }?);
+    #[cfg(not(unix))]
+    // SAFETY: the caller's promise.
+    let path = unsafe { text(string, name) }?;
+    Ok(Path::new(path))
 }
 
 /// A C string.

@@ -1,6 +1,6 @@
 //! The caller's callbacks, as the hooks of the Rust API.
 
-use super::guard::{gb_error, gb_status, guard};
+use super::guard::{call_host, gb_error, gb_status, guard};
 use super::{args, gb_model};
 use crate::hooks::{Collective, Flow, Hooks, LossQuery, Progress};
 use crate::{Error, Result};
@@ -71,6 +71,11 @@ impl User {
     pub(super) fn pointer(self) -> *mut c_void {
         self.0
     }
+
+    /// Hands the pointer to a callback, through [`call_host`].
+    pub(super) fn call<R>(self, callback: impl FnOnce(*mut c_void) -> R) -> R {
+        call_host(|| callback(self.0))
+    }
 }
 
 type ProgressHook = dyn Fn(&Progress) -> Flow + Send + Sync;
@@ -116,7 +121,7 @@ pub unsafe extern "C" fn gb_set_progress(
                 oob_improvement: state.oob_improvement.unwrap_or(f64::NAN),
             };
             // SAFETY: the caller gave us the two together.
-            flow(unsafe { callback(&progress, user.pointer()) })
+            flow(user.call(|user| unsafe { callback(&progress, user) }))
         }
     });
     // SAFETY: the contract of every export.
@@ -143,7 +148,7 @@ pub unsafe extern "C" fn gb_set_cancel(
 ) -> gb_status {
     let user = User(user);
     // SAFETY: the caller gave us the two together.
-    let hook = callback.map(|callback| move || unsafe { callback(user.pointer()) } != 0);
+    let hook = callback.map(|callback| move || user.call(|user| unsafe { callback(user) }) != 0);
     // SAFETY: the contract of every export.
     unsafe {
         guard(err, || {
@@ -170,7 +175,7 @@ pub unsafe extern "C" fn gb_set_loss(
     let hook = callback.map(|callback| {
         move |query: LossQuery<'_>| {
             // SAFETY: the caller gave us the two together, and each array has an entry a row.
-            let status = unsafe {
+            let status = user.call(|user| unsafe {
                 callback(
                     query.labels.as_ptr(),
                     query.raw.as_ptr(),
@@ -178,9 +183,9 @@ pub unsafe extern "C" fn gb_set_loss(
                     query.gradient.as_mut_ptr(),
                     query.hessian.as_mut_ptr(),
                     query.loss.as_mut_ptr(),
-                    user.pointer(),
+                    user,
                 )
-            };
+            });
             (status == 0).then_some(()).ok_or(Error::Cancelled)
         }
     });

@@ -16,6 +16,9 @@ pub type gb_gather_fn = Option<
     unsafe extern "C" fn(own: *const u8, len: usize, all: *mut u8, user: *mut c_void) -> i32,
 >;
 
+/// What a collective callback returns if its communicator has been freed or shut down.
+pub const GB_COLLECTIVE_CLOSED: i32 = -32768;
+
 /// The most ranks.
 const MAX_RANKS: usize = 1 << 20;
 
@@ -28,12 +31,15 @@ struct Link {
 }
 
 fn outcome(callback: &str, status: i32) -> Result<()> {
-    let failure = || {
-        Error::Io(format!(
+    match status {
+        0 => Ok(()),
+        GB_COLLECTIVE_CLOSED => Err(Error::Io(
+            "the communicator was freed or shut down: it must stay alive until the last fit".into(),
+        )),
+        _ => Err(Error::Io(format!(
             "the collective {callback} callback returned {status}"
-        ))
-    };
-    (status == 0).then_some(()).ok_or_else(failure)
+        ))),
+    }
 }
 
 impl Collective for Link {
@@ -47,21 +53,15 @@ impl Collective for Link {
 
     fn sum(&self, values: &mut [i64]) -> Result<()> {
         // SAFETY: the caller gave us the callback and its pointer together.
-        outcome("sum", unsafe {
-            (self.sum)(values.as_mut_ptr(), values.len(), self.user.pointer())
-        })
+        let sum = |user| unsafe { (self.sum)(values.as_mut_ptr(), values.len(), user) };
+        outcome("sum", self.user.call(sum))
     }
 
     fn gather(&self, own: &[u8], all: &mut [u8]) -> Result<()> {
         // SAFETY: as above, and `all` has room for every rank's bytes.
-        outcome("gather", unsafe {
-            (self.gather)(
-                own.as_ptr(),
-                own.len(),
-                all.as_mut_ptr(),
-                self.user.pointer(),
-            )
-        })
+        let gather =
+            |user| unsafe { (self.gather)(own.as_ptr(), own.len(), all.as_mut_ptr(), user) };
+        outcome("gather", self.user.call(gather))
     }
 }
 

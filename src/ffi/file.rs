@@ -15,7 +15,7 @@ pub unsafe extern "C" fn gb_save(
     // SAFETY: the contract of every export.
     unsafe {
         guard(err, || {
-            (args::reference(m, "m")?.estimator).save(args::text(path, "path")?)
+            (args::reference(m, "m")?.estimator).save(args::path(path, "path")?)
         })
     }
 }
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn gb_load(
     // SAFETY: the contract of every export.
     unsafe {
         construct(out, err, || {
-            Ok(Estimator::load(args::text(path, "path")?)?.into())
+            Ok(Estimator::load(args::path(path, "path")?)?.into())
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The guard around every export: errors and panics become a status and a message.
 
 use super::args;
+use crate::host::FloatMode;
 use crate::{Error, Result, threads};
 use libc::c_char;
 use std::any::Any;
@@ -42,25 +43,41 @@ pub struct gb_error {
 }
 
 thread_local! {
-    static INSIDE_CALL: Cell<bool> = const { Cell::new(false) };
+    /// The caller's floating-point mode, while our code runs on its thread.
+    static HOST_MODE: Cell<Option<FloatMode>> = const { Cell::new(None) };
 }
 
 /// Runs the body of an export. `err` must be NULL or writable.
 #[inline]
 pub(super) unsafe fn guard(err: *mut gb_error, body: impl FnOnce() -> Result<()>) -> gb_status {
     silence_our_panics();
-    let outcome = INSIDE_CALL.with(|inside| {
-        // A callback may call the library again.
-        let nested = inside.replace(true);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(body));
-        inside.set(nested);
-        outcome
-    });
-    match outcome.unwrap_or_else(|payload| Err(panic_error(&*payload))) {
-        Ok(()) => GB_OK,
-        // SAFETY: the caller's promise.
-        Err(error) => unsafe { fail(&error, err) },
-    }
+    HOST_MODE.with(|host_mode| {
+        // One export may call another.
+        let outer = host_mode.replace(Some(FloatMode::reset()));
+        let outcome = threads::times::report(|| panic::catch_unwind(AssertUnwindSafe(body)));
+        let status = match outcome.unwrap_or_else(|payload| Err(panic_error(&*payload))) {
+            Ok(()) => GB_OK,
+            // SAFETY: the caller's promise.
+            Err(error) => unsafe { fail(&error, err) },
+        };
+        if let Some(mode) = host_mode.replace(outer) {
+            mode.restore();
+        }
+        status
+    })
+}
+
+/// Runs the caller's code from inside [`guard`], in the caller's floating-point mode. What it does
+/// to that mode lasts, as after any C call. `callback` must do nothing but make the call.
+#[inline(never)]
+pub(crate) fn call_host<R>(callback: impl FnOnce() -> R) -> R {
+    let Some(mode) = HOST_MODE.take() else {
+        return callback();
+    };
+    mode.restore();
+    let result = callback();
+    HOST_MODE.set(Some(FloatMode::reset()));
+    result
 }
 
 /// [`guard`] for an export that makes a handle: `*out` gets it, or NULL.
@@ -97,7 +114,7 @@ fn silence_our_panics() {
         HOOK.call_once(|| {
             let previous = panic::take_hook();
             panic::set_hook(Box::new(move |info| {
-                if !INSIDE_CALL.get() && !threads::is_worker() {
+                if HOST_MODE.get().is_none() && !threads::is_worker() {
                     previous(info);
                 }
             }));
@@ -153,10 +170,20 @@ mod tests {
 
     #[test]
     fn a_panic_on_a_worker_becomes_an_internal_error() {
-        let team = threads::Team::new(2, None);
-        let outcome = run(|| team.for_each(0..1, |item| panic!("item {item}")));
-        let expected = (GB_ERROR_INTERNAL, "internal error: item 0".into());
-        assert_eq!(outcome, expected);
+        // Neither item can end before both have begun, so the leader cannot take both.
+        for failing in 0..2 {
+            let (team, both) = (threads::Team::new(2, None), std::sync::Barrier::new(2));
+            let outcome = run(|| {
+                team.for_each(0..2, |item| {
+                    both.wait();
+                    assert!(item != failing, "worker: {}", threads::is_worker());
+                    Ok(())
+                })
+            });
+            let expected = (GB_ERROR_INTERNAL, "internal error: worker: true".into());
+            assert_eq!(outcome, expected);
+            assert_eq!(team.map(0..3, Ok), Ok(vec![0, 1, 2]));
+        }
     }
 
     #[test]

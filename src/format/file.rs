@@ -7,6 +7,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use super::native::{HEADER_BYTES, check_header};
+use crate::host::without_write_signals;
 use crate::{Error, Result, memory};
 
 /// As many as Linux follows.
@@ -54,13 +55,22 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
     std::path::absolute(path)
 }
 
-/// Gives a new file the owner and permissions of the one it replaces.
-fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+/// Gives a new file the owner and permissions of the one it replaces, as far as is allowed.
+fn inherit(file: &File, old: &Metadata) {
     // Only root may give a file away, and only a member may keep its group.
     #[cfg(unix)]
     let _ = fchown(file, Some(old.uid()), Some(old.gid()))
         .or_else(|_| fchown(file, None, Some(old.gid())));
-    file.set_permissions(old.permissions())
+    // FAT and CIFS take permissions from the mount, and may refuse any change.
+    let _ = file.set_permissions(old.permissions());
+}
+
+/// Waits for a file to reach the disk, on a file system that can tell.
+fn sync(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::Unsupported => Ok(()),
+        _ => Err(error),
+    })
 }
 
 /// Puts `bytes` at `path`. Readers, other writers and a crash see the old file or the new one whole.
@@ -82,11 +92,11 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut temporary = tempfile::Builder::new()
         .prefix(".gboost-")
         .make_in(folder, |name| options.open(name))?;
-    temporary.as_file_mut().write_all(bytes)?;
+    without_write_signals(|| temporary.as_file_mut().write_all(bytes))?;
     if let Some(old) = &old {
-        inherit(temporary.as_file(), old)?;
+        inherit(temporary.as_file(), old);
     }
-    temporary.as_file().sync_all()?;
+    sync(temporary.as_file())?;
     temporary.persist(&target)?;
     // The save has happened by now, and some file systems cannot sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());

@@ -3,8 +3,9 @@
 //! A tree forks every few dozen microseconds. Rayon's threads doze off sooner than that, and waking
 //! one takes about as long, so here a thread with nothing to do keeps looking for work instead.
 
-use super::{Apart, lock};
-use crate::Result;
+use super::times::{self, State};
+use super::{CachePadded, lock};
+use crate::{Error, Result, memory};
 use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -66,84 +67,169 @@ impl Pending {
     }
 }
 
-/// Runs `work` on this thread of a pool, with the others standing by.
-pub fn with_standby(work: &mut dyn FnMut()) {
-    let (pending, leader) = (Pending::default(), rayon::current_thread_index());
-    rayon::in_place_scope(|scope| {
-        let _working = pending.ticket();
-        scope.spawn_broadcast(|_, thread| {
-            if Some(thread.index()) != leader {
-                pending.help();
+/// One visit to a pool. Every thread calls [`Standby::join`], and then one leads while the others
+/// stand by for its jobs.
+pub struct Standby {
+    absent: AtomicUsize,
+    leader: Pending,
+}
+
+impl Standby {
+    /// For a pool of `threads`.
+    pub fn new(threads: usize) -> Self {
+        Standby {
+            absent: AtomicUsize::new(threads),
+            leader: Pending(AtomicUsize::new(1)),
+        }
+    }
+
+    /// The last thread to join leads, so that no job exists before all have joined. A thread that
+    /// took a job first would join inside it, and wait there for a leader that waits for the job.
+    pub fn join(&self, lead: impl FnOnce()) {
+        pause();
+        if self.absent.fetch_sub(1, Ordering::AcqRel) == 1 {
+            let _working = Ticket(&self.leader);
+            lead();
+        } else {
+            self.leader.help();
+        }
+    }
+}
+
+/// Tests stall a thread here, as if it had lost its core.
+fn pause() {
+    #[cfg(test)]
+    super::tests::pause();
+}
+
+/// The first error of some jobs, in the jobs' own order.
+struct FirstError {
+    index: AtomicUsize,
+    error: Mutex<Option<Error>>,
+}
+
+impl FirstError {
+    fn new() -> Self {
+        FirstError {
+            index: AtomicUsize::new(usize::MAX),
+            error: Mutex::new(None),
+        }
+    }
+
+    /// Runs a job, unless one that comes no later has failed.
+    fn run(&self, index: usize, job: impl FnOnce() -> Result<()>) {
+        if index < self.index.load(Ordering::Relaxed)
+            && let Err(error) = job()
+        {
+            let mut first = lock(&self.error);
+            if index < self.index.fetch_min(index, Ordering::Relaxed) {
+                *first = Some(error);
             }
-        });
-        work();
-    });
+        }
+    }
+
+    fn outcome(&self) -> Result<()> {
+        lock(&self.error).take().map_or(Ok(()), Err)
+    }
 }
 
 /// Calls `work` with each number below `len`. Each thread starts on its own share of them, the
 /// same every time, so that repeated passes over the rows find them in the same core's cache.
-pub fn for_indices(threads: usize, len: usize, work: &(dyn Fn(usize) + Sync)) {
+pub fn for_indices(
+    threads: usize,
+    len: usize,
+    work: &(dyn Fn(usize) -> Result<()> + Sync),
+) -> Result<()> {
     let end_of = |shares: usize| len * shares / threads;
-    let shares: Vec<_> = (0..threads)
-        .map(|share| Apart((AtomicUsize::new(end_of(share)), end_of(share + 1))))
-        .collect();
-    let take_part = || {
-        let (before, from_own) =
-            shares.split_at(rayon::current_thread_index().unwrap_or(0) % threads);
-        for Apart((next, end)) in from_own.iter().chain(before) {
-            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            claims.take_while(|index| index < end).for_each(work);
-        }
-    };
-    let pending = Pending::default();
-    rayon::in_place_scope(|scope| {
-        for _ in 1..threads.min(len) {
-            let ticket = pending.ticket();
-            scope.spawn(|_| {
-                let _working = ticket;
-                take_part();
-            });
-        }
-        take_part();
-        pending.help();
+    let shares =
+        (0..threads).map(|share| CachePadded((AtomicUsize::new(end_of(share)), end_of(share + 1))));
+    let (shares, pending, first_error) = (
+        memory::collect(shares)?,
+        Pending::default(),
+        FirstError::new(),
+    );
+    times::fork(|join, start| {
+        let take_part = || {
+            let (before, from_own) =
+                shares.split_at(rayon::current_thread_index().unwrap_or(0) % threads);
+            for CachePadded((next, end)) in from_own.iter().chain(before) {
+                let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                for index in claims.take_while(|index| index < end) {
+                    pause();
+                    first_error.run(index, || join.task(start, State::Parallel, || work(index)));
+                }
+            }
+        };
+        rayon::in_place_scope(|scope| {
+            for _ in 1..threads.min(len) {
+                let ticket = pending.ticket();
+                scope.spawn(|_| {
+                    let _working = ticket;
+                    take_part();
+                });
+            }
+            take_part();
+            pending.help();
+        });
     });
+    first_error.outcome()
 }
 
-/// Works through a queue that `work` adds to.
+/// Works through a queue that `work` adds to, until it is empty or an item fails.
 pub fn drain<T: Send>(queue: Vec<T>, work: &(dyn Fn(T) -> Result<Vec<T>> + Sync)) -> Result<()> {
-    let drain = Drain {
-        work,
-        pending: Pending::default(),
-        outcome: Mutex::new(Ok(())),
-    };
-    rayon::in_place_scope(|scope| {
-        drain.follow(scope, queue);
-        drain.pending.help();
-    });
-    lock(&drain.outcome).clone()
+    times::fork(|join, start| {
+        let drain = Drain {
+            work,
+            join,
+            pending: Pending::default(),
+            first_error: FirstError::new(),
+        };
+        rayon::in_place_scope(|scope| {
+            drain.follow(scope, queue, start);
+            drain.pending.help();
+        });
+        drain.first_error.outcome()
+    })
 }
 
 struct Drain<'a, T> {
     work: &'a (dyn Fn(T) -> Result<Vec<T>> + Sync),
+    join: &'a times::Join,
     pending: Pending,
-    outcome: Mutex<Result<()>>,
+    first_error: FirstError,
 }
 
 impl<T: Send> Drain<'_, T> {
     /// Goes on with the last item each time, and offers the others to the pool.
-    fn follow<'s>(&'s self, scope: &rayon::Scope<'s>, mut queue: Vec<T>) {
-        while let Some(next) = queue.pop() {
-            for item in queue.drain(..) {
-                let ticket = self.pending.ticket();
-                scope.spawn(move |scope| {
-                    let _working = ticket;
-                    self.follow(scope, vec![item]);
+    fn follow<'s>(&'s self, scope: &rayon::Scope<'s>, mut queue: Vec<T>, start: times::Start) {
+        self.join.task(start, State::Parallel, || {
+            while !queue.is_empty() {
+                // Items have no order, so any failure ends them all.
+                let mut items = std::mem::take(&mut queue);
+                self.first_error.run(0, || {
+                    self.offer_all_but_last(scope, &mut items)?;
+                    pause();
+                    queue = items.pop().map_or(Ok(Vec::new()), self.work)?;
+                    Ok(())
                 });
             }
-            match (self.work)(next) {
-                Ok(more) => queue = more,
-                Err(error) => *lock(&self.outcome) = Err(error),
-            }
+        });
+    }
+
+    /// Offers them by halves, since rayon would abort if its queue of jobs could not grow.
+    fn offer_all_but_last<'s>(
+        &'s self,
+        scope: &rayon::Scope<'s>,
+        items: &mut Vec<T>,
+    ) -> Result<()> {
+        while items.len() > 1 {
+            let older = memory::collect(items.drain(..items.len() / 2))?;
+            let (ticket, start) = (self.pending.ticket(), times::now());
+            scope.spawn(move |scope| {
+                let _working = ticket;
+                self.follow(scope, older, start);
+            });
         }
+        Ok(())
     }
 }

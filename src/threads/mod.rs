@@ -2,16 +2,21 @@
 
 mod fork;
 mod shelf;
+#[cfg(test)]
+mod tests;
+pub mod times;
 
 pub use shelf::Shelf;
 
 use crate::hooks::Cancel;
-use crate::{Error, Result};
+use crate::host::FloatMode;
+use crate::{Error, Result, memory};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
+use times::State;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(10);
 const STACK_BYTES: usize = 4 << 20;
@@ -32,9 +37,19 @@ pub fn count(n_jobs: i32, useful: usize) -> usize {
         return 1;
     }
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let wanted = usize::try_from(n_jobs)
-        .unwrap_or_else(|_| (cores + 1).saturating_sub(n_jobs.unsigned_abs() as usize));
-    wanted.clamp(1, cores.min(useful))
+    let openmp = std::env::var("OMP_NUM_THREADS").unwrap_or_default();
+    let most = if times::ON { usize::MAX } else { cores };
+    wanted(n_jobs, cores, &openmp).clamp(1, most.min(useful))
+}
+
+/// Job schedulers and joblib share out a machine through `OMP_NUM_THREADS`, so it caps what "every
+/// core" means. It may list a count for each level of nesting.
+fn wanted(n_jobs: i32, cores: usize, openmp: &str) -> usize {
+    let outermost = openmp.split(',').next().unwrap_or_default();
+    let cap = outermost.trim().parse().ok().filter(|&cap| cap > 0);
+    let every = cap.map_or(cores, |cap| cores.min(cap));
+    usize::try_from(n_jobs)
+        .unwrap_or_else(|_| (every + 1).saturating_sub(n_jobs.unsigned_abs() as usize))
 }
 
 /// Locks a mutex. A panic elsewhere is already on its way to the caller, so poison is ignored.
@@ -44,16 +59,16 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A value on cache lines of its own, so that threads do not contend for its neighbours.
 #[repr(align(128))]
-struct Apart<T>(T);
+struct CachePadded<T>(T);
 
 /// Joins threads when dropped.
-struct Joiner(Vec<JoinHandle<()>>);
+struct Joiner(Vec<JoinHandle<times::Totals>>);
 
 impl Drop for Joiner {
     fn drop(&mut self) {
         for handle in self.0.drain(..) {
             // Rayon has already handed any panic to the caller.
-            let _ = handle.join();
+            let _ = handle.join().map(times::joined);
         }
     }
 }
@@ -63,6 +78,8 @@ pub struct Team<'a> {
     // Declared before the joiner: dropping the pool is what tells its threads to end.
     pool: Option<rayon::ThreadPool>,
     _joiner: Joiner,
+    /// Held while the pool is in use, so that one visit's standby never runs inside another's job.
+    entry: Mutex<()>,
     cancel: Cancel<'a>,
     cancelled: AtomicBool,
     last_poll: Mutex<Option<Instant>>,
@@ -76,15 +93,20 @@ impl<'a> Team<'a> {
             let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
             joiner.0.push(builder.spawn(|| {
                 IS_WORKER.set(true);
+                // A new thread inherits the mode of the one that started it.
+                FloatMode::reset();
                 worker.run();
+                times::totals()
             })?);
             Ok(())
         };
         let builder = rayon::ThreadPoolBuilder::new().num_threads(threads);
-        let pool = (threads > 1).then(|| builder.spawn_handler(start).build().ok());
+        let is_parallel = threads > 1 && memory::has_room_for(threads.saturating_mul(STACK_BYTES));
+        let pool = is_parallel.then(|| builder.spawn_handler(start).build().ok());
         Team {
             pool: pool.flatten(),
             _joiner: joiner,
+            entry: Mutex::new(()),
             cancel,
             cancelled: AtomicBool::new(false),
             last_poll: Mutex::new(None),
@@ -132,49 +154,56 @@ impl<'a> Team<'a> {
     }
 
     fn enter(&self, pool: &rayon::ThreadPool, work: &mut (dyn FnMut() + Send)) {
-        if self.cancel.is_none() {
-            return pool.install(|| fork::with_standby(work));
-        }
-        let (working, finished) = mpsc::channel::<()>();
-        pool.in_place_scope(|scope| {
-            scope.spawn(move |_| {
-                let _working = working;
-                fork::with_standby(work);
+        let _entry = lock(&self.entry);
+        let standby = fork::Standby::new(self.size());
+        // The sender is dropped when the work ends, by a panic too.
+        let (working, finished) = self.cancel.map(|_| mpsc::channel::<()>()).unzip();
+        let work = Mutex::new(Some((work, working)));
+        times::fork(|join, start| {
+            let lead = || {
+                if let Some((work, _working)) = lock(&work).take() {
+                    join.task(start, State::Serial, work);
+                }
+            };
+            pool.in_place_scope(|scope| {
+                scope.spawn_broadcast(|_, _| standby.join(lead));
+                // The workers see a cancel through the flag, and end with that error.
+                while let Some(finished) = &finished
+                    && self.check().is_ok()
+                    && finished.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout)
+                {
+                }
             });
-            // The workers see a cancel through the flag, and end with that error.
-            while self.check().is_ok()
-                && finished.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout)
-            {
-            }
         });
     }
 
+    /// What comes before each item of a parallel loop.
+    fn start_item(&self) -> Result<()> {
+        self.check()?;
+        memory::expect_small_allocations()
+    }
+
     /// Applies `work` to each item, in parallel, checking for a cancel before each. Results keep
-    /// the items' order, and the error is that of the first item to fail.
+    /// the items' order. The error is that of the first item to fail, and later ones may be skipped.
     pub fn map<T: Send, R: Send>(
         &self,
         items: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let work = |item| self.check().and_then(|()| work(item));
+        let work = |item| self.start_item().and_then(|()| work(item));
         let items = items.into_iter();
         if self.pool.is_none() || items.size_hint().1 == Some(1) {
-            return items.map(work).collect();
+            return memory::try_collect(items.map(work));
         }
-        let slots: Vec<_> = items
-            .map(|item| Apart(Mutex::new((Some(item), None))))
-            .collect();
+        let slots = memory::collect(items.map(|item| Mutex::new((Some(item), None))))?;
         self.run(|| {
             fork::for_indices(self.size(), slots.len(), &|index| {
-                let mut slot = lock(&slots[index].0);
-                slot.1 = slot.0.take().map(work);
-            });
-            Ok(())
+                let mut slot = lock(&slots[index]);
+                slot.1 = slot.0.take().map(work).transpose()?;
+                Ok(())
+            })
         })?;
-        slots
-            .iter()
-            .filter_map(|slot| lock(&slot.0).1.take())
-            .collect()
+        memory::collect(slots.iter().filter_map(|slot| lock(slot).1.take()))
     }
 
     /// Works through a queue that `work` adds to. A thread takes the newest of its own items first,
@@ -184,10 +213,10 @@ impl<'a> Team<'a> {
         mut queue: Vec<T>,
         work: impl Fn(T) -> Result<Vec<T>> + Sync,
     ) -> Result<()> {
-        let work = |item| self.check().and_then(|()| work(item));
+        let work = |item| self.start_item().and_then(|()| work(item));
         if self.pool.is_none() {
             while let Some(item) = queue.pop() {
-                queue.extend(work(item)?);
+                memory::extend(&mut queue, work(item)?)?;
             }
             return Ok(());
         }

@@ -1,16 +1,20 @@
 //! Buffers that a call's threads reuse.
 
-use super::{Apart, Team, lock};
+use super::{CachePadded, Team, lock};
 use crate::Result;
 use std::sync::Mutex;
 
 /// Buffers for reuse. A thread gets back its own where it can, since they are in its cache.
-pub struct Shelf<T>(Vec<Apart<Mutex<Vec<T>>>>);
+pub struct Shelf<T>(Vec<CachePadded<Mutex<Vec<T>>>>);
 
 impl<T> Shelf<T> {
-    /// An empty shelf for a team's threads.
+    /// No buffers yet, for a team's threads.
     pub fn new(team: &Team<'_>) -> Self {
-        Shelf((0..team.size()).map(|_| Apart(Mutex::default())).collect())
+        Shelf(
+            (0..team.size())
+                .map(|_| CachePadded(Mutex::default()))
+                .collect(),
+        )
     }
 
     fn own(&self) -> usize {
@@ -24,9 +28,12 @@ impl<T> Shelf<T> {
         slots.find_map(|slot| lock(&slot.0).pop())
     }
 
-    /// Hands a buffer back.
+    /// Hands a buffer back. It is freed if there is no memory to list it.
     pub fn put(&self, buffer: T) {
-        lock(&self.0[self.own()].0).push(buffer);
+        let mut own = lock(&self.0[self.own()].0);
+        if own.try_reserve(1).is_ok() {
+            own.push(buffer);
+        }
     }
 
     /// Lends this thread's own buffer, making one if need be. It is dropped if `work` fails.

@@ -1,0 +1,132 @@
+//! Fallible allocation, for every buffer whose size follows the caller's input.
+#![allow(dead_code)]
+
+mod headroom;
+
+pub use headroom::{expect_small_allocations, has_room_for};
+
+use crate::{Error, Result};
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash};
+
+/// The outcome of a `try_reserve` for `len` more items.
+#[inline(never)]
+fn reserved<T>(succeeded: bool, len: usize) -> Result<()> {
+    let bytes = len.saturating_mul(size_of::<T>());
+    match succeeded {
+        true => headroom::count(bytes),
+        false => Err(Error::Memory { bytes }),
+    }
+}
+
+/// Makes room for `more` items.
+#[inline]
+pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
+    if buffer.capacity() - buffer.len() >= more {
+        return Ok(());
+    }
+    let succeeded = buffer.try_reserve(more).is_ok();
+    reserved::<T>(succeeded, more.max(buffer.len()))
+}
+
+/// Makes room for `more` entries of a map.
+#[inline]
+pub fn reserve_entries<K: Eq + Hash, V, S: BuildHasher>(
+    map: &mut HashMap<K, V, S>,
+    more: usize,
+) -> Result<()> {
+    if map.capacity() - map.len() >= more {
+        return Ok(());
+    }
+    let succeeded = map.try_reserve(more).is_ok();
+    reserved::<(K, V)>(succeeded, more.max(map.len()))
+}
+
+/// An empty vector with room for `len` items.
+pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
+    let mut buffer = Vec::new();
+    reserve(&mut buffer, len)?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(buffer.spare_capacity_mut());
+    Ok(buffer)
+}
+
+/// Scattered reads of a large buffer otherwise spend much of their time on address translation.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn prefer_huge_pages<T>(buffer: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = buffer.as_mut_ptr().cast::<u8>();
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let length = size_of_val(buffer).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies inside the buffer, and this advice never changes its contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+/// `len` copies of `value`.
+pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    let mut buffer = with_capacity(len)?;
+    buffer.resize(len, value);
+    Ok(buffer)
+}
+
+/// `rows * width` copies of `value`.
+pub fn table<T: Clone>(rows: usize, width: usize, value: T) -> Result<Vec<T>> {
+    filled(rows.saturating_mul(width), value)
+}
+
+/// An array too large for the stack, which `Box::new` would pass through.
+pub fn array<T: Clone, const N: usize>(value: T) -> Result<Box<[T; N]>> {
+    (filled(N, value)?.try_into()).map_err(|_| Error::Internal("an array's length changed".into()))
+}
+
+/// A copy of a slice.
+pub fn to_vec<T: Clone>(items: &[T]) -> Result<Vec<T>> {
+    let mut buffer = with_capacity(items.len())?;
+    buffer.extend_from_slice(items);
+    Ok(buffer)
+}
+
+/// [`Vec::push`].
+#[inline]
+pub fn push<T>(buffer: &mut Vec<T>, item: T) -> Result<()> {
+    reserve(buffer, 1)?;
+    buffer.push(item);
+    Ok(())
+}
+
+/// [`Vec::resize`].
+pub fn resize<T: Clone>(buffer: &mut Vec<T>, len: usize, value: T) -> Result<()> {
+    reserve(buffer, len.saturating_sub(buffer.len()))?;
+    buffer.resize(len, value);
+    Ok(())
+}
+
+/// [`Vec::extend`], reserving the iterator's upper bound at once if it has one.
+#[inline]
+pub fn extend<T>(buffer: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Result<()> {
+    let mut items = items.into_iter();
+    match items.size_hint().1 {
+        Some(most) => reserve(buffer, most).map(|()| buffer.extend(items)),
+        None => items.try_for_each(|item| push(buffer, item)),
+    }
+}
+
+/// Collects an iterator, reserving its upper bound at once if it has one.
+pub fn collect<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>> {
+    let (least, most) = items.size_hint();
+    let mut buffer = with_capacity(most.unwrap_or(least))?;
+    extend(&mut buffer, items)?;
+    Ok(buffer)
+}
+
+/// Collects results, up to the first error.
+pub fn try_collect<T>(items: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut buffer = with_capacity(items.size_hint().0)?;
+    for item in items {
+        push(&mut buffer, item?)?;
+    }
+    Ok(buffer)
+}
