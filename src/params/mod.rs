@@ -5,6 +5,7 @@ mod class_weight;
 mod domain;
 mod features;
 mod foreign;
+mod saved;
 mod suggest;
 mod syntax;
 mod table;
@@ -66,17 +67,22 @@ impl Params {
             ))
         })?;
         self.given.0 |= 1 << index;
+        self.unknown.retain(|pair| pair.0 != parameter.name);
         Ok(())
     }
 
     /// The value of one parameter.
     pub fn get(&self, name: &str) -> Result<Value> {
+        if let Some(value) = self.unknown_value(name) {
+            return Ok(value.clone());
+        }
         position(name).map(|index| (PARAMETERS[index].write)(self))
     }
 
     /// Whether the caller chose this parameter: a string named it, or it is not at its default.
     pub fn is_set(&self, name: &str) -> bool {
-        position(name).is_ok_and(|index| self.is_set_at(index))
+        self.unknown_value(name).is_some()
+            || position(name).is_ok_and(|index| self.is_set_at(index))
     }
 
     fn is_set_at(&self, index: usize) -> bool {
@@ -86,6 +92,7 @@ impl Params {
 
     /// Checks the range of every field, for callers who assign to fields directly.
     pub fn validate(&self) -> Result<()> {
+        self.require_known(|_| true)?;
         let mut scratch = Params::default();
         (PARAMETERS.iter())
             .try_for_each(|parameter| scratch.set(parameter.name, &(parameter.write)(self)))
@@ -102,13 +109,12 @@ impl Params {
     }
 
     fn render(&self, wanted: impl Fn(usize) -> bool) -> String {
-        let pair =
-            |parameter: &Parameter| format!("{}={}", parameter.name, (parameter.write)(self));
-        let indices = (0..PARAMETERS.len()).filter(|&index| wanted(index));
-        indices
-            .map(|index| pair(&PARAMETERS[index]))
-            .collect::<Vec<_>>()
-            .join(" ")
+        let known = (PARAMETERS.iter().enumerate())
+            .filter(|&(index, it)| wanted(index) && self.unknown_value(it.name).is_none())
+            .map(|(_, it)| format!("{}={}", it.name, (it.write)(self)));
+        let unknown = (self.unknown.iter())
+            .map(|(name, value)| format!("{}={value}", Value::Text(name.clone())));
+        known.chain(unknown).collect::<Vec<_>>().join(" ")
     }
 }
 

@@ -58,11 +58,13 @@ macro_rules! parameters {
             $(#[doc = $help] pub $name: $type,)*
             /// Which of these were named in a string; see [`Params::is_set`].
             pub given: Given,
+            /// The names or values in a model file that only a later release knows.
+            pub unknown: Vec<(String, Value)>,
         }
 
         impl Default for Params {
             fn default() -> Self {
-                Params { $($name: $default,)* given: Given::default() }
+                Params { $($name: $default,)* given: Given::default(), unknown: Vec::new() }
             }
         }
 

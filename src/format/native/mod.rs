@@ -70,14 +70,15 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
         1 => v1::read(payload)?,
         _ => v2::read(payload)?,
     };
-    Ok((model, Params::parse(params).map_err(damaged)?))
+    Ok((model, Params::from_saved(params).map_err(damaged)?))
 }
 
 pub fn write(model: &Model, params: &Params) -> Result<Vec<u8>> {
     // A file that could not be opened again must never replace one that can.
     model.validate()?;
-    params.validate()?;
-    let mut bytes = v2::write(model, &params.saved_text(), HEADER_BYTES)?;
+    let params = params.saved_text();
+    Params::from_saved(&params)?;
+    let mut bytes = v2::write(model, &params, HEADER_BYTES)?;
     let (header, payload) = bytes.split_at_mut(HEADER_BYTES);
     let fields = [
         &MAGIC[..],
