@@ -15,7 +15,10 @@
  - Strings are UTF-8 and end in NUL. Indices start at 0.
  - The library never aborts, never unwinds into the caller, prints only if `verbose` is set, and
    leaves no thread running when a call returns.
- - Callbacks run on the thread that made the call. They must return: no longjmp, no exception.
+ - Results do not depend on the caller's floating-point mode (rounding, flush to zero, traps), which
+   is left as it was. Every call works on a thread with a 64 kB stack.
+ - Callbacks run on the thread that made the call, in its own floating-point mode. They must return:
+   no longjmp, no exception.
  */
 
 #ifndef GBOOST_H
@@ -27,6 +30,11 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/*
+ What a collective callback returns if its communicator has been freed or shut down.
+ */
+#define GB_COLLECTIVE_CLOSED -32768
 
 /*
  Bytes or text made by the library. Free it with gb_buffer_free.

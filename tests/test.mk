@@ -16,16 +16,19 @@ test-header: $(DEBUG)/libgboost.so
 	else $(call skip,the header as C++: no $(CXX)); fi
 	tests/exports.sh $<
 
+C_TEST_FLAGS = -std=c11 -D_GNU_SOURCE -DTESTS_DIR='"$(abspath tests)"' $(WARNINGS) $(CFLAGS)
 WORK := $(DEBUG)/c-tests
 C_TESTS := $(patsubst tests/c/%.c,$(WORK)/%,$(wildcard tests/c/*.c))
 VALGRIND := valgrind --quiet --error-exitcode=1 --leak-check=full --fair-sched=yes \
   --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect
-run_c_tests = cd $(WORK) && for test in $(notdir $(C_TESTS)); do \
+# Valgrind has only the default floating-point mode, and these two are slow under it.
+VALGRIND_TESTS := $(filter-out %/float_mode %/small_stack,$(C_TESTS))
+run_c_tests = cd $(WORK) && for test in $(notdir $(2)); do \
   echo "$(firstword $(1) run) $$test"; LOCPATH=. $(1) ./$$test || exit; done
 
 $(WORK)/%: tests/c/%.c $(wildcard tests/c/*.h include/*.h) | $(DEBUG)/libgboost.so
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) $< -o $@ $(call link,$(DEBUG))
+	$(CC) $(C_TEST_FLAGS) $< -o $@ $(call link,$(DEBUG))
 
 # Few machines have a decimal-comma locale, so build one. Status 1 only warns of absent categories.
 $(WORK)/comma/LC_NUMERIC: tests/c/comma.locale
@@ -33,10 +36,10 @@ $(WORK)/comma/LC_NUMERIC: tests/c/comma.locale
 	localedef --force --quiet -i $< -f tests/c/ascii.charmap $(@D) || test $$? = 1
 
 test-c: $(DEBUG)/libgboost.so $(C_TESTS) $(WORK)/comma/LC_NUMERIC
-	@$(call run_c_tests,)
+	@$(call run_c_tests,,$(C_TESTS))
 
 test-valgrind: test-c
-	@if command -v valgrind > /dev/null; then $(call run_c_tests,$(VALGRIND)); \
+	@if command -v valgrind > /dev/null; then $(call run_c_tests,$(VALGRIND),$(VALGRIND_TESTS)); \
 	else $(call skip,the C tests under valgrind: no valgrind); fi
 
 PAGES = $(wildcard README.md docs/*.md)

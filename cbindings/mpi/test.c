@@ -78,6 +78,27 @@ static void errors_reach_every_rank(void) {
     gb_free(m);
 }
 
+static void unusable_communicators_are_refused(void) {
+    MPI_Comm half, between, next;
+    gb_model *m = on_all_ranks("n_estimators=2");
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
+    if (size > 1) {
+        MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank % 2, 0, &between);
+        FAILS(gb_set_mpi(m, between, &err), GB_ERROR_ARGUMENT, "intercommunicator");
+        MPI_Comm_free(&between);
+    }
+    for (int again = 0; again < 2; again++) OK(gb_set_mpi(m, half, &err));
+    OK(gb_fit(m, x, 100, COLS, y, &err));
+    /* The next communicator is likely to get the handle of the freed one. */
+    MPI_Comm_free(&half);
+    MPI_Comm_dup(MPI_COMM_WORLD, &next);
+    FAILS(gb_fit(m, x, 100, COLS, y, &err), GB_ERROR_IO, "communicator was freed");
+    OK(gb_set_mpi(m, next, &err));
+    OK(gb_fit(m, x, 100, COLS, y, &err));
+    MPI_Comm_free(&next);
+    gb_free(m);
+}
+
 int main(int argc, char **argv) {
     static const char *towns[] = {"York", "Bath", "Leeds", "Derby"};
     int provided;
@@ -96,7 +117,11 @@ int main(int argc, char **argv) {
     same_bytes("tree_method=hist n_estimators=6 loss=huber max_leaf_nodes=12 max_depth=none", y);
     same_bytes("tree_method=hist n_estimators=6 loss=log_loss n_iter_no_change=2", classes);
     errors_reach_every_rank();
-    if (rank == 0) printf("%d ranks: ok\n", size);
+    unusable_communicators_are_refused();
+    gb_model *late = on_all_ranks("n_estimators=2");
     MPI_Finalize();
+    FAILS(gb_fit(late, x, 100, COLS, y, &err), GB_ERROR_IO, "shut down");
+    gb_free(late);
+    if (rank == 0) printf("%d ranks: ok\n", size);
     return 0;
 }

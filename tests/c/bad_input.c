@@ -64,11 +64,14 @@ static void null_pointers(void) {
     NULL_IS_NAMED(gb_predict_staged(m, d, GB_OUTPUT_RAW, NULL, ROOM, &err), "out");
     NULL_IS_NAMED(gb_predict_row(m, NULL, GB_F64, COLS, NULL, GB_OUTPUT_RAW, out, 1, &err), "x");
     NULL_IS_NAMED(gb_predict_row(m, x, GB_F64, COLS, NULL, GB_OUTPUT_RAW, NULL, 1, &err), "out");
+    /* An empty array may be NULL, and is then as short as any other. */
+    FAILS(gb_predict(m, x, 1, COLS, NULL, 0, &err), GB_ERROR_BUFFER, "out_len is 0");
+    FAILS(gb_predict_data(m, d, GB_OUTPUT_RAW, 0, NULL, 0, &err), GB_ERROR_BUFFER, "out_len is 0");
+    FAILS(gb_split(d, NULL, NULL, 0, &err), GB_ERROR_BUFFER, "folds_len is 0");
     NULL_IS_NAMED(gb_output_width(m, GB_OUTPUT_RAW, 0, NULL, &err), "width");
     NULL_IS_NAMED(gb_get(m, NULL, out, ROOM, &len, &err), "name");
     NULL_IS_NAMED(gb_get(m, "classes", NULL, 0, NULL, &err), "len");
     NULL_IS_NAMED(gb_get_text(m, NULL, &b, &err), "name");
-    NULL_IS_NAMED(gb_level_code(m, 0, NULL, out, &err), "level");
     NULL_IS_NAMED(gb_level_code(m, 0, "a", NULL, &err), "code");
     NULL_IS_NAMED(gb_save(m, NULL, &err), "path");
     NULL_IS_NAMED(gb_load(NULL, &made, &err), "path");

@@ -2,8 +2,11 @@
 #include "check.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { ROWS = 30, COLS = 2 };
@@ -66,14 +69,15 @@ static void damage_is_refused(const gb_buffer *whole) {
     FAILS(gb_load(".", &m, &err), GB_ERROR_IO, "directory");
 }
 
-/* A limit on file size stands in for a disk that fills up in mid-write. */
+/* A limit on file size stands in for a disk that fills up in mid-write. Its signal would end
+ * the program. */
 static void failed_save_keeps_the_old_file(const gb_model *old, const gb_buffer *bytes) {
     gb_model *larger = fitted("n_estimators=20", x, ROWS, COLS, y);
     struct rlimit limit, usual;
     OK(gb_save(old, "kept.gboost", &err));
     CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0);
     limit = (struct rlimit){gb_buffer_len(bytes) / 2, usual.rlim_max};
-    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGXFSZ, SIG_DFL);
     CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
     gb_status status = gb_save(larger, "kept.gboost", &err);
     CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
@@ -86,6 +90,37 @@ static void failed_save_keeps_the_old_file(const gb_model *old, const gb_buffer 
     gb_free(larger);
 }
 
+/* These take the place of the C library's, to act as a file system that refuses them. */
+static int chmod_error, sync_error, refusals;
+
+static int refuse(int error) {
+    refusals++;
+    errno = error;
+    return -1;
+}
+
+int fchmod(int fd, mode_t mode) {
+    return chmod_error ? refuse(chmod_error) : (int)syscall(SYS_fchmod, fd, mode);
+}
+
+int fsync(int fd) { return sync_error ? refuse(sync_error) : (int)syscall(SYS_fsync, fd); }
+
+static void a_plain_file_system_takes_a_save(const gb_model *m, const gb_buffer *bytes) {
+    /* Its name is Latin-1. */
+    const char *path = "mod\350le";
+    write_file(path, "old", 3);
+    chmod_error = EPERM;
+    OK(gb_save(m, path, &err));
+    file_holds(path, bytes);
+    CHECK(refusals == 1);
+    sync_error = EINVAL;
+    OK(gb_save(m, path, &err));
+    sync_error = EIO;
+    FAILS(gb_save(m, path, &err), GB_ERROR_IO, "Input/output error");
+    chmod_error = sync_error = 0;
+    CHECK(files_here() == 1 && remove(path) == 0);
+}
+
 int main(void) {
     char folder[] = "files-XXXXXX";
     CHECK(mkdtemp(folder) && chdir(folder) == 0);
@@ -95,6 +130,7 @@ int main(void) {
     round_trip(m, bytes);
     damage_is_refused(bytes);
     failed_save_keeps_the_old_file(m, bytes);
+    a_plain_file_system_takes_a_save(m, bytes);
     gb_buffer_free(bytes);
     gb_free(m);
     CHECK(chdir("..") == 0 && rmdir(folder) == 0);

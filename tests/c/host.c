@@ -1,6 +1,7 @@
 /* Living in someone else's process: its threads, its forks and its locale. */
 #include "check.h"
 
+#include <dirent.h>
 #include <locale.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -41,6 +42,39 @@ static void a_child_fits_and_predicts(void) {
     CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
+static gb_flow count_threads(const gb_progress *progress, void *count) {
+    DIR *folder = opendir("/proc/self/task");
+    CHECK(folder && progress);
+    for (*(int *)count = -2; readdir(folder);) ++*(int *)count;
+    closedir(folder);
+    return GB_STOP;
+}
+
+/* In a child, which starts with one thread. */
+static int fit_starts_threads(const char *params, const char *omp_num_threads) {
+    int status, count = 0;
+    pid_t child = fork();
+    if (child == 0) {
+        gb_model *m;
+        CHECK(setenv("OMP_NUM_THREADS", omp_num_threads, 1) == 0);
+        OK(gb_create(params, &m, &err));
+        OK(gb_set_progress(m, count_threads, &count, &err));
+        OK(gb_fit(m, x, ROWS, COLS, y, &err));
+        gb_free(m);
+        _exit(count > 1 ? 3 : 2);
+    }
+    CHECK(child > 0 && waitpid(child, &status, 0) == child && WEXITSTATUS(status) >= 2);
+    return WEXITSTATUS(status) == 3;
+}
+
+static void omp_num_threads_caps_the_default(void) {
+    /* With one core, nothing starts threads. */
+    int unset = fit_starts_threads("tree_method=hist", "");
+    CHECK(!fit_starts_threads("tree_method=hist", "1"));
+    CHECK(fit_starts_threads("tree_method=hist", "2") == unset);
+    CHECK(fit_starts_threads("tree_method=hist n_jobs=2", "1") == unset);
+}
+
 static void a_decimal_comma_changes_nothing(void) {
     const char *const formats[] = {"gboost", "json", "dot", "c", "html"};
     gb_buffer *expected[COUNT(formats)], *rate;
@@ -71,6 +105,7 @@ int main(void) {
     OK(gb_predict(shared, x, SCORED, COLS, serial, SCORED, &err));
     threads_get_the_serial_bits();
     a_child_fits_and_predicts();
+    omp_num_threads_caps_the_default();
     a_decimal_comma_changes_nothing();
     gb_free(shared);
     return 0;

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -52,6 +53,24 @@ static void a_terminal_gets_a_bar(void) {
     CHECK(strstr(text, " left ") && strstr(text, "stage 3/3") && !strstr(text, "stage 2/3"));
 }
 
+static void a_broken_pipe_raises_no_signal(void) {
+    int ends[2], signal_number;
+    sigset_t only, now;
+    CHECK(pipe(ends) == 0 && close(ends[0]) == 0);
+    signal(SIGPIPE, SIG_DFL);
+    fit_to(ends[1], "verbose=2 n_estimators=3");
+    CHECK(signal(SIGPIPE, SIG_DFL) == SIG_DFL);
+
+    /* The host's own mask, and a signal that it has yet to take, are left as they were. */
+    CHECK(sigemptyset(&only) == 0 && sigaddset(&only, SIGPIPE) == 0);
+    CHECK(sigprocmask(SIG_BLOCK, &only, &now) == 0 && !sigismember(&now, SIGPIPE));
+    fit_to(ends[1], "verbose=2 n_estimators=3");
+    CHECK(sigpending(&now) == 0 && !sigismember(&now, SIGPIPE) && raise(SIGPIPE) == 0);
+    fit_to(ends[1], "verbose=2 n_estimators=3");
+    CHECK(sigpending(&now) == 0 && sigismember(&now, SIGPIPE) && sigwait(&only, &signal_number) == 0);
+    close(ends[1]);
+}
+
 int main(void) {
     make_table(x, y, ROWS, COLS);
     CHECK(lines_in_a_pipe("n_estimators=25") == 0 && !text[0]);
@@ -60,6 +79,7 @@ int main(void) {
     CHECK(lines_in_a_pipe("verbose=1 n_estimators=25") == 12);
     CHECK(strstr(text, "stage 25/25  train ") && !strpbrk(text, "\r\033"));
     a_terminal_gets_a_bar();
+    a_broken_pipe_raises_no_signal();
     fit_to(-1, "verbose=1 n_estimators=3");
     fit_to(open("/dev/full", O_WRONLY), "verbose=1 n_estimators=3");
     return 0;

@@ -1,0 +1,347 @@
+/* Every kind of call, in steps, for tests of the conditions that a host makes them under. Each step
+ * folds all of its results into `digest`. After `prepare_tour` there is no arithmetic here, so the
+ * steps run in any floating-point mode. */
+#ifndef TOUR_H
+#define TOUR_H
+
+#include "check.h"
+
+#include <glob.h>
+#include <unistd.h>
+
+enum { ROWS = 500, TALL = 6000, COLS = 4, CHAIN = 1500, NESTED = 100000 };
+static double x[TALL * COLS], y[TALL], two[TALL], three[TALL], weight[TALL], group[TALL];
+static double steps[CHAIN], alternating[CHAIN], out[1 << 17];
+static int32_t offsets[ROWS + 1], indices[ROWS * 2], codes[ROWS];
+static const char *towns[ROWS];
+static const char *const TOWNS[] = {"York", "Bath", "Leeds", "1.5", NULL};
+static char nested[NESTED + 1];
+static uint64_t digest;
+/* Called first in every callback. */
+static void (*on_callback)(void);
+
+static void prepare_tour(void) {
+    make_table(x, y, TALL, COLS);
+    for (size_t i = 0; i < TALL; i++) {
+        double *row = x + i * COLS;
+        two[i] = y[i] > 1.5, three[i] = floor(y[i]), weight[i] = row[3], group[i] = (double)(i / 10);
+        /* Subnormal numbers that decide the label, a category, and gaps. */
+        row[1] *= 1e-310;
+        row[2] = floor(row[2] * 40);
+        if (i % 7 == 0) row[3] = NAN;
+    }
+    for (int32_t i = 0; i < ROWS; i++) {
+        offsets[i + 1] = 2 * i + 2, indices[2 * i] = i % 3, indices[2 * i + 1] = 3 + i % 40;
+        codes[i] = i % 4, towns[i] = TOWNS[i % 5];
+    }
+    for (size_t i = 0; i < CHAIN; i++) steps[i] = (double)i, alternating[i] = (double)(i % 2);
+}
+
+static void note(const void *bytes, size_t len) {
+    for (size_t i = 0; i < len; i++) digest = (digest ^ ((const uint8_t *)bytes)[i]) * 1099511628211u;
+}
+
+static void note_numbers(size_t len) { note(out, len * sizeof *out); }
+
+static void note_and_free(gb_buffer *b) {
+    note(gb_buffer_data(b), gb_buffer_len(b));
+    gb_buffer_free(b);
+}
+
+static void note_exports(const gb_model *m) {
+    const char *const formats[] = {"gboost", "json", "dot", "c", "html"};
+    for (size_t i = 0; i < COUNT(formats); i++) note_and_free(exported(m, formats[i]));
+}
+
+static void note_output(const gb_model *m, const gb_data *d, size_t rows, gb_output kind) {
+    size_t width;
+    OK(gb_output_width(m, kind, 0, &width, &err));
+    OK(gb_predict_data(m, d, kind, 0, out, COUNT(out), &err));
+    note_numbers(rows * width);
+}
+
+static gb_flow on_stage(const gb_progress *progress, void *user) {
+    if (on_callback) on_callback();
+    note(progress, sizeof *progress);
+    return user ? GB_STOP : GB_CONTINUE;
+}
+
+static int32_t on_poll(void *user) {
+    if (on_callback) on_callback();
+    return user != NULL;
+}
+
+static gb_flow on_fold(size_t done, size_t total, void *user) {
+    return on_poll(user) || done > total ? GB_CANCEL : GB_CONTINUE;
+}
+
+/* The loss is label * raw, whose gradient is the label. */
+static int32_t on_loss(const double *labels, const double *raw, size_t rows, double *gradient,
+                       double *hessian, double *loss, void *user) {
+    (void)hessian, (void)loss;
+    note(raw, rows * sizeof *raw);
+    memcpy(gradient, labels, rows * sizeof *labels);
+    return on_poll(user);
+}
+
+static int32_t on_sum(int64_t *values, size_t len, void *user) {
+    (void)values, (void)len;
+    return on_poll(user);
+}
+
+static int32_t on_gather(const uint8_t *own, size_t len, uint8_t *all, void *user) {
+    memcpy(all, own, len);
+    return on_poll(user);
+}
+
+static gb_model *created(const char *params) {
+    gb_model *m;
+    OK(gb_create("n_estimators=3 learning_rate=0.3 n_jobs=1", &m, &err));
+    OK(gb_set_params(m, params, &err));
+    return m;
+}
+
+/* Fits, scores in every way, and frees both. */
+static void fit_and_score(gb_model *m, gb_data *d, size_t rows) {
+    OK(gb_fit_data(m, d, NULL, &err));
+    note_and_free(exported(m, "gboost"));
+    note_output(m, d, rows, GB_OUTPUT_VALUE);
+    note_output(m, d, rows, GB_OUTPUT_RAW);
+    if (rows <= ROWS) {
+        note_output(m, d, rows, GB_OUTPUT_LEAF);
+        OK(gb_predict_staged(m, d, GB_OUTPUT_VALUE, out, COUNT(out), &err));
+        note_numbers(rows);
+    }
+    gb_data_free(d);
+    gb_free(m);
+}
+
+static void regression(const char *params) { fit_and_score(created(params), dense(x, ROWS, COLS, y), ROWS); }
+static void binary(const char *params) { fit_and_score(created(params), dense(x, ROWS, COLS, two), ROWS); }
+static void multiclass(const char *params) { fit_and_score(created(params), dense(x, ROWS, COLS, three), ROWS); }
+static void tall(const char *params) { fit_and_score(created(params), dense(x, TALL, COLS, y), TALL); }
+
+static void weighted_groups(const char *params) {
+    gb_data *d = dense(x, ROWS, COLS, three);
+    OK(gb_data_set(d, "weight", weight, ROWS, &err));
+    OK(gb_data_set(d, "group", group, ROWS, &err));
+    fit_and_score(created(params), d, ROWS);
+}
+
+static void sparse(const char *params) {
+    gb_data *d;
+    OK(gb_data_sparse(GB_CSR, offsets, indices, GB_I32, x, GB_F64, ROWS, 50, 2 * ROWS, &d, &err));
+    OK(gb_data_set(d, "label", y, ROWS, &err));
+    fit_and_score(created(params), d, ROWS);
+}
+
+static void table(const char *params) {
+    gb_model *m = created(params), *copy;
+    gb_buffer *b;
+    gb_data *d;
+    OK(gb_data_table(ROWS, &d, &err));
+    OK(gb_data_add_strings(d, "town", towns, sizeof *towns, NULL, &err));
+    OK(gb_data_add_coded(d, "county", codes, GB_I32, sizeof *codes, NULL, TOWNS, 4, 0, &err));
+    OK(gb_data_add_numbers(d, "size", x, GB_F64, COLS * sizeof *x, NULL, &err));
+    OK(gb_data_set(d, "label", y, ROWS, &err));
+    OK(gb_fit_data(m, d, d, &err));
+    OK(gb_level_code(m, 0, "1.5", out, &err));
+    note_numbers(1);
+    OK(gb_get_levels(m, 0, &b, &err));
+    note_and_free(b);
+    note_exports(m);
+    OK(gb_clone(m, &copy, &err));
+    OK(gb_set_params(copy, "warm_start=true n_estimators=5", &err));
+    fit_and_score(copy, d, ROWS);
+    gb_free(m);
+}
+
+/* With callbacks, the caller's thread does its share of a threaded fit. */
+static void callbacks(const char *params) {
+    gb_model *m = created(params);
+    OK(gb_set_progress(m, on_stage, NULL, &err));
+    OK(gb_set_cancel(m, on_poll, NULL, &err));
+    OK(gb_set_loss(m, on_loss, NULL, &err));
+    fit_and_score(m, dense(x, TALL, COLS, y), TALL);
+}
+
+static void collective(const char *params) {
+    gb_model *m = created(params);
+    OK(gb_set_collective(m, 0, 1, on_sum, on_gather, NULL, &err));
+    fit_and_score(m, dense(x, ROWS, COLS, y), ROWS);
+}
+
+static void single_rows(const char *params) {
+    gb_model *m = fitted(params, x, ROWS, COLS, three);
+    for (const double *row = x; row < x + 20 * COLS; row += COLS) {
+        OK(gb_predict(m, row, 1, COLS, out, 1, &err));
+        OK(gb_predict_proba(m, row, 1, COLS, out + 1, 3, &err));
+        OK(gb_predict_row(m, row, GB_F64, COLS, NULL, GB_OUTPUT_SHAP, out + 4, 15, &err));
+        OK(gb_predict_row(m, codes, GB_I32, COLS, NULL, GB_OUTPUT_RAW, out + 19, 3, &err));
+        note_numbers(22);
+    }
+    gb_free(m);
+}
+
+static void explanations(const char *params) {
+    const size_t features[] = {0, 1};
+    double grid[2 * 9];
+    gb_model *m = fitted(params, x, ROWS, COLS, y);
+    gb_data *d = dense(x, ROWS, COLS, y);
+    note_output(m, d, ROWS, GB_OUTPUT_SHAP);
+    OK(gb_dependence_grid(m, d, features, 2, 3, grid, COUNT(grid), NULL, &err));
+    OK(gb_partial_dependence(m, d, features, 2, grid, 9, GB_OUTPUT_RAW, out, 9, &err));
+    OK(gb_partial_dependence(m, NULL, features, 2, grid, 9, GB_OUTPUT_RAW, out + 9, 9, &err));
+    OK(gb_permutation_importance(m, d, NULL, 1, 0, out + 18, COLS, &err));
+    OK(gb_get(m, "feature_importances", out + 18 + COLS, COLS, NULL, &err));
+    note_numbers(18 + 2 * COLS);
+    gb_data_free(d);
+    gb_free(m);
+}
+
+static void metrics(const char *params) {
+    gb_model *m = fitted(params, x, ROWS, COLS, two);
+    gb_data *d = dense(x, ROWS, COLS, two);
+    gb_evaluation *e;
+    gb_buffer *b;
+    OK(gb_score(m, d, "log_loss", out, &err));
+    OK(gb_score_staged(m, d, "roc_auc", out + 1, 3, &err));
+    OK(gb_evaluate(m, d, 0, &e, &err));
+    OK(gb_evaluation_report(e, &b, &err));
+    note_and_free(b);
+    gb_evaluation_free(e);
+    OK(gb_evaluate_arrays(y, three, ROWS, 1, weight, NULL, NULL, 0, &e, &err));
+    OK(gb_evaluation_get(e, "r2", out + 4, 1, NULL, &err));
+    note_numbers(5);
+    gb_evaluation_free(e);
+    gb_data_free(d);
+    gb_free(m);
+}
+
+static void search(const char *params) {
+    static int32_t folds[ROWS];
+    gb_model *m = created(params), *best;
+    gb_data *d = dense(x, ROWS, COLS, y), *train, *test;
+    gb_results *r;
+    gb_buffer *b;
+    OK(gb_split(d, "test_size=0.3", folds, ROWS, &err));
+    OK(gb_data_fold(d, folds, ROWS, 0, &train, &test, &err));
+    note(folds, sizeof folds);
+    OK(gb_search(m, train, "learning_rate=loguniform(0.01, 0.7)", "cv=2 n_iter=2", NULL, 0, on_fold,
+                 NULL, &best, &r, &err));
+    OK(gb_results_text(r, "table", 0, &b, &err));
+    note_and_free(b);
+    OK(gb_get_params(best, NULL, &b, &err));
+    note_and_free(b);
+    gb_results_free(r);
+    OK(gb_cross_validate(best, test, "cv=2", NULL, 0, &r, &err));
+    OK(gb_results_get(r, "test_scores", out, 2, NULL, &err));
+    note_numbers(2);
+    gb_results_free(r);
+    gb_data_free(train), gb_data_free(test), gb_data_free(d);
+    gb_free(best), gb_free(m);
+}
+
+/* Each split parts one row from the rest, so any recursion over the tree goes deep. */
+static void deep_tree(const char *params) {
+    const size_t feature = 0;
+    char path[] = "tour-XXXXXX";
+    gb_model *m = fitted(params, steps, CHAIN, 1, alternating), *loaded;
+    gb_data *d = dense(steps, 20, 1, NULL);
+    CHECK(close(mkstemp(path)) == 0);
+    OK(gb_save(m, path, &err));
+    OK(gb_load(path, &loaded, &err));
+    CHECK(remove(path) == 0);
+    note_exports(loaded);
+    note_output(loaded, d, 20, GB_OUTPUT_VALUE);
+    note_output(loaded, d, 20, GB_OUTPUT_SHAP);
+    OK(gb_partial_dependence(loaded, NULL, &feature, 1, steps, 2, GB_OUTPUT_RAW, out, 2, &err));
+    note_numbers(2);
+    gb_data_free(d);
+    gb_free(loaded), gb_free(m);
+}
+
+/* Imports the files under tests/ that match "FORMAT PATTERN". Some of them are refused. */
+static void imports(const char *what) {
+    static char format[16], pattern[4096], bytes[1 << 22];
+    size_t imported = 0;
+    glob_t found;
+    CHECK(sscanf(what, "%15s", format) == 1);
+    snprintf(pattern, sizeof pattern, "%s/%s", TESTS_DIR, strchr(what, ' ') + 1);
+    CHECK(glob(pattern, 0, NULL, &found) == 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        gb_model *m;
+        FILE *file = fopen(found.gl_pathv[i], "rb");
+        CHECK(file);
+        gb_status status = gb_import(format, bytes, fread(bytes, 1, sizeof bytes, file), &m, &err);
+        fclose(file);
+        note(&status, sizeof status);
+        if (status == GB_OK) imported++, note_and_free(exported(m, "gboost"));
+        gb_free(m);
+    }
+    CHECK(imported > 0);
+    globfree(&found);
+}
+
+/* Text that begins with `start` and then opens lists without end. */
+static void endless_nesting(const char *start) {
+    gb_model *m;
+    memset(nested, '[', NESTED);
+    memcpy(nested, start, strlen(start));
+    CHECK(gb_create(nested, &m, &err) == GB_ERROR_PARAMETER);
+    CHECK(gb_import("xgboost", nested, NESTED, &m, &err) == GB_ERROR_FORMAT);
+    note(err.message, strlen(err.message));
+}
+
+typedef struct {
+    void (*run)(const char *);
+    const char *argument;
+} step;
+
+static const step TOUR[] = {
+    {regression, "tree_method=exact"},
+    {regression, "tree_method=hist max_features=0.7 subsample=0.7 categorical_features=[2]"},
+    {regression, "loss=huber n_iter_no_change=2 scoring=mae"},
+    {regression, "loss=quantile alpha=0.3 tree_method=hist max_leaf_nodes=20 max_depth=none"},
+    {regression, "loss=absolute_error monotonic_cst=[1,1,0,0] interaction_cst=pairwise ccp_alpha=1e-4"},
+    {regression, "loss=poisson criterion=newton l1_regularization=0.1 split_noise=0.5 random_cuts=2"},
+    {regression, "loss=gamma tree_method=hist max_bins=16 tail_bins=0.3"},
+    {regression, "loss=tweedie max_depth=12"},
+    {regression, "preset=auto"},
+    {binary, "loss=log_loss class_weight=balanced"},
+    {binary, "loss=exponential tree_method=hist"},
+    {multiclass, "loss=log_loss tree_method=hist n_iter_no_change=1"},
+    {multiclass, "loss=log_loss preset=auto n_jobs=2"},
+    {weighted_groups, "loss=lambdarank"},
+    {weighted_groups, "loss=huber tree_method=hist"},
+    {tall, "tree_method=hist max_depth=6 n_estimators=8"},
+    {tall, "tree_method=exact max_depth=9 n_jobs=2"},
+    {sparse, "tree_method=hist"},
+    {sparse, "tree_method=exact"},
+    {table, "tree_method=hist"},
+    {callbacks, "tree_method=hist loss=custom n_jobs=2"},
+    {callbacks, "tree_method=hist loss=huber"},
+    {collective, "loss=quantile"},
+    {single_rows, "loss=log_loss n_estimators=3"},
+    {explanations, "n_estimators=3 max_depth=5 n_jobs=1"},
+    {metrics, "loss=log_loss n_estimators=3"},
+    {search, "n_jobs=1"},
+    {search, "n_jobs=2 tree_method=hist"},
+    {deep_tree, "n_estimators=1 max_depth=none tree_method=exact n_jobs=1"},
+    {imports, "gboost models/*/*.gboost"},
+    {imports, "lightgbm imports/lightgbm-*.txt"},
+    {imports, "xgboost imports/xgboost-*.json"},
+    {imports, "xgboost imports/xgboost-*.ubj"},
+    {endless_nesting, "interaction_cst="},
+    {endless_nesting, "{\"learner\":{\"other\":"},
+    {endless_nesting, "{i\005other"},
+};
+
+/* Runs a step, and gives the digest of its results. */
+static uint64_t take(const step *s) {
+    digest = 0;
+    s->run(s->argument);
+    return digest;
+}
+
+#endif
