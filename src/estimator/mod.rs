@@ -104,6 +104,9 @@ impl Estimator {
     ) -> Result<()> {
         let params = &self.params;
         let previous = self.model().ok().filter(|_| params.warm_start);
+        let resume = |model| format::resume(model, params, train, hooks.collective);
+        let resumed = previous.map(resume).transpose()?;
+        let previous = resumed.as_deref();
         let job = boost::Job {
             params,
             train,

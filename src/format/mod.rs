@@ -7,6 +7,7 @@ mod list;
 mod native;
 
 pub use export::export;
+pub use import::resume;
 
 use std::path::Path;
 

@@ -1,16 +1,56 @@
 //! Turns the codes that another library's trees split on into the levels of the original table.
 
-use super::unsupported;
+use super::json::Scalar;
+use super::{damaged, owned, unsupported};
+use crate::data::id_text;
 use crate::model::{Feature, LevelId, Levels, Rule, Split, Tree};
 use crate::{Result, memory};
 
-/// A threshold on an ordered column becomes a list of levels, which is larger than the file.
 const MAX_LISTED_CODES: usize = 1 << 24;
+
+/// Bounds the codes in splits that have to list more of them than the file does.
+#[derive(Default)]
+pub struct Budget(usize);
+
+impl Budget {
+    pub fn spend(&mut self, codes: usize) -> Result<()> {
+        self.0 += codes;
+        if self.0 > MAX_LISTED_CODES {
+            return Err(unsupported(format_args!(
+                "splits that would list more than {MAX_LISTED_CODES} levels in all"
+            )));
+        }
+        Ok(())
+    }
+}
 
 /// A column's levels, in the order of the other library's codes.
 pub enum Labels {
     Names(Vec<String>),
     Ids(Vec<LevelId>),
+}
+
+impl Labels {
+    /// Numbers if all are, and otherwise each value as Python prints it.
+    pub fn of(values: &[Scalar]) -> Result<Self> {
+        if values.iter().all(|value| value.id().is_some()) {
+            return memory::collect(values.iter().filter_map(Scalar::id)).map(Labels::Ids);
+        }
+        let name = |value: &Scalar| match value {
+            Scalar::Text(text) => owned(text),
+            Scalar::Number(id) => owned(&id_text(*id)),
+            Scalar::Flag(flag) => owned(if *flag { "True" } else { "False" }),
+            Scalar::Missing => Err(damaged("a level or class is null")),
+        };
+        memory::try_collect(values.iter().map(name)).map(Labels::Names)
+    }
+
+    pub fn count(&self) -> usize {
+        match self {
+            Labels::Names(names) => names.len(),
+            Labels::Ids(ids) => ids.len(),
+        }
+    }
 }
 
 /// Our levels, and our code for each of theirs.
@@ -74,7 +114,7 @@ pub fn attach(
     }
     recodings.sort_unstable_by_key(|recoding| recoding.0);
 
-    let mut listed = 0;
+    let mut budget = Budget::default();
     for split in trees
         .iter_mut()
         .flat_map(|tree| &mut tree.nodes)
@@ -86,12 +126,7 @@ pub fn attach(
         };
         let (_, ours, zero_is_missing) = &recodings[found];
         if let Rule::AtMost(_) = split.rule {
-            listed += ours.len();
-        }
-        if listed > MAX_LISTED_CODES {
-            return Err(unsupported(format_args!(
-                "ordered pandas categories whose levels times splits exceed {MAX_LISTED_CODES}"
-            )));
+            budget.spend(ours.len())?;
         }
         split.rule = Rule::Levels(left_codes(split, ours, *zero_is_missing)?);
     }

@@ -1,19 +1,29 @@
 //! Other libraries' models. What cannot be reproduced exactly is refused by name.
 
+mod json;
 mod levels;
 pub mod lightgbm;
+mod objective;
+mod resume;
 pub mod xgboost;
+
+pub use objective::upgrade_v1;
+pub use resume::resume;
 
 use std::fmt::Display;
 use std::str::FromStr;
 
+use self::objective::Objective;
 use super::damaged;
 use super::list::List;
 use crate::model::{
-    Classes, Feature, History, Kind, Levels, Link, Model, Rule, ScalarNode, Schema, Tree,
+    Classes, Feature, History, Kind, Levels, Model, Rule, ScalarNode, Schema, Tree,
 };
-use crate::params::{Loss, Params};
+use crate::params::Params;
 use crate::{Error, Result, memory};
+
+/// XGBoost takes a category from here up, where float32 skips integers, to be in no set.
+const CODE_LIMIT: u32 = 1 << 24;
 
 /// An XGBoost file declares its number of features without spending a byte on each.
 const MAX_FEATURES: usize = 1 << 22;
@@ -31,44 +41,44 @@ fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
-/// What another library's objective means.
-struct Objective<'a> {
-    name: &'a str,
-    link: Link,
-    /// Our closest loss, which a later fit or metric will use.
-    loss: Loss,
+fn owned(text: &str) -> Result<String> {
+    String::from_utf8(memory::to_vec(text.as_bytes())?).map_err(damaged)
 }
 
 /// A model's parts as a reader finds them.
-struct Draft<'a> {
-    objective: Objective<'a>,
+struct Draft {
+    objective: Objective,
     schema: Schema,
+    /// Those that the file names. Otherwise a classifier's are numbered from 0.
+    classes: Option<Classes>,
     start: Vec<f64>,
     trees: Vec<Tree>,
 }
 
-impl Draft<'_> {
+impl Draft {
     fn finish(mut self) -> Result<(Model, Params)> {
-        let Objective { name, link, loss } = self.objective;
         let outputs = self.start.len();
         for (tree, output) in self.trees.iter_mut().zip((0..outputs).cycle()) {
             tree.outputs = output..output + 1;
         }
-        let classes = Classes {
+        let numbered = Classes {
             labels: memory::collect((0..outputs.max(2)).map(|label| label as f64))?,
             names: Vec::new(),
         };
+        let fits = |given: &Classes| given.labels.len() == numbered.labels.len();
+        let classes = self.classes.filter(fits).unwrap_or(numbered);
+        let params = self.objective.params(&classes)?;
         let model = Model {
             schema: self.schema,
-            loss: name.to_owned(),
-            link,
-            classes: loss.is_classifier().then_some(classes),
+            loss: self.objective.name,
+            link: self.objective.link,
+            classes: params.loss.is_classifier().then_some(classes),
             start: self.start,
             trees: self.trees,
             needs_offset: false,
             history: History::default(),
         };
-        Ok((model, Params::parse(&format!("loss={}", loss.name()))?))
+        Ok((model, params))
     }
 }
 
@@ -85,18 +95,23 @@ fn check_outputs(outputs: usize, trees: usize) -> Result<()> {
     Ok(())
 }
 
-/// `count` features, of which those that the trees split by level are categorical.
-fn features_of(count: usize, trees: &[Tree]) -> Result<Vec<Feature>> {
+/// `count` features. Those that the trees split by level are categorical, and so are unused ones
+/// for which `codes_of` says how many codes the file knows of.
+fn features_of(
+    count: usize,
+    trees: &[Tree],
+    codes_of: impl Fn(usize) -> Option<u32>,
+) -> Result<Vec<Feature>> {
     if count > MAX_FEATURES {
         return Err(unsupported(format_args!(
             "{count} features: the limit is {MAX_FEATURES}"
         )));
     }
-    let untyped = Feature {
-        kind: Kind::Untyped,
+    let coded = |codes| Kind::Categorical(Levels::Codes(codes));
+    let mut features = memory::collect((0..count).map(|index| Feature {
+        kind: codes_of(index).map_or(Kind::Untyped, |codes| coded(codes.clamp(1, CODE_LIMIT))),
         zero_is_missing: false,
-    };
-    let mut features = memory::filled(count, untyped)?;
+    }))?;
     for split in trees
         .iter()
         .flat_map(|tree| &tree.nodes)
@@ -108,11 +123,13 @@ fn features_of(count: usize, trees: &[Tree]) -> Result<Vec<Feature>> {
                 split.feature
             ))
         })?;
-        if let Rule::Levels(codes) = &split.rule {
-            let known = feature.levels().map_or(0, Levels::count) as u32;
-            let needed = codes.last().map_or(0, |last| last.saturating_add(1));
-            feature.kind = Kind::Categorical(Levels::Codes(known.max(needed)));
-        }
+        feature.kind = match &split.rule {
+            Rule::AtMost(_) => Kind::Untyped,
+            Rule::Levels(codes) => {
+                let known = feature.levels().map_or(0, Levels::count) as u32;
+                coded(known.max(codes.last().map_or(0, |last| last.saturating_add(1))))
+            }
+        };
     }
     Ok(features)
 }

@@ -70,7 +70,11 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
         1 => v1::read(payload)?,
         _ => v2::read(payload)?,
     };
-    Ok((model, Params::from_saved(params).map_err(damaged)?))
+    let mut params = Params::from_saved(params).map_err(damaged)?;
+    if version == 1 {
+        super::import::upgrade_v1(&model, &mut params);
+    }
+    Ok((model, params))
 }
 
 pub fn write(model: &Model, params: &Params) -> Result<Vec<u8>> {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use gboost::data::{Column, Dataset, Layout};
+use gboost::data::{Dataset, Layout};
 use gboost::model::{Model, Rule};
 use gboost::predict::{Output, Predictor};
 use gboost::{explain, format};
 use ndarray::Array2;
 use serde_json::Value;
 
-use super::fixtures::{self, Case, Columns, import, reader, text};
+use super::fixtures::{self, import, reader, text};
 use super::{assert_close, native_bytes, predict, predict_rows, usual_output};
 
 /// Compares within the promised share of the answers' standard deviation.
@@ -28,7 +28,7 @@ fn assert_agrees(found: &[f64], expected: &[f64], file: &str) {
 }
 
 /// Scores as the other library does, after a save and a load.
-fn check(file: &str, data: &Dataset<'_>, expected: &[f64]) {
+pub fn check(file: &str, data: &Dataset<'_>, expected: &[f64]) {
     let (model, _) = format::import("gboost", &native_bytes(&import(file))).unwrap();
     let mut found = predict(&model, data, usual_output(&model));
     if model.classes.is_some() && model.outputs() == 1 {
@@ -50,43 +50,13 @@ fn check_sparse(file: &str, x: &Array2<f64>, expected: &[f64]) {
     check(file, &data, expected);
 }
 
-/// The columns come sorted by name, which is not the model's order.
-fn check_frame(file: &str, case: &Case) {
-    let Columns::Frame(columns) = &case.columns else {
-        return;
-    };
-    let as_numbers = |column: &Vec<Value>| {
-        column
-            .iter()
-            .map(|v| v.as_f64().unwrap_or(f64::NAN))
-            .collect()
-    };
-    let numbers: Vec<Vec<f64>> = columns.values().map(as_numbers).collect();
-    let mut data = Dataset::table(case.prediction.len()).unwrap();
-    for ((name, values), numbers) in columns.iter().zip(&numbers) {
-        let column = if values.iter().any(Value::is_string) {
-            Column::text(values.iter().map(Value::as_str), None).unwrap()
-        } else {
-            Column::numbers(numbers, None)
-        };
-        data.add_column(Some(name), column).unwrap();
-    }
-    check(file, &data, &case.prediction);
-}
-
 #[test]
 fn predictions_match_on_dense_sparse_and_named_input() {
     for case in fixtures::all() {
         for file in &case.files {
-            check_frame(file, &case);
-            let Some(x) = case.array() else { continue };
-            check(
-                file,
-                &Dataset::from_view(x.view()).unwrap(),
-                &case.prediction,
-            );
+            case.with_data(|data| check(file, &data, &case.prediction));
             if let Some(expected) = &case.sparse {
-                check_sparse(file, &x, expected);
+                check_sparse(file, &case.array().unwrap(), expected);
             }
         }
     }

@@ -7,6 +7,8 @@ mod fixtures;
 mod imports;
 mod native;
 mod refusals;
+mod releases;
+mod resumed;
 mod samples;
 
 use std::path::{Path, PathBuf};

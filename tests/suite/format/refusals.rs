@@ -52,6 +52,7 @@ fn a_file_cut_short_is_refused() {
     for (file, whole) in [
         ("xgboost-pandas.json", None),
         ("xgboost-pandas.ubj", None),
+        ("releases/xgboost-1.5.2-binary-stopped.deprecated", None),
         (
             "lightgbm-pandas.txt",
             text("lightgbm-pandas.txt").find("end of trees"),
@@ -251,4 +252,70 @@ fn any_number_made_extreme_is_refused_or_scores() {
         }
     }
     assert!(accepted > 500 && refused > 500, "{accepted} and {refused}");
+}
+
+#[test]
+fn any_word_of_a_binary_file_made_extreme_is_refused_or_scores() {
+    let whole = bytes("releases/xgboost-3.0.5-binary-dart.deprecated");
+    let (mut accepted, mut refused) = (0, 0);
+    for (at, extreme) in (0..whole.len() - 4).zip([1, i32::MAX, -1, 0, 3].iter().cycle()) {
+        let mut changed = whole.clone();
+        changed[at..at + 4].copy_from_slice(&extreme.to_le_bytes());
+        match format::import("xgboost", &changed) {
+            Ok((model, _)) if model.schema.features.len() == 2 => {
+                assert!(!predict_rows(&model, &Array2::ones((1, 2)), Output::Raw)[0].is_nan());
+                accepted += 1;
+            }
+            Ok(_) => {}
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(accepted > 200 && refused > 200, "{accepted} and {refused}");
+}
+
+#[test]
+fn nesting_in_any_place_is_refused_on_a_small_stack() {
+    let deep = "[".repeat(100_000);
+    let in_json = |file, key: &str| edited(file, key, &format!("{key}{deep}"));
+    let files = [
+        ("xgboost", format!("{{i\x01x{deep}")),
+        (
+            "xgboost",
+            format!("{{i\x07learner{{i\x01x{}", "{i\x01x".repeat(999)),
+        ),
+        (
+            "xgboost",
+            in_json("xgboost-pandas.json", "\"default_left\":"),
+        ),
+        (
+            "xgboost",
+            in_json("xgboost-pandas.json", "\"base_weights\":"),
+        ),
+        (
+            "xgboost",
+            in_json("releases/xgboost-1.2.1-names.json", "\\\"classes_\\\":"),
+        ),
+        (
+            "lightgbm",
+            in_json("lightgbm-pandas.txt", "pandas_categorical:"),
+        ),
+    ];
+    let refuse_all = move || files.map(|(reader, file)| refusal(reader, file));
+    let thread = std::thread::Builder::new().stack_size(64 << 10);
+    let messages = thread.spawn(refuse_all).unwrap().join().unwrap();
+    assert!(messages[1].contains("deeper"), "{}", messages[1]);
+}
+
+#[test]
+fn short_bit_sets_cannot_ask_for_endless_levels() {
+    let tree = r#"{"tree_param":{},"left_children":[1,-1,-1],"right_children":[2,-1,-1],
+        "split_indices":[0,0,0],"split_conditions":[0,1,2],"default_left":[0,0,0],
+        "loss_changes":[1,0,0],"sum_hessian":[2,1,1],"split_type":[1,0,0],"categories_nodes":[0],
+        "categories_segments":[0],"categories_sizes":[1],"categories":[16000000]}"#;
+    let file = format!(
+        r#"{{"version":[1,6,0],"learner":{{"objective":{{"name":"reg:squarederror"}},
+        "learner_model_param":{{"base_score":"0","num_class":"0","num_feature":"1"}},
+        "gradient_booster":{{"name":"gbtree","model":{{"tree_info":[0,0],"trees":[{tree},{tree}]}}}}}}}}"#
+    );
+    assert!(refusal("xgboost", file).contains("levels in all"));
 }

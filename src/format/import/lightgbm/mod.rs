@@ -2,15 +2,20 @@
 
 mod pandas;
 mod section;
+mod seen;
+mod tail;
 mod tree;
 
 use self::section::Section;
+use self::tail::Tail;
+use super::objective::OWN_GAINS;
 use super::{
-    Draft, Objective, check_outputs, damaged, features_of, levels, parse, unsupported, without_bom,
+    Draft, Objective, check_outputs, damaged, features_of, levels, owned, parse, unsupported,
+    without_bom,
 };
 use crate::format::list::List;
 use crate::model::{Link, Model, Schema, Tree};
-use crate::params::{Loss, Params};
+use crate::params::Params;
 use crate::{Error, Result, memory};
 
 fn not_lightgbm(why: impl std::fmt::Display) -> Error {
@@ -19,35 +24,45 @@ fn not_lightgbm(why: impl std::fmt::Display) -> Error {
     ))
 }
 
-/// Reads a line such as `binary sigmoid:1`. A custom objective writes none.
-fn objective(line: Option<&str>) -> Result<Objective<'_>> {
+/// Reads a line such as `binary sigmoid:1`. A custom objective may write none.
+fn objective(line: Option<&str>) -> Result<Objective> {
     let mut words = line.unwrap_or_default().split_ascii_whitespace();
-    let name = words.next().unwrap_or("custom");
-    let mut slope = 1.0;
+    let mut objective = Objective::named(words.next().unwrap_or("custom"))?;
     for word in words {
-        match word.split_once(':') {
-            Some(("sigmoid", value)) => slope = parse("sigmoid", value)?,
-            Some(("num_class", _)) => {}
+        match (word.split_once(':'), &mut objective.link) {
+            (Some(("sigmoid", value)), Link::Logistic { slope }) => {
+                *slope = parse("sigmoid", value)?
+            }
+            (Some(("num_class", _)), _) => {}
             _ if word == "sqrt" => return Err(unsupported("reg_sqrt")),
-            _ => return Err(unsupported(format_args!("the objective option {word:?}"))),
+            _ => {
+                return Err(unsupported(format_args!(
+                    "the objective option \"{word:.40}\""
+                )));
+            }
         }
     }
-    let (link, loss) = match name {
-        "regression" | "fair" => (Link::Identity, Loss::SquaredError),
-        "regression_l1" | "mape" => (Link::Identity, Loss::AbsoluteError),
-        "huber" => (Link::Identity, Loss::Huber),
-        "quantile" => (Link::Identity, Loss::Quantile),
-        "lambdarank" | "rank_xendcg" => (Link::Identity, Loss::LambdaRank),
-        "custom" => (Link::Identity, Loss::Custom),
-        "poisson" => (Link::Exp, Loss::Poisson),
-        "gamma" => (Link::Exp, Loss::Gamma),
-        "tweedie" => (Link::Exp, Loss::Tweedie),
-        "binary" => (Link::Logistic { slope }, Loss::LogLoss),
-        "cross_entropy" => (Link::Logistic { slope: 1.0 }, Loss::SquaredError),
-        "multiclass" => (Link::Softmax, Loss::LogLoss),
-        _ => return Err(unsupported(format_args!("the objective {name:?}"))),
+    Ok(objective)
+}
+
+/// Adds what the training parameters say of the loss.
+fn add_parameters(objective: &mut Objective, tail: &Tail<'_>) {
+    let number = |name| tail.parameter(name)?.parse().ok();
+    objective.alpha = number("alpha");
+    objective.tweedie_power = number("tweedie_variance_power");
+    objective.positive_weight = number("scale_pos_weight");
+    objective.is_balanced = number("is_unbalance") == Some(1.0);
+    let gains = tail.parameter("label_gain").unwrap_or_default();
+    let mut gains = gains.split_terminator(',').zip(0..1000);
+    // The file has six digits of each.
+    let is_usual = |(gain, label): (&str, i32)| {
+        let usual = libm::scalbn(1.0, label) - 1.0;
+        gain.parse()
+            .is_ok_and(|gain: f64| (gain - usual).abs() <= 1e-5 * usual)
     };
-    Ok(Objective { name, link, loss })
+    if objective.name == "lambdarank" && !gains.all(is_usual) {
+        objective.name = OWN_GAINS.into();
+    }
 }
 
 /// The names, unless they are those that LightGBM makes up for an array.
@@ -56,7 +71,7 @@ fn given_names(names: &[&str]) -> Result<Vec<String>> {
     if names.iter().enumerate().all(made_up) {
         return Ok(Vec::new());
     }
-    memory::collect(names.iter().map(|&name| name.to_owned()))
+    memory::try_collect(names.iter().copied().map(owned))
 }
 
 /// A random forest predicts the mean of its rounds.
@@ -80,10 +95,10 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     let version = header.text("version")?;
     if !matches!(version, "v2" | "v3" | "v4") {
         return Err(unsupported(format_args!(
-            "LightGBM's format version {version:?}"
+            "LightGBM's format version \"{version:.20}\""
         )));
     }
-    let objective = objective(header.get("objective"))?;
+    let mut objective = objective(header.get("objective"))?;
     let names = List::of(header.words("feature_names")?)?;
     if header.number::<usize>("max_feature_idx")?.checked_add(1) != Some(names.len()) {
         return Err(damaged("feature_names and max_feature_idx disagree"));
@@ -109,9 +124,12 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
         average(&mut trees, outputs);
     }
 
-    let mut features = features_of(names.len(), &trees)?;
+    let tail = Tail::read(lines)?;
+    add_parameters(&mut objective, &tail);
+    let seen = seen::read(names.len(), &header, &tail, &trees)?;
+    let mut features = features_of(names.len(), &trees, |index| seen[index].categories())?;
     zeros.mark(&mut features)?;
-    let columns = pandas::columns(lines, &header, &features)?;
+    let columns = pandas::columns(tail.pandas_categorical, &seen, &names)?;
     levels::attach(columns, &mut features, &mut trees)?;
     let schema = Schema {
         features,
@@ -123,6 +141,7 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     Draft {
         objective,
         schema,
+        classes: None,
         start,
         trees,
     }

@@ -98,7 +98,7 @@ fn leaf(weight: f64, value: f64) -> ScalarNode {
     }
 }
 
-/// ScalarNode weights are row counts, as in LightGBM's own SHAP values.
+/// Node weights are row counts, as in LightGBM's own SHAP values.
 pub fn read(section: &Section<'_>, zeros: &mut Zeros) -> Result<Tree> {
     if section.get("is_linear").is_some_and(|flag| flag != "0") {
         return Err(unsupported("linear leaves (linear_tree)"));

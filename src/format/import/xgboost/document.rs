@@ -1,55 +1,100 @@
-//! The parts of XGBoost's model document that scoring needs, read from JSON or UBJSON.
+//! The parts of XGBoost's model document that an import needs. Large parts are boxed, because
+//! the decoder keeps several copies of each on the stack.
 
-use std::borrow::Cow;
+use std::fmt;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use super::ubjson;
+use super::{binary, ubjson};
+use crate::format::import::json::{self, Scalar, Text};
 use crate::format::import::without_bom;
-use crate::format::list::{self, List};
-use crate::{Error, Result, memory};
+use crate::format::list::List;
+use crate::{Error, Result};
+
+/// The release that saved a file.
+#[derive(Clone, Copy, PartialEq, PartialOrd, Deserialize)]
+pub struct Version(pub u32, pub u32, pub u32);
+
+/// A file that names no release is read by the latest rules.
+impl Default for Version {
+    fn default() -> Self {
+        Version(u32::MAX, 0, 0)
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "XGBoost {}.{}", self.0, self.1)
+    }
+}
 
 #[derive(Deserialize)]
-struct Document {
-    learner: Learner,
+pub struct Document {
+    pub learner: Box<Learner>,
+    #[serde(default)]
+    pub version: Version,
 }
 
 #[derive(Deserialize)]
 pub struct Learner {
     #[serde(default)]
-    pub attributes: Attributes,
+    pub attributes: Box<Attributes>,
     #[serde(default)]
-    pub feature_names: List<String>,
-    pub gradient_booster: Booster,
+    pub feature_names: List<Text>,
+    #[serde(default)]
+    pub feature_types: List<Text>,
+    pub gradient_booster: Box<Booster>,
     pub learner_model_param: Shape,
-    pub objective: Named,
+    pub objective: Box<ObjectiveRecord>,
 }
 
 #[derive(Default, Deserialize)]
 pub struct Attributes {
-    pub best_iteration: Option<String>,
+    pub best_iteration: Option<Text>,
+    /// R spells it without the second underscore.
+    pub best_ntree_limit: Option<Text>,
+    pub best_ntreelimit: Option<Text>,
+    pub best_score: Option<Text>,
+    /// Present if R's package saved the model, up to 2.0.
+    pub niter: Option<Text>,
     /// Present if one of the scikit-learn estimators saved the model.
-    pub scikit_learn: Option<IgnoredAny>,
+    pub scikit_learn: Option<Text>,
 }
 
-#[derive(Deserialize)]
-pub struct Named {
-    pub name: String,
+#[derive(Default, Deserialize)]
+pub struct ObjectiveRecord {
+    pub name: Text,
+    /// An objective has one group of parameters.
+    #[serde(
+        default,
+        rename = "reg_loss_param",
+        alias = "tweedie_regression_param",
+        alias = "quantile_loss_param",
+        alias = "lambdarank_param"
+    )]
+    pub parameters: ObjectiveParameters,
+}
+
+#[derive(Default, Deserialize)]
+pub struct ObjectiveParameters {
+    pub scale_pos_weight: Option<Text>,
+    pub tweedie_variance_power: Option<Text>,
+    pub quantile_alpha: Option<Text>,
+    pub ndcg_exp_gain: Option<Text>,
 }
 
 #[derive(Deserialize)]
 pub struct Shape {
-    pub base_score: String,
-    pub num_class: String,
-    pub num_feature: String,
-    pub num_target: Option<String>,
+    pub base_score: Text,
+    pub num_class: Text,
+    pub num_feature: Text,
+    pub num_target: Option<Text>,
 }
 
 #[derive(Deserialize)]
 pub struct Booster {
-    pub name: String,
-    pub model: Option<Forest>,
+    pub name: Text,
+    pub model: Option<Box<Forest>>,
     /// Where the booster "dart" keeps its trees.
     pub gbtree: Option<Nested>,
     pub weight_drop: Option<List<f64>>,
@@ -57,7 +102,7 @@ pub struct Booster {
 
 #[derive(Deserialize)]
 pub struct Nested {
-    pub model: Forest,
+    pub model: Box<Forest>,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,7 +118,7 @@ pub struct Forest {
 
 #[derive(Default, Deserialize)]
 pub struct ForestShape {
-    pub num_parallel_tree: Option<String>,
+    pub num_parallel_tree: Option<Text>,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,24 +132,31 @@ pub struct Column {
     pub offsets: Option<List<usize>>,
     #[serde(rename = "type")]
     pub kind: Option<u8>,
+    #[serde(alias = "utf8_bytes")]
     pub values: List<i64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct TreeShape {
-    pub size_leaf_vector: Option<String>,
+    pub size_leaf_vector: Option<Text>,
 }
 
 /// A boolean in early releases, and 0 or 1 since.
 #[derive(Clone, Copy, Deserialize)]
-#[serde(untagged)]
-pub enum Flag {
-    Number(u8),
-    Boolean(bool),
+#[serde(try_from = "Scalar")]
+pub struct Flag(pub bool);
+
+impl TryFrom<Scalar> for Flag {
+    type Error = &'static str;
+
+    fn try_from(value: Scalar) -> std::result::Result<Self, Self::Error> {
+        let id = value.id().ok_or("expected a boolean")?;
+        Ok(Flag(id.nearest != 0.0))
+    }
 }
 
 /// Lists by node, then lists by categorical split. `None` is NaN.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct TreeRecord {
     pub tree_param: TreeShape,
     pub left_children: List<i32>,
@@ -129,54 +181,24 @@ pub struct TreeRecord {
     pub categories: List<u32>,
 }
 
-/// XGBoost writes `NaN` and `Infinity`, which JSON lacks. 1e39 is infinite as a float32.
-fn strict_json(text: &[u8]) -> Result<Cow<'_, [u8]>> {
-    let mut strict = Vec::new();
-    let (mut at, mut copied, mut in_string) = (0, 0, false);
-    while let Some(rest) = text.get(at..).filter(|rest| !rest.is_empty()) {
-        let (len, stand_in) = match rest {
-            [b'\\', ..] => (2, None),
-            [b'N', b'a', b'N', ..] if !in_string => (3, Some(b"null")),
-            [b'I', ..] if !in_string && rest.starts_with(b"Infinity") => (8, Some(b"1e39")),
-            _ => (1, None),
-        };
-        in_string ^= rest[0] == b'"';
-        if let Some(stand_in) = stand_in {
-            memory::reserve(&mut strict, text.len() - copied + 1)?;
-            strict.extend_from_slice(&text[copied..at]);
-            strict.extend_from_slice(stand_in);
-            copied = at + len;
-        }
-        at += len;
-    }
-    if copied == 0 {
-        return Ok(Cow::Borrowed(text));
-    }
-    strict.extend_from_slice(&text[copied..]);
-    Ok(Cow::Owned(strict))
+fn not_xgboost(why: &str) -> Error {
+    Error::Format(format!(
+        "not a whole XGBoost model, as save_model writes it: {why}"
+    ))
 }
 
-pub fn read(bytes: &[u8]) -> Result<Learner> {
+pub fn read(bytes: &[u8]) -> Result<Document> {
     let bytes = without_bom(bytes).trim_ascii_start();
-    let document: std::result::Result<Document, String> = match bytes {
+    match bytes {
         // In UBJSON the first key starts with the type of its length.
         [b'{', b'i' | b'U' | b'I' | b'l' | b'L' | b'#', ..] => {
-            ubjson::from_slice(bytes).map_err(|error| error.to_string())
+            ubjson::from_slice(bytes).map_err(|why| json::error(why, bytes.len(), not_xgboost))
         }
-        [b'{', ..] => {
-            serde_json::from_slice(&strict_json(bytes)?).map_err(|error| error.to_string())
-        }
-        _ => Err(
-            "it is not UTF-8 JSON or UBJSON that starts with \"{\"; a dump, a pickle or the \
-                  old binary format has to be saved again as .json or .ubj"
-                .into(),
-        ),
-    };
-    document.map(|document| document.learner).map_err(|why| {
-        list::memory_error(&why, bytes.len()).unwrap_or_else(|| {
-            Error::Format(format!(
-                "not a whole XGBoost model, as save_model writes it: {why:.300}"
-            ))
-        })
-    })
+        [b'{', ..] => json::read(bytes, not_xgboost),
+        [b'b', b'i', b'n', b'f', rest @ ..] => binary::read(rest),
+        _ => Err(not_xgboost(
+            "it is not UTF-8 JSON or UBJSON, nor the binary format of XGBoost 1.2 to 3.0; a dump, \
+             a pickle or an older file has to be loaded in XGBoost and saved as .json or .ubj",
+        )),
+    }
 }

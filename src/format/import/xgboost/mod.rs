@@ -1,53 +1,61 @@
-//! XGBoost's JSON and UBJSON models.
+//! XGBoost's models, in JSON, UBJSON or its old binary format.
 
+mod binary;
 mod document;
+mod package;
 mod tree;
 mod ubjson;
 
-use self::document::{Attributes, Booster, Column, Forest, TreeRecord};
-use super::levels::{self, Labels};
-use super::{Draft, Objective, check_outputs, damaged, features_of, parse, unsupported};
+use self::document::{Booster, Column, Document, Forest, ObjectiveRecord, TreeRecord, Version};
+use super::json::Text;
+use super::levels::{self, Budget, Labels};
+use super::objective::LINEAR_GAINS;
+use super::{Draft, Objective, check_outputs, damaged, features_of, owned, parse, unsupported};
 use crate::data::Element;
 use crate::format::list::List;
 use crate::model::{Link, Model, Schema, Tree};
-use crate::params::{Loss, Params};
+use crate::params::Params;
 use crate::{Result, math, memory};
 
-fn objective(name: &str) -> Result<Objective<'_>> {
-    let logistic = Link::Logistic { slope: 1.0 };
-    let (link, loss) = match name {
-        "reg:squarederror"
-        | "reg:linear"
-        | "reg:squaredlogerror"
-        | "reg:expectileerror"
-        | "binary:logitraw" => (Link::Identity, Loss::SquaredError),
-        "reg:absoluteerror" => (Link::Identity, Loss::AbsoluteError),
-        "reg:pseudohubererror" => (Link::Identity, Loss::Huber),
-        "reg:quantileerror" => (Link::Identity, Loss::Quantile),
-        "rank:ndcg" | "rank:pairwise" | "rank:map" => (Link::Identity, Loss::LambdaRank),
-        "count:poisson" => (Link::Exp, Loss::Poisson),
-        "reg:gamma" => (Link::Exp, Loss::Gamma),
-        "reg:tweedie" => (Link::Exp, Loss::Tweedie),
-        "survival:cox" | "survival:aft" => (Link::Exp, Loss::SquaredError),
-        "reg:logistic" => (logistic, Loss::SquaredError),
-        "binary:logistic" => (logistic, Loss::LogLoss),
-        "multi:softprob" | "multi:softmax" => (Link::Softmax, Loss::LogLoss),
-        _ => return Err(unsupported(format_args!("the objective {name:?}"))),
+fn objective(record: &ObjectiveRecord) -> Result<Objective> {
+    // These are float32, and the shortest decimal for one is what its user wrote.
+    let number = |text: &Option<Text>| {
+        let single: f32 = text
+            .as_ref()?
+            .trim_matches(['[', ']', '(', ')', ','])
+            .parse()
+            .ok()?;
+        single.to_string().parse().ok()
     };
-    Ok(Objective { name, link, loss })
+    let given = &record.parameters;
+    let mut objective = Objective::named(&record.name)?;
+    objective.alpha = number(&given.quantile_alpha);
+    objective.tweedie_power = number(&given.tweedie_variance_power);
+    objective.positive_weight = number(&given.scale_pos_weight);
+    if objective.name == "rank:ndcg" && number(&given.ndcg_exp_gain) == Some(0.0) {
+        objective.name = LINEAR_GAINS.into();
+    }
+    Ok(objective)
 }
 
-/// `base_score` is one number or a bracketed list, on the scale of predictions except for softmax.
-fn start(base_score: &str, link: Link, outputs: usize) -> Result<Vec<f64>> {
+/// The raw score for a `base_score`, which is on the scale of predictions except for softmax.
+fn raw_score(score: f32, objective: &Objective, version: Version) -> f64 {
+    // In float32 like XGBoost, whose rounding shows when the score is near 1.
+    let logit = |score: f32| -math::ln((1.0 / score - 1.0).into());
+    match objective.link {
+        _ if objective.name == "binary:logitraw" && version < Version(1, 3, 1) => logit(score),
+        Link::Logistic { .. } if version < Version(3, 2, 0) => logit(score),
+        Link::Logistic { .. } => logit(score.clamp(1e-6, 1.0 - 1e-6)),
+        Link::Exp => math::ln(score.into()),
+        Link::Identity | Link::Softmax => score.into(),
+    }
+}
+
+/// `base_score` is one number or a bracketed list.
+fn start(base_score: &str, outputs: usize, raw_score: impl Fn(f32) -> f64) -> Result<Vec<f64>> {
     let mut start = List::default();
     for word in base_score.trim_matches(['[', ']']).split(',') {
-        let score: f32 = parse("base_score", word.trim())?;
-        start.push(match link {
-            Link::Identity | Link::Softmax => score.into(),
-            Link::Exp => math::ln(score.into()),
-            // In float32 like XGBoost, whose rounding shows when the score is near 1.
-            Link::Logistic { .. } => -math::ln((1.0 / score.clamp(1e-6, 1.0 - 1e-6) - 1.0).into()),
-        })?;
+        start.push(raw_score(parse("base_score", word.trim())?))?;
     }
     match start[..] {
         [shared] => memory::filled(outputs, shared),
@@ -59,11 +67,11 @@ fn start(base_score: &str, link: Link, outputs: usize) -> Result<Vec<f64>> {
     }
 }
 
-fn forest(booster: Booster) -> Result<Forest> {
-    let forest = match booster.name.as_str() {
+fn forest(booster: Booster) -> Result<Box<Forest>> {
+    let forest = match &*booster.name {
         "gbtree" => booster.model,
         "dart" => booster.gbtree.map(|nested| nested.model),
-        other => return Err(unsupported(format_args!("the booster {other:?}"))),
+        other => return Err(unsupported(format_args!("the booster \"{other:.40}\""))),
     };
     let mut forest = forest.ok_or_else(|| damaged("its booster has no model"))?;
     forest.weight_drop = booster.weight_drop.unwrap_or(forest.weight_drop);
@@ -71,7 +79,7 @@ fn forest(booster: Booster) -> Result<Forest> {
 }
 
 /// The trees stage by stage. A round of `num_parallel_tree` trees an output makes as many stages.
-fn trees(forest: &Forest, outputs: usize) -> Result<Vec<Tree>> {
+fn trees(forest: &Forest, outputs: usize, version: Version) -> Result<Vec<Tree>> {
     let count = forest.trees.len();
     forest.trees.iter().try_for_each(TreeRecord::check)?;
     check_outputs(outputs, count)?;
@@ -81,6 +89,7 @@ fn trees(forest: &Forest, outputs: usize) -> Result<Vec<Tree>> {
     }
     let mut trees = memory::filled(count, Tree::default())?;
     let mut next_place = memory::collect(0..outputs)?;
+    let mut budget = Budget::default();
     for (index, (record, &output)) in forest.trees.iter().zip(forest.tree_info.iter()).enumerate() {
         let place = next_place
             .get_mut(output)
@@ -90,36 +99,30 @@ fn trees(forest: &Forest, outputs: usize) -> Result<Vec<Tree>> {
             .weight_drop
             .get(index)
             .map_or(1.0, |&weight| weight as f32);
-        trees[*place] = record.to_tree(scale)?;
+        trees[*place] = record.to_tree(scale, version, &mut budget)?;
         *place += outputs;
     }
     Ok(trees)
 }
 
-/// The scikit-learn estimators predict with the rounds up to `best_iteration`; a Booster, with all.
-fn stages_in_use(attributes: &Attributes, forest: &Forest) -> Result<usize> {
-    let (Some(best), Some(_)) = (&attributes.best_iteration, attributes.scikit_learn) else {
-        return Ok(usize::MAX);
-    };
-    let parallel = forest.gbtree_model_param.num_parallel_tree.as_deref();
-    let parallel: usize = parse("num_parallel_tree", parallel.unwrap_or("1"))?;
-    Ok(parse::<usize>("best_iteration", best)?
-        .saturating_add(1)
-        .saturating_mul(parallel.max(1)))
-}
-
-fn labels(column: &Column) -> Result<Labels> {
+fn labels(column: &Column, feature: &str, version: Version) -> Result<Labels> {
     let Some(offsets) = &column.offsets else {
-        // Unsigned 16- and 32-bit levels may be written as signed.
-        let mask = match column.kind {
-            Some(12) => u16::MAX.into(),
-            Some(14) => u32::MAX.into(),
-            _ => -1_i64,
+        // Unsigned levels may be written as signed.
+        let id = |&value: &i64| match column.kind {
+            Some(12) => (value as u16).to_id(),
+            Some(14) => (value as u32).to_id(),
+            _ => value.to_id(),
         };
-        let ids = column.values.iter().map(|&value| (value & mask).to_id());
-        return Ok(Labels::Ids(memory::collect(ids)?));
+        return Ok(Labels::Ids(memory::collect(column.values.iter().map(id))?));
     };
     let bytes = memory::collect(column.values.iter().map(|&byte| byte as u8))?;
+    // These releases count characters for bytes, so the last names are cut short or lost.
+    if version < Version(3, 4, 0) && !bytes.is_ascii() {
+        return Err(unsupported(format_args!(
+            "category names beyond ASCII in feature {feature:.60}, which {version} saves cut \
+             short; train it with XGBoost 3.4 or later, or on category codes"
+        )));
+    }
     let broken = || damaged("its category names are not whole UTF-8 strings");
     if offsets.last() != Some(&bytes.len()) {
         return Err(broken());
@@ -129,43 +132,57 @@ fn labels(column: &Column) -> Result<Labels> {
         let name = bytes
             .get(run[0]..run[1])
             .and_then(|name| str::from_utf8(name).ok());
-        names.push(name.ok_or_else(broken)?.to_owned())?;
+        names.push(owned(name.ok_or_else(broken)?)?)?;
     }
     Ok(Labels::Names(names.0))
 }
 
 pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
-    let learner = document::read(bytes)?;
+    let Document { learner, version } = document::read(bytes)?;
     let shape = &learner.learner_model_param;
-    let objective = objective(&learner.objective.name)?;
-    if let Some(targets) = shape.num_target.as_ref().filter(|&targets| targets != "1") {
+    let objective = objective(&learner.objective)?;
+    if let Some(targets) = shape
+        .num_target
+        .as_deref()
+        .filter(|&targets| targets != "1")
+    {
         return Err(unsupported(format_args!(
             "several targets (num_target={targets:.20})"
         )));
     }
     let outputs = parse::<usize>("num_class", &shape.num_class)?.max(1);
-    let forest = forest(learner.gradient_booster)?;
-    let mut trees = trees(&forest, outputs)?;
-    trees.truncate(stages_in_use(&learner.attributes, &forest)?.saturating_mul(outputs));
+    let forest = forest(*learner.gradient_booster)?;
+    let mut trees = trees(&forest, outputs, version)?;
+    let rules = package::Rules::new(&learner.attributes, &forest, version)?;
+    trees.truncate(rules.stages.saturating_mul(outputs));
 
-    let mut features = features_of(parse("num_feature", &shape.num_feature)?, &trees)?;
+    let names = memory::collect(learner.feature_names.0.into_iter().map(|name| name.0))?;
+    let is_coded =
+        |index: usize| matches!(learner.feature_types.get(index), Some(kind) if &**kind == "c");
+    let count = parse("num_feature", &shape.num_feature)?;
+    let mut features = features_of(count, &trees, |index| is_coded(index).then_some(0))?;
+    for feature in &mut features {
+        feature.zero_is_missing = rules.zero_is_missing;
+    }
     let mut columns = List::default();
-    for (index, column) in forest.cats.enc.iter().enumerate().take(features.len()) {
+    for (index, column) in forest.cats.enc.iter().enumerate().take(count) {
         if !column.values.is_empty() {
-            columns.push((index, labels(column)?))?;
+            let number = index.to_string();
+            let name = names.get(index).unwrap_or(&number);
+            columns.push((index, labels(column, name, version)?))?;
         }
     }
     levels::attach(columns.0, &mut features, &mut trees)?;
-    let schema = Schema {
-        features,
-        names: learner.feature_names.0,
-        absent_is_missing: true,
-    };
-    let start = start(&shape.base_score, objective.link, outputs)?;
+    let raw_score = |score| raw_score(score, &objective, version);
     Draft {
+        start: start(&shape.base_score, outputs, raw_score)?,
         objective,
-        schema,
-        start,
+        schema: Schema {
+            features,
+            names,
+            absent_is_missing: true,
+        },
+        classes: rules.classes,
         trees,
     }
     .finish()

@@ -1,12 +1,15 @@
 //! One XGBoost tree, with its float32 comparisons restated for doubles.
 
-use super::document::{Flag, TreeRecord};
-use crate::format::import::{damaged, tree_of, unsupported};
+use std::ops::Range;
+
+use super::document::{TreeRecord, Version};
+use crate::format::import::levels::Budget;
+use crate::format::import::{CODE_LIMIT, damaged, tree_of, unsupported};
 use crate::model::{Rule, ScalarNode, Split, Tree};
 use crate::{Result, memory};
 
-/// XGBoost takes a category from here up, where float32 skips integers, to be in no set.
-const CODE_LIMIT: u32 = 1 << 24;
+/// These releases send a code past the end of a split's bit set where missing values go.
+const SHORT_SETS: Range<Version> = Version(1, 6, 0)..Version(1, 7, 3);
 
 /// The largest double that is below `bound` once rounded to float32, if there is one.
 fn last_below(bound: f32) -> Option<f64> {
@@ -21,6 +24,16 @@ fn last_below(bound: f32) -> Option<f64> {
 
 fn float32(value: Option<f64>) -> f32 {
     value.map_or(f32::NAN, |value| value as f32)
+}
+
+/// The other codes that the 32-bit words of a set have room for.
+fn rest_of_bit_set(codes: &[u32], budget: &mut Budget) -> Result<Box<[u32]>> {
+    let end = codes
+        .last()
+        .map_or(0, |last| (last + 1).next_multiple_of(32));
+    budget.spend(end as usize - codes.len())?;
+    let rest = (0..end).filter(|code| codes.binary_search(code).is_err());
+    Ok(memory::collect(rest)?.into())
 }
 
 impl TreeRecord {
@@ -73,13 +86,18 @@ impl TreeRecord {
         Ok(codes.into())
     }
 
-    fn split(&self, id: usize) -> Result<Split> {
+    fn split(&self, id: usize, version: Version, budget: &mut Budget) -> Result<Split> {
+        let default_left = self.default_left[id].0;
         // Our rules name what goes left, so a rule that names what goes right swaps the children.
         let (rule, swap) = match self.split_type.get(id) {
             None | Some(0) => match last_below(float32(self.split_conditions[id])) {
                 Some(threshold) => (Rule::AtMost(threshold), false),
                 None => (Rule::AtMost(f64::INFINITY), true),
             },
+            Some(1) if !default_left && SHORT_SETS.contains(&version) => (
+                Rule::Levels(rest_of_bit_set(&self.codes(id)?, budget)?),
+                false,
+            ),
             Some(1) => (Rule::Levels(self.codes(id)?), true),
             Some(other) => return Err(unsupported(format_args!("split_type {other}"))),
         };
@@ -87,10 +105,6 @@ impl TreeRecord {
             self.left_children[id] as u32,
             self.right_children[id] as u32,
         ];
-        let default_left = !matches!(
-            self.default_left[id],
-            Flag::Number(0) | Flag::Boolean(false)
-        );
         Ok(Split {
             feature: self.split_indices[id],
             rule,
@@ -101,13 +115,13 @@ impl TreeRecord {
         })
     }
 
-    /// A checked record's tree, its leaves times `scale`. ScalarNode weights are hessians, as in
+    /// A checked record's tree, its leaves times `scale`. Node weights are hessians, as in
     /// XGBoost's SHAP values.
-    pub fn to_tree(&self, scale: f32) -> Result<Tree> {
+    pub fn to_tree(&self, scale: f32, version: Version, budget: &mut Budget) -> Result<Tree> {
         tree_of(self.left_children.len(), |id| {
             let (value, split) = match self.left_children[id] {
                 -1 => (float32(self.split_conditions[id]) * scale, None),
-                _ => (0.0, Some(self.split(id)?)),
+                _ => (0.0, Some(self.split(id, version, budget)?)),
             };
             let weight = (self.sum_hessian[id] as f32).max(0.0).into();
             Ok(ScalarNode {

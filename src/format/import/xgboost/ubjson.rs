@@ -4,7 +4,7 @@ use serde::de::value::Error;
 use serde::de::{self, Deserialize, DeserializeSeed, Error as _, MapAccess, SeqAccess, Visitor};
 
 /// A model nests 8 deep.
-const MAX_DEPTH: usize = 32;
+const MAX_DEPTH: usize = 16;
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -65,6 +65,25 @@ struct Value<'a, 'de> {
     rest: &'a mut &'de [u8],
     marker: u8,
     depth: usize,
+}
+
+impl Value<'_, '_> {
+    /// Reads past it, with less stack for each level than a visitor takes.
+    fn ignore(self) -> Result<()> {
+        let is_object = match self.marker {
+            b'[' => false,
+            b'{' => true,
+            _ => return de::Deserializer::deserialize_any(self, de::IgnoredAny).map(drop),
+        };
+        let mut entries = Entries::open(self)?;
+        while entries.advance() {
+            if is_object {
+                entries.value(Some(b'S'))?.ignore()?;
+            }
+            entries.value(entries.marker)?.ignore()?;
+        }
+        Ok(())
+    }
 }
 
 /// The entries of an array or object.
@@ -184,8 +203,12 @@ impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
         }
     }
 
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.ignore().and_then(|()| visitor.visit_unit())
+    }
+
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        newtype_struct seq tuple tuple_struct map struct enum identifier
     }
 }

@@ -1,0 +1,203 @@
+//! Imported models, trained further.
+
+use gboost::data::{Dataset, Field, Layout};
+use gboost::predict::Output;
+use gboost::{Error, Estimator, Result};
+use ndarray::{Array2, ArrayView2};
+
+use super::assert_close;
+use super::fixtures::{self, bytes, reader};
+
+fn open(file: &str) -> Estimator {
+    let format = if file.starts_with("v1/") {
+        "gboost"
+    } else {
+        reader(file)
+    };
+    Estimator::import(format, &bytes(file)).unwrap()
+}
+
+fn saved_and_loaded(model: &Estimator) -> Estimator {
+    Estimator::import("gboost", &model.export("gboost", "").unwrap()).unwrap()
+}
+
+fn stages(model: &Estimator) -> usize {
+    model.model().unwrap().stages()
+}
+
+fn go_on(model: &mut Estimator, data: &Dataset<'_>, more: usize, settings: &str) -> Result<()> {
+    let total = stages(model) + more;
+    model.set_params(&format!("warm_start=true n_estimators={total} {settings}"))?;
+    model.fit(data, None, &mut Default::default())
+}
+
+fn labelled<'a>(x: ArrayView2<'a, f64>, labels: &[f64]) -> Dataset<'a> {
+    let mut data = Dataset::from_view(x).unwrap();
+    data.set(Field::Label, labels).unwrap();
+    data
+}
+
+/// The prediction of a model that is trained to the end on rows that it cannot tell apart.
+fn limit(model: &mut Estimator, labels: &[f64], settings: &str) -> Result<f64> {
+    let x = Array2::ones((labels.len(), model.model()?.schema.features.len()));
+    let data = labelled(x.view(), labels);
+    go_on(model, &data, 30, &format!("learning_rate=0.5 {settings}"))?;
+    let is_classifier = model.model()?.classes.is_some();
+    let kind = if is_classifier {
+        Output::Probability
+    } else {
+        Output::Value
+    };
+    Ok(*model.predict(&data, kind)?.last().unwrap())
+}
+
+fn cycle(labels: &[f64]) -> Vec<f64> {
+    labels
+        .iter()
+        .copied()
+        .cycle()
+        .take(20 * labels.len())
+        .collect()
+}
+
+#[test]
+fn training_goes_on_to_the_optimum_of_the_same_loss() {
+    let amounts: Vec<f64> = (1..=25).map(|y| f64::from(y * y) / 100.0).collect();
+    let (mean, median, tenth) = (2.21, 1.69, 0.09);
+    let (two, three) = (cycle(&[0.0, 0.0, 0.0, 1.0]), cycle(&[0.0, 1.0, 2.0, 2.0]));
+    let own_labels = cycle(&[5.0, 15.0, 25.0, 25.0]);
+    for (file, labels, expected) in [
+        ("lightgbm-regression.txt", &amounts, mean),
+        ("lightgbm-poisson.txt", &amounts, mean),
+        ("lightgbm-binary.txt", &two, 0.25),
+        ("lightgbm-forest.txt", &two, 0.25),
+        ("lightgbm-multiclass.txt", &three, 0.5),
+        ("releases/lightgbm-4.7.0-quantile.txt", &amounts, tenth),
+        ("releases/lightgbm-4.7.0-tweedie.txt", &amounts, mean),
+        ("releases/lightgbm-4.7.0-weighted.txt", &two, 4.0 / 7.0),
+        ("releases/lightgbm-4.7.0-unbalanced.txt", &two, 0.5),
+        ("xgboost-regression.json", &amounts, mean),
+        ("xgboost-poisson.json", &amounts, mean),
+        ("xgboost-dart.json", &amounts, mean),
+        ("xgboost-binary.json", &two, 0.25),
+        ("xgboost-multiclass.ubj", &three, 0.5),
+        ("releases/xgboost-3.4.1-absolute.json", &amounts, median),
+        ("releases/xgboost-3.4.1-quantile.json", &amounts, tenth),
+        ("releases/xgboost-3.4.1-weighted.json", &two, 4.0 / 7.0),
+        ("releases/xgboost-3.4.1-two-softmax.json", &two, 0.25),
+        ("releases/xgboost-1.2.1-stopped.json", &own_labels, 0.5),
+        ("v1/lightgbm-regression.gboost", &amounts, mean),
+        ("v1/xgboost-binary.gboost", &two, 0.25),
+    ] {
+        for mut model in [open(file), saved_and_loaded(&open(file))] {
+            let found = limit(&mut model, labels, "").unwrap();
+            assert_close(&[found], &[expected], 1e-3, file);
+            let again = limit(&mut saved_and_loaded(&model), labels, "").unwrap();
+            assert_close(&[again], &[expected], 1e-3, file);
+        }
+    }
+}
+
+#[test]
+fn the_tweedie_power_carries_over() {
+    for file in [
+        "releases/lightgbm-4.7.0-tweedie.txt",
+        "releases/xgboost-3.4.1-tweedie.json",
+        "releases/xgboost-1.2.1-binary-tweedie.deprecated",
+    ] {
+        assert_eq!(saved_and_loaded(&open(file)).params().tweedie_power, 1.2);
+    }
+}
+
+#[test]
+fn the_imported_stages_keep_their_predictions() {
+    for (name, kind) in [
+        ("lightgbm-binary", Output::Probability),
+        ("lightgbm-ranking", Output::Value),
+        ("lightgbm-pandas", Output::Value),
+        ("xgboost-binary", Output::Probability),
+        ("xgboost-ranking", Output::Value),
+        ("xgboost-pandas", Output::Value),
+    ] {
+        let case = fixtures::case(name);
+        let mut model = open(&case.files[0]);
+        case.with_data(|mut data| {
+            let labels: Vec<f64> = (0..data.rows()).map(|row| (row % 2) as f64).collect();
+            data.set(Field::Label, &labels).unwrap();
+            data.set(Field::Group, &vec![0.0; labels.len()]).unwrap();
+            let (before, imported) = (model.predict(&data, kind).unwrap(), stages(&model));
+            go_on(&mut model, &data, 2, "").unwrap();
+            let (model, mut after) = (saved_and_loaded(&model), vec![0.0; before.len()]);
+            model
+                .predict_into(&data, kind, imported, &mut after, None)
+                .unwrap();
+            assert_close(&after, before.as_slice().unwrap(), 1e-12, name);
+            assert_ne!(model.predict(&data, kind).unwrap(), before, "{name}");
+        });
+    }
+}
+
+#[test]
+fn another_loss_or_a_lost_parameter_is_refused_by_name() {
+    let labels: Vec<f64> = (1..=25).map(f64::from).collect();
+    for (file, settings, cause) in [
+        ("lightgbm-zero-as-missing.txt", "", "\"huber\""),
+        ("v1/lightgbm-zero-as-missing.gboost", "", "\"huber\""),
+        ("releases/xgboost-3.4.1-huber.json", "", "pseudohuber"),
+        ("releases/xgboost-1.3.1-logitraw.json", "", "logitraw"),
+        ("releases/lightgbm-4.7.0-gains.txt", "", "label_gain"),
+        ("lightgbm-poisson.txt", "loss=gamma", "loss=poisson"),
+        ("lightgbm-dart.txt", "", "tweedie_power"),
+        ("v1/lightgbm-no-missing.gboost", "", "alpha"),
+    ] {
+        let error = limit(&mut saved_and_loaded(&open(file)), &labels, settings).unwrap_err();
+        assert!(
+            matches!(&error, Error::Parameter(why) if why.contains(cause)),
+            "{file}: {error}"
+        );
+    }
+    let found = limit(
+        &mut open("v1/lightgbm-no-missing.gboost"),
+        &labels,
+        "alpha=0.9",
+    );
+    assert_close(&[found.unwrap()], &[23.0], 1e-3, "alpha=0.9");
+}
+
+#[test]
+fn training_goes_on_with_an_offset() {
+    let x = Array2::ones((4, 5));
+    let mut data = labelled(x.view(), &[1.0, 2.0, 3.0, 6.0]);
+    data.set(Field::Offset, &[1.0, 1.0, 1.0, 3.0].map(f64::ln))
+        .unwrap();
+    let mut model = open("lightgbm-poisson.txt");
+    go_on(&mut model, &data, 10, "learning_rate=1").unwrap();
+    let found = model.predict(&data, Output::Value).unwrap();
+    assert_close(
+        found.as_slice().unwrap(),
+        &[2.0, 2.0, 2.0, 6.0],
+        1e-6,
+        "claims",
+    );
+}
+
+#[test]
+fn codes_that_the_file_does_not_name_are_learnt() {
+    let labels = cycle(&[-7.0, 3.0, 9.0]);
+    let codes = cycle(&[200.0, 300.0, f64::NAN]);
+    let x = Array2::from_shape_vec((codes.len(), 1), codes.clone()).unwrap();
+    let (offsets, rows) = ([0, 60], Vec::from_iter(0..60));
+    let mut sparse = Dataset::from_sparse(Layout::Csc, x.dim(), &offsets, &rows, &codes).unwrap();
+    sparse.set(Field::Label, &labels).unwrap();
+    for file in [
+        "releases/xgboost-1.7.3-codes.json",
+        "releases/lightgbm-3.3.5-codes.txt",
+    ] {
+        for data in [&labelled(x.view(), &labels), &sparse] {
+            let mut model = open(file);
+            go_on(&mut model, data, 30, "learning_rate=0.7").unwrap();
+            let found = model.predict(data, Output::Value).unwrap();
+            assert_close(found.as_slice().unwrap(), &labels, 1e-3, file);
+        }
+    }
+}
