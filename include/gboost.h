@@ -37,6 +37,11 @@ extern "C" {
 #define GB_COLLECTIVE_CLOSED -32768
 
 /*
+ The stream of Arrow's C stream interface. Arrow's own header, or nanoarrow's, defines it.
+ */
+typedef struct ArrowArrayStream ArrowArrayStream;
+
+/*
  Bytes or text made by the library. Free it with gb_buffer_free.
  */
 typedef struct gb_buffer gb_buffer;
@@ -85,7 +90,8 @@ typedef struct gb_error {
 typedef int32_t gb_output;
 
 /*
- The type of an array's elements: one of the ten constants below.
+ The type of an array's elements: one of the ten constants below. For a table's column, `|` adds
+ what the numbers mean, as in GB_I64 | GB_TIME | GB_MILLISECONDS.
  */
 typedef int32_t gb_dtype;
 
@@ -294,6 +300,72 @@ typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
 #define GB_U64 9
 
 /*
+ gb_data_add_numbers: points in time, counted from 1970-01-01 00:00 UTC. Add a unit.
+ */
+#define GB_TIME 256
+
+/*
+ gb_data_add_numbers: lengths of time. Add a unit.
+ */
+#define GB_DURATION 512
+
+/*
+ gb_data_add_coded: the levels are in rising order, so trees split them as they do numbers.
+ */
+#define GB_ORDERED 1024
+
+/*
+ gb_data_add_numbers: read the column as a named one, even without a name.
+ */
+#define GB_BY_NAME 2048
+
+/*
+ With GB_TIME or GB_DURATION: a feature of numbers whose kind the model does not record, as in an
+ imported model, takes the counts as they are stored. Without it, that is an error.
+ */
+#define GB_AS_STORED 4096
+
+/*
+ The units of GB_TIME and GB_DURATION. The same time in any of them gives the same result.
+ */
+#define GB_NANOSECONDS 65536
+
+/*
+ 1,000 nanoseconds
+ */
+#define GB_MICROSECONDS 131072
+
+/*
+ 1,000 microseconds
+ */
+#define GB_MILLISECONDS 196608
+
+/*
+ 1,000 milliseconds
+ */
+#define GB_SECONDS 262144
+
+/*
+ 60 seconds
+ */
+#define GB_MINUTES 327680
+
+/*
+ 60 minutes
+ */
+#define GB_HOURS 393216
+
+/*
+ 24 hours
+ */
+#define GB_DAYS 458752
+
+/*
+ 7 days
+ */
+#define GB_WEEKS 524288
+
+/*
  Row by row.
  */
 #define GB_CSR 0
@@ -369,7 +441,8 @@ void gb_free(struct gb_model *m);
 
 /*
  Writes a value, or a class label, for each row of `x`, which is rows x cols and row-major. One
- row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed.
+ row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed. A named
+ level is given as its gb_level_code, a date as seconds since 1970 UTC, and a duration in seconds.
  */
 gb_status gb_predict(const struct gb_model *m,
                      const double *x,
@@ -519,6 +592,16 @@ gb_status gb_data_set(struct gb_data *d,
                       struct gb_error *err);
 
 /*
+ Copies in the field "group" from `len` consecutive ids of any type. Unlike doubles, 64-bit
+ integers stay distinct beyond 2^53.
+ */
+gb_status gb_data_set_groups(struct gb_data *d,
+                             const void *ids,
+                             gb_dtype dtype,
+                             size_t len,
+                             struct gb_error *err);
+
+/*
  Copies in `len` distinct names, which a model fitted to this data keeps. White space around a
  name is ignored.
 
@@ -530,6 +613,11 @@ gb_status gb_data_set_names(struct gb_data *d,
                             const char *const *names,
                             size_t len,
                             struct gb_error *err);
+
+/*
+ Reads the numbers of rows and columns. Either pointer may be NULL.
+ */
+gb_status gb_data_shape(const struct gb_data *d, size_t *rows, size_t *cols, struct gb_error *err);
 
 /*
  Frees a data set, and ends its borrowing. Models fitted to it do not need it.
@@ -545,7 +633,9 @@ gb_status gb_data_table(size_t rows, struct gb_data **out, struct gb_error *err)
 
 /*
  Borrows a column of numbers. NaN is missing. `missing` is NULL, or points to one value of type
- `dtype` that also means missing; it is copied, and compared exactly.
+ `dtype` that also means missing; it is copied, and compared exactly. With GB_TIME or
+ GB_DURATION in `dtype` the numbers are times. Where a model has named levels, a named column's
+ numbers find the levels that spell them, and an unnamed one's are codes from gb_level_code.
  */
 gb_status gb_data_add_numbers(struct gb_data *d,
                               const char *name,
@@ -558,8 +648,8 @@ gb_status gb_data_add_numbers(struct gb_data *d,
 /*
  Borrows a categorical column of codes, in which first_code + i stands for levels[i]. Any other
  code must be NaN or `missing`, which is as for gb_data_add_numbers. The levels are copied, and
- their order does not affect a model. An R factor has first_code 1 and NA_INTEGER missing; a
- pandas category has 0 and -1.
+ their order affects a fit only with GB_ORDERED in `dtype`. An R factor has first_code 1 and
+ NA_INTEGER missing; a pandas category has 0 and -1.
  */
 gb_status gb_data_add_coded(struct gb_data *d,
                             const char *name,
@@ -595,6 +685,19 @@ gb_status gb_data_add_fixed_text(struct gb_data *d,
                                  ptrdiff_t stride,
                                  const char *missing,
                                  struct gb_error *err);
+
+/*
+ Makes a table from a stream of record batches. It reads the stream to its end, and releases it
+ even if it fails. Numbers, times and dictionaries are read in place, so the batches may be kept
+ until gb_data_free. Nulls are missing, and columns take their fields' names.
+
+ It reads booleans, integers, floats, decimals, text and binary of variable length, dates, times,
+ timestamps, durations and dictionaries of those, ordered or not. A column of any other type is
+ an error when a fit or a model needs it, and is otherwise ignored.
+ */
+gb_status gb_data_arrow(struct ArrowArrayStream *stream,
+                        struct gb_data **out,
+                        struct gb_error *err);
 
 /*
  Reads a numeric fact of a fitted model. With `out` NULL only `*len` is set; otherwise `len` may
@@ -726,8 +829,9 @@ gb_status gb_set_collective(struct gb_model *m,
 /*
  Points for gb_partial_dependence: every combination of the features' axes, as rows of
  `n_features`, the last feature varying fastest. An axis is the feature's distinct values in `d`
- if it is categorical or has fewer than `resolution`, and otherwise `resolution` even steps from
- its 5th to its 95th percentile. `*len` gets points x n_features; with `out` NULL only it is set.
+ if it has levels or fewer values than `resolution`, and otherwise `resolution` even steps from
+ its 5th to its 95th percentile, in the numbers that gb_predict takes. `*len` gets points x
+ n_features; with `out` NULL only it is set.
  */
 gb_status gb_dependence_grid(const struct gb_model *m,
                              const struct gb_data *d,

@@ -1,11 +1,14 @@
 //! Makes sure that the processes of a distributed fit were given the same job.
 
 use super::Job;
+use crate::data::order;
 use crate::metrics::Measure;
-use crate::model::{Kind, Levels, Schema};
-use crate::params::{Preset, TreeMethod, parse_pairs};
+use crate::model::{Kind, LevelId, Levels, Schema};
+use crate::params::{FeatureRef, Preset, TreeMethod, parse_pairs};
 use crate::reduce::Cluster;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
+use std::cmp::Ordering;
+use std::mem::take;
 
 /// Compares the parameters, and what the data sets hold besides rows.
 pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
@@ -97,36 +100,74 @@ pub fn on_schema(cluster: &Cluster<'_>, own: Schema) -> Result<Schema> {
     if cluster.is_alone() {
         return Ok(own);
     }
-    let mut schemas = cluster.gather(own)?.into_iter().enumerate();
-    let mut all = schemas.next().unwrap_or_default().1;
-    for (rank, schema) in schemas {
-        if schema.names != all.names {
-            return Err(Error::Data(format!(
-                "ranks 0 and {rank} differ in the names or order of their columns"
-            )));
-        }
-        for (column, (all, one)) in all.features.iter_mut().zip(schema.features).enumerate() {
-            match (&mut all.kind, one.kind) {
-                (Kind::Number, Kind::Number) => {}
-                (Kind::Categorical(Levels::Names(all)), Kind::Categorical(Levels::Names(more))) => {
-                    unite(all, more)
-                }
-                (Kind::Categorical(Levels::Ids(all)), Kind::Categorical(Levels::Ids(more))) => {
-                    unite(all, more)
-                }
-                _ => {
-                    return Err(Error::Data(format!(
-                        "ranks 0 and {rank} differ in the type of column {column}"
-                    )));
-                }
+    let mut schemas = cluster.gather(own)?;
+    let first = &schemas[0];
+    let differs =
+        |other: &Schema| other.names != first.names || other.features.len() != first.features.len();
+    if let Some(rank) = schemas.iter().position(differs) {
+        return Err(Error::Data(format!(
+            "ranks 0 and {rank} differ in the names or order of their columns"
+        )));
+    }
+    for column in 0..first.features.len() {
+        let kinds = (schemas.iter_mut()).map(|schema| take(&mut schema.features[column].kind));
+        let kinds = memory::collect(kinds)?;
+        let label = || FeatureRef::at(column, &schemas[0].names);
+        schemas[0].features[column].kind = merge_kinds(kinds, &label)?;
+    }
+    Ok(schemas.swap_remove(0))
+}
+
+/// One column's kind, from each rank's. A rank that has no value in it has no say.
+fn merge_kinds(mut kinds: Vec<Kind>, column: &dyn Fn() -> FeatureRef) -> Result<Kind> {
+    let has_say =
+        |kind: &Kind| *kind != Kind::Untyped && kind.levels().is_none_or(|all| all.count() > 0);
+    let Some(first) = kinds.iter().position(has_say) else {
+        let typed = kinds.into_iter().find(|kind| *kind != Kind::Untyped);
+        return Ok(typed.unwrap_or(Kind::Untyped));
+    };
+    let name = kinds[first].name();
+    if let Some(rank) = (kinds.iter()).position(|kind| has_say(kind) && kind.name() != name) {
+        let (column, other) = (column(), kinds[rank].name());
+        return Err(Error::Data(format!(
+            "ranks {first} and {rank} differ in the type of column {column}: {name} and {other}"
+        )));
+    }
+    kinds.retain(has_say);
+    if let Kind::Ordered(_) = kinds[0] {
+        let lists = kinds.iter().filter_map(|kind| match kind.levels() {
+            Some(Levels::Names(names)) => Some(&names[..]),
+            _ => None,
+        });
+        let merged = order::merge(&memory::collect(lists)?)?.ok_or_else(|| {
+            Error::Data(format!(
+                "the ranks do not settle one order for the levels of column {}: give each the whole list",
+                column()
+            ))
+        })?;
+        return Ok(Kind::Ordered(Levels::Names(merged)));
+    }
+    let mut all = kinds.swap_remove(0);
+    for kind in kinds {
+        if let (Kind::Categorical(all), Kind::Categorical(more)) = (&mut all, kind) {
+            match (all, more) {
+                (Levels::Names(all), Levels::Names(more)) => unite(all, more, String::cmp)?,
+                (Levels::Ids(all), Levels::Ids(more)) => unite(all, more, LevelId::total_cmp)?,
+                _ => {}
             }
         }
     }
     Ok(all)
 }
 
-fn unite<T: PartialOrd>(all: &mut Vec<T>, more: Vec<T>) {
+fn unite<T: PartialEq>(
+    all: &mut Vec<T>,
+    more: Vec<T>,
+    order: fn(&T, &T) -> Ordering,
+) -> Result<()> {
+    memory::reserve(all, more.len())?;
     all.extend(more);
-    all.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+    all.sort_unstable_by(order);
     all.dedup();
+    Ok(())
 }

@@ -82,6 +82,17 @@ pub enum Rows<'r> {
     Listed(&'r [u32]),
 }
 
+impl Rows<'_> {
+    /// The row behind one slot of the output.
+    #[inline(always)]
+    pub fn at(self, slot: usize) -> usize {
+        match self {
+            Rows::From(first) => first + slot,
+            Rows::Listed(rows) => rows[slot] as usize,
+        }
+    }
+}
+
 /// Evenly spaced numbers.
 #[derive(Debug, Clone, Copy)]
 pub struct Strip<'a> {
@@ -138,6 +149,15 @@ impl<'a> Strip<'a> {
 
     pub fn from_slice<T: Element>(values: &'a [T]) -> Self {
         Strip::from_view(values.into())
+    }
+
+    /// `len` missing values.
+    pub fn missing(len: usize) -> Self {
+        Strip {
+            len,
+            stride: 0,
+            ..Strip::from_slice(&[f64::NAN])
+        }
     }
 
     pub fn len(&self) -> usize {

@@ -87,10 +87,11 @@ fn integer_id(value: i128) -> LevelId {
 
 /// The number that text spells, exactly if it is a 64-bit integer.
 pub fn parse_id(text: &str) -> Option<LevelId> {
-    let integer = text
-        .parse()
-        .map(i64::to_id)
-        .or_else(|_| text.parse().map(u64::to_id));
+    let whole = match text.split_once('.') {
+        Some((whole, zeros)) if zeros.bytes().all(|digit| digit == b'0') => whole,
+        _ => text,
+    };
+    let integer = (whole.parse().map(i64::to_id)).or_else(|_| whole.parse().map(u64::to_id));
     let id = integer.ok().or_else(|| text.parse().map(real_id).ok())?;
     (!id.nearest.is_nan()).then_some(id)
 }

@@ -1,11 +1,11 @@
 //! A data set matched to a model's features.
 
 use super::borrowed::Rows;
-use super::names::NameList;
+use super::matching::match_names;
+use super::reading::Reading;
 use super::{Dataset, Element, Storage, rule};
-use crate::model::{Levels, Schema};
-use crate::params::{FeatureRef, brief, did_you_mean};
-use crate::{Error, Result, memory};
+use crate::model::Schema;
+use crate::{Error, Result};
 use ndarray::ArrayView2;
 
 /// Values as a model sees them: numbers or level codes, and NaN for whatever is missing.
@@ -15,41 +15,18 @@ pub struct Inputs<'a> {
     pub(super) schema: &'a Schema,
     /// The column of each feature, unless they are in the same order.
     pub(super) columns: Option<Vec<u32>>,
-    /// For each feature of a table, the model's code for each name in its column's dictionary.
-    recodes: Vec<Vec<f64>>,
-}
-
-fn match_names(wanted: &[String], given: &NameList) -> Result<Vec<u32>> {
-    let mut columns = memory::with_capacity(wanted.len())?;
-    for name in wanted {
-        columns.push(given.position(name).ok_or_else(|| {
-            let mut spare = vec![true; given.as_slice().len()];
-            wanted
-                .iter()
-                .filter_map(|name| given.position(name))
-                .for_each(|col| spare[col as usize] = false);
-            let others = given
-                .as_slice()
-                .iter()
-                .zip(spare)
-                .filter(|&(_, spare)| spare);
-            let advice = did_you_mean(name, others.map(|(other, _)| other.as_str()));
-            Error::Data(format!(
-                "the model needs a column named '{}', which the data lacks{advice}",
-                brief(name)
-            ))
-        })?);
-    }
-    Ok(columns)
+    /// The features, ascending, whose columns do not hold the numbers of a plain array.
+    pub(super) readings: Vec<(u32, Reading)>,
 }
 
 impl Dataset<'_> {
-    /// Matches columns to features, by name if both have names, and levels to codes.
+    /// Matches columns to features, by name if both have names, and checks that each column
+    /// means what its feature did.
     pub fn bind<'b>(&'b self, schema: &'b Schema) -> Result<Inputs<'b>> {
         let (features, cols) = (schema.features.len(), self.cols);
         let columns = match self.names.as_deref() {
             Some(given) if !schema.names.is_empty() && given.as_slice() != schema.names => {
-                Some(match_names(&schema.names, given)?)
+                Some(match_names(schema, given)?)
             }
             _ if cols == features => None,
             _ => {
@@ -62,46 +39,24 @@ impl Dataset<'_> {
             data: self,
             schema,
             columns,
-            recodes: Vec::new(),
+            readings: Vec::new(),
         };
-        if let Storage::Table(_) = self.storage {
-            inputs.recodes = memory::with_capacity(features)?;
-            for feature in 0..features {
-                let codes = inputs.recode(feature)?;
-                inputs.recodes.push(codes);
-            }
-        }
+        inputs.readings = inputs.choose_readings()?;
         Ok(inputs)
     }
 }
 
 impl<'a> Inputs<'a> {
-    fn column_of(&self, feature: usize) -> usize {
+    pub(super) fn column_of(&self, feature: usize) -> usize {
         self.columns
             .as_ref()
             .map_or(feature, |columns| columns[feature] as usize)
     }
 
-    fn recode(&self, feature: usize) -> Result<Vec<f64>> {
-        let col = self.column_of(feature);
-        let column = self.data.column(col);
-        let Some(dictionary) = column.dictionary() else {
-            return Ok(Vec::new());
-        };
-        rule::read_names(&self.schema.features[feature], &dictionary.names).map_err(|error| {
-            let Error::Data(cause) = error else {
-                return error;
-            };
-            let name = self
-                .data
-                .feature_names()
-                .get(col)
-                .or(self.schema.names.get(feature));
-            let column = name
-                .cloned()
-                .map_or(FeatureRef::Index(col), FeatureRef::Name);
-            Error::Data(format!("column {column}: {cause}"))
-        })
+    #[inline]
+    pub(super) fn reading(&self, feature: usize) -> Option<&Reading> {
+        let found = (self.readings).binary_search_by_key(&feature, |entry| entry.0 as usize);
+        found.ok().map(|at| &self.readings[at].1)
     }
 
     /// The number of rows.
@@ -125,7 +80,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// The caller's own matrix, if it is dense, aligned, of type `T`, whole, in the model's order
-    /// and without negative strides. Features that are not plain still need [`rule::read_element`].
+    /// and without negative strides. It holds the values of plain features only.
     pub fn raw_view<T: Element>(&self) -> Option<ArrayView2<'a, T>> {
         match &self.data.storage {
             Storage::Dense(grid) if self.data.picked.is_none() && self.columns.is_none() => {
@@ -167,18 +122,15 @@ impl<'a> Inputs<'a> {
     fn read(&self, index: usize, rows: Rows<'_>, out: &mut [f64]) {
         let feature = &self.schema.features[index];
         let column = self.data.column(self.column_of(index));
-        if matches!(feature.levels(), Some(Levels::Ids(_))) && column.has_wide_numbers() {
-            return column.read_with(rows, out, |id| rule::read_id(feature, id));
-        }
-        column.read_numbers(rows, out);
-        let Some(dictionary) = column.dictionary() else {
-            return rule::read_values(feature, out);
-        };
-        let codes = &self.recodes[index];
-        for slot in out {
-            *slot = dictionary
-                .index(*slot)
-                .map_or(f64::NAN, |index| codes[index]);
+        match self.reading(index) {
+            Some(reading) => reading.read(&column, rows, out),
+            None if feature.kind.levels().is_some() && !column.dtype().cell_is_value() => {
+                column.read_with(rows, out, |id| rule::read_id(feature, id));
+            }
+            None => {
+                column.read_numbers(rows, out);
+                rule::read_values(feature, out);
+            }
         }
     }
 }

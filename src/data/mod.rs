@@ -1,16 +1,24 @@
 //! The caller's data, borrowed in the layout it already has, and read as a model sees it.
 
+pub mod arrow;
 pub(crate) mod borrowed;
+mod chunks;
 mod column;
 mod element;
 mod fields;
 mod inputs;
 mod levels;
-mod names;
+mod matching;
+pub(crate) mod names;
+mod numeric_text;
+pub(crate) mod order;
+mod reading;
 mod regroup;
 mod rule;
 mod sparse;
 mod sparse_inputs;
+pub(crate) mod spelling;
+pub mod time;
 
 #[cfg(test)]
 mod sparse_tests;
@@ -19,10 +27,12 @@ pub use column::Column;
 pub use element::{Dtype, Element, id_text, parse_id};
 pub use fields::Field;
 pub use inputs::Inputs;
-pub use rule::{is_plain, level_number, read_element, read_value, read_values};
+pub use rule::{is_plain, level_number, number_of_code, read_element, read_value, read_values};
 pub use sparse::Layout;
 pub use sparse_inputs::{RowBuffer, SparseColumns, SparseRows};
 
+use crate::params::FeatureRef;
+use crate::threads::Team;
 use crate::{Error, Result, memory};
 use borrowed::{Grid, Rows, Strip};
 use names::NameList;
@@ -62,15 +72,16 @@ enum Storage<'a> {
     Sparse(Compressed<'a>),
 }
 
-/// Features, which it borrows, with the labels, weights and names that go with them.
+/// Features, which it borrows, with the labels, weights and names that go with them. A
+/// clone shares all of it.
 #[derive(Debug, Clone)]
 pub struct Dataset<'a> {
     storage: Storage<'a>,
     rows: usize,
     cols: usize,
     /// For a subset, the stored row behind each of its own.
-    picked: Option<Vec<u32>>,
-    fields: [Option<Vec<f64>>; 4],
+    picked: Option<Arc<Vec<u32>>>,
+    fields: [Option<Arc<Vec<f64>>>; 4],
     names: Option<Arc<NameList>>,
     class_names: Option<Arc<NameList>>,
 }
@@ -157,12 +168,22 @@ impl<'a> Dataset<'a> {
                 "only one of columns 0 and {index} has a name: name every column or none"
             )));
         }
+        // A subset may share the columns and their names.
+        if Arc::get_mut(columns).is_none() {
+            *columns = Arc::new(memory::collect(columns.iter().cloned())?);
+        }
         let columns = Arc::make_mut(columns);
         memory::reserve(columns, 1)?;
-        match (name, &mut self.names) {
-            (Some(name), Some(names)) => Arc::make_mut(names).push("column", name)?,
-            (Some(name), None) => self.names = Some(Arc::new(NameList::new("column", &[name])?)),
-            (None, _) => {}
+        if let Some(name) = name {
+            match self.names.as_mut().and_then(Arc::get_mut) {
+                Some(names) => names.push("column", name)?,
+                None => {
+                    let earlier = self.names.as_deref().map_or(&[][..], NameList::as_slice);
+                    let mut names = NameList::new("column", earlier)?;
+                    names.push("column", name)?;
+                    self.names = Some(Arc::new(names));
+                }
+            }
         }
         columns.push(column);
         self.cols += 1;
@@ -172,8 +193,22 @@ impl<'a> Dataset<'a> {
     /// Copies in the labels, weights, offsets or groups.
     pub fn set(&mut self, field: Field, values: &[f64]) -> Result<()> {
         field.check(values, self.rows)?;
-        self.fields[field as usize] = Some(memory::collect(values.iter().copied())?);
+        self.fields[field as usize] = Some(Arc::new(memory::to_vec(values)?));
         Ok(())
+    }
+
+    /// Copies in the groups. Ids that a double cannot hold are replaced by their ranks.
+    pub fn set_groups(&mut self, ids: &Column<'_>) -> Result<()> {
+        Field::Group.check_len(ids.rows(), self.rows)?;
+        let mut groups = memory::filled(self.rows, 0.0)?;
+        if ids.find(|id| id.rest != 0).is_none() {
+            ids.read_numbers(Rows::From(0), &mut groups);
+        } else {
+            let distinct = levels::distinct_values(ids, None, &Team::new(1, None))?;
+            let rank = |id| rule::find_id(&distinct, id).map_or(f64::NAN, |rank| rank as f64);
+            ids.read_with(Rows::From(0), &mut groups, rank);
+        }
+        self.set(Field::Group, &groups)
     }
 
     /// Removes the labels, weights, offsets or groups.
@@ -211,7 +246,9 @@ impl<'a> Dataset<'a> {
 
     /// The values of a field, if it is set.
     pub fn field(&self, field: Field) -> Option<&[f64]> {
-        self.fields[field as usize].as_deref()
+        self.fields[field as usize]
+            .as_ref()
+            .map(|values| &values[..])
     }
 
     /// The label of each row.
@@ -259,15 +296,15 @@ impl<'a> Dataset<'a> {
                 .map_or(row, |picked| picked[row as usize])
         };
         let mut subset = Dataset {
-            picked: Some(memory::collect(rows.iter().map(stored))?),
+            picked: Some(Arc::new(memory::collect(rows.iter().map(stored))?)),
             names: self.names.clone(),
             class_names: self.class_names.clone(),
             ..Dataset::new(self.storage.clone(), rows.len(), self.cols)
         };
-        for (values, kept) in self.fields.iter().zip(&mut subset.fields) {
+        for (values, field) in self.fields.iter().zip(&mut subset.fields) {
             let Some(values) = values else { continue };
             let width = values.len() / self.rows.max(1);
-            let kept = kept.insert(memory::with_capacity(rows.len().saturating_mul(width))?);
+            let mut kept = memory::with_capacity(rows.len().saturating_mul(width))?;
             if width == 1 {
                 kept.extend(rows.iter().map(|&row| values[row as usize]));
             } else {
@@ -276,6 +313,7 @@ impl<'a> Dataset<'a> {
                         .flat_map(|&row| &values[row as usize * width..][..width]),
                 );
             }
+            *field = Some(Arc::new(kept));
         }
         Ok(subset)
     }
@@ -287,6 +325,22 @@ impl<'a> Dataset<'a> {
             Storage::Table(columns) => Cow::Borrowed(&columns[col]),
             Storage::Sparse(_) => unreachable!("sparse data is not read column by column"),
         }
+    }
+
+    /// Puts a column's name, or else its position, before an error in its data.
+    fn blame(&self, col: usize, error: Error) -> Error {
+        match error {
+            Error::Data(cause) => {
+                let column = FeatureRef::at(col, self.feature_names());
+                Error::Data(format!("column {column}: {cause}"))
+            }
+            error => error,
+        }
+    }
+
+    /// For a subset, the stored row behind each of its own.
+    fn picked(&self) -> Option<&[u32]> {
+        self.picked.as_ref().map(|rows| &rows[..])
     }
 
     /// The stored rows behind `len` of ours, starting at `first`.

@@ -3,27 +3,23 @@
 use crate::params::brief;
 use crate::{Error, Result, memory};
 use foldhash::HashMap;
-use std::hash::Hash;
 
 /// A binary search costs about as much as hashing this many names.
 const SEARCH_COST: usize = 8;
 
-/// Text without the white space, or byte order mark, around it.
-pub fn trim(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+/// Whether a character is ignored around a name: white space, or the byte order mark.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
 }
 
-/// Makes room for `more` entries.
-pub fn reserve<K: Eq + Hash, V>(map: &mut HashMap<K, V>, more: usize) -> Result<()> {
-    let bytes = map
-        .len()
-        .saturating_add(more)
-        .saturating_mul(size_of::<(K, V)>());
-    map.try_reserve(more).map_err(|_| Error::Memory { bytes })
+/// Text without the blanks around it.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(is_blank)
 }
 
 /// A copy of the caller's text.
 pub fn copy(text: &str) -> Result<String> {
+    memory::expect_small_allocations()?;
     let mut copy = String::new();
     copy.try_reserve_exact(text.len())
         .map_err(|_| Error::Memory { bytes: text.len() })?;
@@ -31,8 +27,17 @@ pub fn copy(text: &str) -> Result<String> {
     Ok(copy)
 }
 
+/// A copy of each text.
+pub fn copy_all<'n>(texts: impl ExactSizeIterator<Item = &'n str>) -> Result<Vec<String>> {
+    let mut copies = memory::with_capacity(texts.len())?;
+    for text in texts {
+        copies.push(copy(text)?);
+    }
+    Ok(copies)
+}
+
 /// Distinct, trimmed names that are not blank, in the order given.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct NameList {
     names: Vec<String>,
     positions: HashMap<String, u32>,
@@ -61,7 +66,7 @@ impl NameList {
         }
         let (key, name) = (copy(name)?, copy(name)?);
         memory::reserve(&mut self.names, 1)?;
-        reserve(&mut self.positions, 1)?;
+        memory::reserve_entries(&mut self.positions, 1)?;
         self.positions.insert(key, index as u32);
         self.names.push(name);
         Ok(())
@@ -100,9 +105,9 @@ impl<'a> LevelFinder<'a> {
 
     fn index(&mut self) -> Result<()> {
         let mut codes = HashMap::default();
-        reserve(&mut codes, self.levels.len())?;
+        memory::reserve_entries(&mut codes, self.levels.len())?;
         for (level, code) in self.levels.iter().zip(0..) {
-            reserve(&mut codes, 2)?;
+            memory::reserve_entries(&mut codes, 2)?;
             codes.insert(level.as_str(), code);
             if trim(level).len() < level.len() {
                 codes.entry(trim(level)).or_insert(code);

@@ -1,7 +1,8 @@
 //! The input rule: what a model makes of one number or one name.
 
 use super::names::{self, LevelFinder};
-use super::{Element, parse_id};
+use super::spelling::{SpelledLevels, Spelling};
+use super::{Element, id_text};
 use crate::model::{Feature, LevelId, Levels};
 use crate::params::brief;
 use crate::{Error, Result, memory};
@@ -12,7 +13,7 @@ const ZERO_THRESHOLD: f64 = 1e-35_f32 as f64;
 /// Whether a feature reads every number as itself.
 #[inline]
 pub fn is_plain(feature: &Feature) -> bool {
-    feature.levels().is_none() && !feature.zero_is_missing
+    feature.kind.levels().is_none() && !feature.zero_is_missing
 }
 
 /// A caller's number as the model sees it: itself, a level's code, or NaN for missing.
@@ -40,7 +41,7 @@ pub fn read_values(feature: &Feature, values: &mut [f64]) {
     if feature.zero_is_missing {
         apply(values, zero_as_missing);
     }
-    match feature.levels() {
+    match feature.kind.levels() {
         None => {}
         Some(Levels::Names(names)) => apply(values, |value| code(index_below(value, names.len()))),
         Some(Levels::Ids(ids)) => apply(values, |value| code(find_id(ids, value.to_id()))),
@@ -53,7 +54,7 @@ pub(super) fn read_id(feature: &Feature, mut id: LevelId) -> f64 {
     if feature.zero_is_missing {
         id.nearest = zero_as_missing(id.nearest);
     }
-    match feature.levels() {
+    match feature.kind.levels() {
         None => id.nearest,
         Some(Levels::Names(names)) => code(index_below(id.nearest, names.len())),
         Some(Levels::Ids(ids)) => code(find_id(ids, id)),
@@ -98,7 +99,7 @@ pub(super) fn index_below(value: f64, len: usize) -> Option<usize> {
 }
 
 #[inline]
-fn find_id(ids: &[LevelId], id: LevelId) -> Option<usize> {
+pub(super) fn find_id(ids: &[LevelId], id: LevelId) -> Option<usize> {
     // Ids are often consecutive, and then need no search.
     let guess = (id.nearest - ids.first()?.nearest) as u32 as usize;
     if ids.get(guess) == Some(&id) {
@@ -114,40 +115,50 @@ fn find_id(ids: &[LevelId], id: LevelId) -> Option<usize> {
 /// Each name as the model sees it: a level's code, or NaN.
 pub(super) fn read_names(feature: &Feature, names: &[String]) -> Result<Vec<f64>> {
     let mut codes = memory::with_capacity(names.len())?;
-    let Some(levels) = feature.levels() else {
-        return Err(Error::Data(
-            "the data has text or levels, but the model was fitted on numbers".into(),
-        ));
-    };
-    if let Levels::Names(known) = levels {
-        let mut finder = LevelFinder::new(known, names.len())?;
-        for name in names {
-            codes.push(finder.code(name)?.map_or(f64::NAN, f64::from));
-        }
+    let Some(Levels::Names(known)) = feature.kind.levels() else {
+        let ids = names.iter().map(|name| Spelling::Number.read(name));
+        codes.extend(ids.map(|id| id.map_or(f64::NAN, |id| read_id(feature, id))));
         return Ok(codes);
-    }
-    for name in names.iter().map(|name| names::trim(name)) {
-        let id = parse_id(name);
-        if id.is_none() && !name.is_empty() && matches!(levels, Levels::Codes(_)) {
-            let name = brief(name);
-            return Err(Error::Data(format!(
-                "the data has the level '{name}', but the imported model knows its levels only by code: pass numbers"
-            )));
+    };
+    let mut finder = LevelFinder::new(known, names.len())?;
+    let mut spelled = Spelling::ALL.map(|_| None);
+    for name in names {
+        let mut found = finder.code(name)?;
+        if found.is_none()
+            && let Some((spelling, value)) = Spelling::of(name)
+        {
+            let levels = match &mut spelled[spelling as usize] {
+                Some(levels) => levels,
+                none => none.insert(SpelledLevels::new(known, spelling)?),
+            };
+            found = levels.respelled(value);
         }
-        codes.push(id.map_or(f64::NAN, |id| read_id(feature, id)));
+        codes.push(found.map_or(f64::NAN, f64::from));
     }
     Ok(codes)
 }
 
 /// The number that stands for a level in a plain array, or NaN if the model has not seen it.
 pub fn level_number(feature: &Feature, name: &str) -> Result<f64> {
-    let code = read_names(feature, &[names::copy(name)?])?[0];
-    match feature.levels() {
+    let is_word = !names::trim(name).is_empty() && Spelling::Number.read(name).is_none();
+    match feature.kind.levels() {
+        None => Err(Error::Data("the feature has no levels".into())),
+        Some(Levels::Codes(_)) if is_word => Err(Error::Data(format!(
+            "the imported model knows its levels only by code, so it has none named '{}'",
+            brief(name)
+        ))),
+        _ => number_of_code(feature, read_names(feature, &[names::copy(name)?])?[0]),
+    }
+}
+
+/// The number in a plain array that a model sees as `code`.
+pub fn number_of_code(feature: &Feature, code: f64) -> Result<f64> {
+    match feature.kind.levels() {
         Some(Levels::Ids(ids)) if !code.is_nan() => match ids[code as usize] {
             LevelId { nearest, rest: 0 } => Ok(nearest),
-            _ => Err(Error::Data(format!(
+            id => Err(Error::Data(format!(
                 "no double equals the id {}: pass it as a 64-bit integer",
-                brief(name)
+                id_text(id)
             ))),
         },
         _ => Ok(code),

@@ -2,7 +2,8 @@
 
 use super::regroup::{Lanes, clean_lane, regroup};
 use super::sparse::{Layout, Selection};
-use super::{Dtype, Inputs, Storage, rule};
+use super::{Dtype, Element, Inputs, Storage, rule};
+use crate::model::LevelId;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 
@@ -52,10 +53,7 @@ impl EntryReader<'_> {
         if self.is_plain {
             return Some(self.dtype.cell_value(cell)).filter(|&value| value != 0.0);
         }
-        let value = rule::read_id(
-            &self.inputs.schema.features[feature],
-            self.dtype.cell_id(cell),
-        );
+        let value = self.inputs.read_entry(feature, self.dtype.cell_id(cell));
         let absent = self.inputs.absent_value(feature);
         (value != absent && !(value.is_nan() && absent.is_nan())).then_some(value)
     }
@@ -68,7 +66,15 @@ impl Inputs<'_> {
         if self.schema.absent_is_missing {
             f64::NAN
         } else {
-            rule::read_value(&self.schema.features[feature], 0.0)
+            self.read_entry(feature, 0.to_id())
+        }
+    }
+
+    #[inline]
+    fn read_entry(&self, feature: usize, value: LevelId) -> f64 {
+        match self.reading(feature) {
+            Some(reading) => reading.value(value),
+            None => rule::read_id(&self.schema.features[feature], value),
         }
     }
 
@@ -76,8 +82,7 @@ impl Inputs<'_> {
         let Storage::Sparse(matrix) = &self.data.storage else {
             return Err(Error::Internal("dense data was read as sparse".into()));
         };
-        let selection =
-            Selection::new(matrix, self.data.picked.as_deref(), self.columns.as_deref())?;
+        let selection = Selection::new(matrix, self.data.picked(), self.columns.as_deref())?;
         let is_plain =
             !self.schema.absent_is_missing && self.schema.features.iter().all(rule::is_plain);
         Ok((

@@ -14,8 +14,9 @@ impl Estimator {
         data: &Dataset<'_>,
         features: &[usize],
         resolution: usize,
+        cancel: Cancel<'_>,
     ) -> Result<Vec<f64>> {
-        explain::dependence_grid(self.model()?, data, features, resolution)
+        explain::dependence_grid(self.model()?, data, features, resolution, cancel)
     }
 
     /// Partial dependence, as [`Dependence::run`] describes it.

@@ -1,9 +1,9 @@
 //! Partial dependence: the mean prediction when some features are held at given values.
 
-use super::{read_feature, shares, team_for};
+use super::{shares, team_for};
 use crate::data::{Dataset, read_value};
 use crate::hooks::Cancel;
-use crate::model::{Levels, Link, Model, Tree};
+use crate::model::{Link, Model, Tree};
 use crate::predict::{Output, Predictor, Replacement, Source, room};
 use crate::threads::{self, Team};
 use crate::{Error, Result, memory};
@@ -24,7 +24,7 @@ pub struct Dependence<'a> {
     pub kind: Output,
 }
 
-fn check_features(model: &Model, features: &[usize]) -> Result<()> {
+pub(super) fn check_features(model: &Model, features: &[usize]) -> Result<()> {
     let (held, count) = (features.len(), model.schema.features.len());
     let fault = |(at, feature): (usize, &usize)| match feature {
         _ if *feature >= count => {
@@ -156,76 +156,4 @@ impl Dependence<'_> {
         }
         mean
     }
-}
-
-/// Points at which to hold some features: every combination of their axes, the last varying
-/// fastest. An axis is the feature's distinct values in the data if it is categorical or has fewer
-/// than `resolution`, and otherwise that many even steps from its 5th to its 95th percentile.
-pub fn dependence_grid(
-    model: &Model,
-    data: &Dataset<'_>,
-    features: &[usize],
-    resolution: usize,
-) -> Result<Vec<f64>> {
-    check_features(model, features)?;
-    if resolution < 2 {
-        return Err(Error::Argument(format!(
-            "resolution is {resolution}: expected 2 or more"
-        )));
-    }
-    let mut axes = Vec::new();
-    for &feature in features {
-        let values = Source::open(data, &model.schema, None, |source| {
-            read_feature(source, feature)
-        })?;
-        let axis = axis(values, model.schema.features[feature].levels(), resolution)?;
-        if axis.is_empty() {
-            return Err(Error::Data(format!(
-                "feature {feature} has no finite value in the data"
-            )));
-        }
-        axes.push(axis);
-    }
-    let points = axes.iter().map(Vec::len).fold(1, usize::saturating_mul);
-    let mut grid = memory::table(points, axes.len(), 0.0)?;
-    for (mut index, point) in grid.chunks_mut(axes.len()).enumerate() {
-        for (value, axis) in point.iter_mut().zip(&axes).rev() {
-            (*value, index) = (axis[index % axis.len()], index / axis.len());
-        }
-    }
-    Ok(grid)
-}
-
-fn axis(mut values: Vec<f64>, levels: Option<&Levels>, resolution: usize) -> Result<Vec<f64>> {
-    values.retain(|value| value.is_finite());
-    values.sort_unstable_by(f64::total_cmp);
-    if levels.is_some() || values.chunk_by(f64::eq).count() < resolution {
-        values.dedup();
-        if let Some(Levels::Ids(ids)) = levels {
-            values
-                .iter_mut()
-                .for_each(|code| *code = ids[*code as usize].nearest);
-        }
-        return Ok(values);
-    }
-    let between = |low: f64, high: f64, part: f64| match low == high {
-        true => low,
-        false => (1.0 - part) * low + part * high,
-    };
-    let last = values.len() - 1;
-    let percentile = |part: f64| {
-        let place = part * last as f64;
-        between(
-            values[place as usize],
-            values[place as usize + 1],
-            place.fract(),
-        )
-    };
-    let (mut low, mut high) = (percentile(0.05), percentile(0.95));
-    if low == high {
-        (low, high) = (values[0], values[last]);
-    }
-    memory::collect(
-        (0..resolution).map(|step| between(low, high, step as f64 / (resolution - 1) as f64)),
-    )
 }

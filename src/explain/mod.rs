@@ -1,12 +1,14 @@
 //! What a model has learned: importances, SHAP values and partial dependence.
 
 mod dependence;
+mod grid;
 mod permutation;
 mod shap;
 #[cfg(test)]
 mod tests;
 
-pub use dependence::{Dependence, dependence_grid};
+pub use dependence::Dependence;
+pub use grid::dependence_grid;
 pub use permutation::Permutation;
 pub use shap::shap;
 

@@ -156,7 +156,7 @@ fn partial_dependence_is_the_mean_with_features_held() {
     let mut data = Dataset::from_view(x.view()).unwrap();
     let weights: Vec<_> = (0..700).map(|_| draws.below(3) as f64).collect();
     data.set(Field::Weight, &weights).unwrap();
-    let mut points = dependence_grid(model, &data, &features, 4).unwrap();
+    let mut points = dependence_grid(model, &data, &features, 4, None).unwrap();
     points.extend([f64::NAN, f64::NAN]);
 
     let (mut over_rows, mut over_trees) = (Vec::new(), Vec::new());
@@ -204,7 +204,7 @@ fn grids_have_distinct_values_or_span_percentiles() {
         _ => row.saturating_sub(96) as f64,
     });
     let data = Dataset::from_view(x.view()).unwrap();
-    let grid = |features: &[usize]| dependence_grid(&model, &data, features, 3).unwrap();
+    let grid = |features: &[usize]| dependence_grid(&model, &data, features, 3, None).unwrap();
     assert_close(
         &grid(&[1, 0]),
         &[

@@ -4,7 +4,7 @@ use super::args;
 use super::data_types::{element_type, gb_dtype, gb_layout, sparse_layout};
 use super::guard::{construct, destroy, gb_error, gb_status, guard};
 use crate::data::borrowed::{Axis, Grid, Strip};
-use crate::data::{Dataset, Dtype, Field, check_shape};
+use crate::data::{Column, Dataset, Dtype, Field, check_shape};
 use crate::params::brief;
 use crate::{Error, Result, memory};
 use libc::{c_char, c_void};
@@ -118,6 +118,27 @@ pub unsafe extern "C" fn gb_data_set(
     }
 }
 
+/// Copies in the field "group" from `len` consecutive ids of any type. Unlike doubles, 64-bit
+/// integers stay distinct beyond 2^53.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_set_groups(
+    d: *mut gb_data,
+    ids: *const c_void,
+    dtype: gb_dtype,
+    len: usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let dataset = &mut args::mutable(d, "d")?.dataset;
+            let dtype = element_type(dtype, "dtype")?;
+            let ids = Strip::from_raw("ids", ids.cast(), dtype, len, dtype.size() as isize)?;
+            dataset.set_groups(&Column::from_strip(ids, None))
+        })
+    }
+}
+
 /// Copies in `len` distinct names, which a model fitted to this data keeps. White space around a
 /// name is ignored.
 ///
@@ -145,6 +166,31 @@ pub unsafe extern "C" fn gb_data_set_names(
                     brief(field)
                 ))),
             }
+        })
+    }
+}
+
+/// Reads the numbers of rows and columns. Either pointer may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_data_shape(
+    d: *const gb_data,
+    rows: *mut usize,
+    cols: *mut usize,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            let dataset = &args::reference(d, "d")?.dataset;
+            for (out, count, name) in [
+                (rows, dataset.rows(), "rows"),
+                (cols, dataset.cols(), "cols"),
+            ] {
+                if !out.is_null() {
+                    *args::mutable(out, name)? = count;
+                }
+            }
+            Ok(())
         })
     }
 }

@@ -2,10 +2,10 @@
 
 use super::args;
 use super::data::{gb_data, texts};
-use super::data_types::{element_type, gb_dtype};
+use super::data_types::{GB_ORDERED, column_type, gb_dtype, with_meaning};
 use super::guard::{construct, gb_error, gb_status, guard};
 use crate::data::borrowed::{Axis, Strip, check_extent};
-use crate::data::{Column, Dataset};
+use crate::data::{Column, Dataset, Dtype};
 use crate::params::brief;
 use crate::{Error, Result};
 use libc::{c_char, c_void};
@@ -29,7 +29,9 @@ pub unsafe extern "C" fn gb_data_table(
 }
 
 /// Borrows a column of numbers. NaN is missing. `missing` is NULL, or points to one value of type
-/// `dtype` that also means missing; it is copied, and compared exactly.
+/// `dtype` that also means missing; it is copied, and compared exactly. With GB_TIME or
+/// GB_DURATION in `dtype` the numbers are times. Where a model has named levels, a named column's
+/// numbers find the levels that spell them, and an unnamed one's are codes from gb_level_code.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_data_add_numbers(
     d: *mut gb_data,
@@ -43,15 +45,16 @@ pub unsafe extern "C" fn gb_data_add_numbers(
     // SAFETY: the contract of every export, and the array outlives the handle.
     unsafe {
         add(d, name, err, &|rows| {
-            numbers(values, dtype, rows, stride, missing)
+            let (dtype, meaning) = column_type(dtype)?;
+            with_meaning(numbers(values, dtype, rows, stride, missing)?, meaning)
         })
     }
 }
 
 /// Borrows a categorical column of codes, in which first_code + i stands for levels[i]. Any other
 /// code must be NaN or `missing`, which is as for gb_data_add_numbers. The levels are copied, and
-/// their order does not affect a model. An R factor has first_code 1 and NA_INTEGER missing; a
-/// pandas category has 0 and -1.
+/// their order affects a fit only with GB_ORDERED in `dtype`. An R factor has first_code 1 and
+/// NA_INTEGER missing; a pandas category has 0 and -1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_data_add_coded(
     d: *mut gb_data,
@@ -68,8 +71,16 @@ pub unsafe extern "C" fn gb_data_add_coded(
     // SAFETY: the contract of every export, and the codes outlive the handle.
     unsafe {
         add(d, name, err, &|rows| {
+            let (dtype, meaning) = column_type(dtype)?;
             let codes = numbers(values, dtype, rows, stride, missing)?;
-            codes.with_levels(&texts(levels, levels_len, "levels")?, first_code)
+            let levels = texts(levels, levels_len, "levels")?;
+            match meaning {
+                0 => codes.with_levels(&levels, first_code),
+                GB_ORDERED => codes.with_ordered_levels(&levels, first_code),
+                _ => Err(Error::Argument(format!(
+                    "dtype has the flags {meaning:#x}: codes take only GB_ORDERED"
+                ))),
+            }
         })
     }
 }
@@ -161,12 +172,11 @@ unsafe fn add(
 
 unsafe fn numbers(
     values: *const c_void,
-    dtype: gb_dtype,
+    dtype: Dtype,
     rows: usize,
     stride: isize,
     missing: *const c_void,
 ) -> Result<Column<'static>> {
-    let dtype = element_type(dtype, "dtype")?;
     // SAFETY: the caller's promise.
     unsafe {
         let values = Strip::from_raw("values", values.cast(), dtype, rows, stride)?;

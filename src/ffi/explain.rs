@@ -8,8 +8,9 @@ use libc::c_char;
 
 /// Points for gb_partial_dependence: every combination of the features' axes, as rows of
 /// `n_features`, the last feature varying fastest. An axis is the feature's distinct values in `d`
-/// if it is categorical or has fewer than `resolution`, and otherwise `resolution` even steps from
-/// its 5th to its 95th percentile. `*len` gets points x n_features; with `out` NULL only it is set.
+/// if it has levels or fewer values than `resolution`, and otherwise `resolution` even steps from
+/// its 5th to its 95th percentile, in the numbers that gb_predict takes. `*len` gets points x
+/// n_features; with `out` NULL only it is set.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_dependence_grid(
     m: *const gb_model,
@@ -27,7 +28,8 @@ pub unsafe extern "C" fn gb_dependence_grid(
         guard(err, || {
             let (model, data) = (args::reference(m, "m")?, &args::reference(d, "d")?.dataset);
             let features = args::slice(features, n_features, "features")?;
-            let grid = (model.estimator).dependence_grid(data, &features, resolution)?;
+            let grid =
+                (model.estimator).dependence_grid(data, &features, resolution, model.cancel())?;
             args::report(&grid, out, out_len, len)
         })
     }

@@ -23,6 +23,8 @@ mod data;
 
 mod data_table;
 
+mod data_arrow;
+
 mod facts;
 
 mod callbacks;
@@ -41,6 +43,7 @@ pub use buffer::*;
 pub use callbacks::*;
 pub use collective::*;
 pub use data::*;
+pub use data_arrow::*;
 pub use data_table::*;
 pub use data_types::*;
 pub use explain::*;

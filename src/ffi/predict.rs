@@ -102,7 +102,8 @@ unsafe fn batch(
 }
 
 /// Writes a value, or a class label, for each row of `x`, which is rows x cols and row-major. One
-/// row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed.
+/// row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed. A named
+/// level is given as its gb_level_code, a date as seconds since 1970 UTC, and a duration in seconds.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_predict(
     m: *const gb_model,

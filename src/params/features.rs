@@ -1,11 +1,14 @@
 //! Parameters that speak of particular features, and their meaning for a given table.
 
 use super::domain::Special;
-use super::{Params, Value, brief, did_you_mean};
+use super::{Params, Value, brief, did_you_mean, parse_value};
+use crate::data::names;
 use crate::model::Schema;
 use crate::{Error, Result, memory};
-use std::collections::{HashMap, HashSet};
+use foldhash::HashMap;
+use std::collections::HashSet;
 use std::fmt;
+use std::sync::OnceLock;
 
 /// A feature, as a parameter names it.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -59,6 +62,12 @@ pub enum Interactions {
 }
 
 impl FeatureRef {
+    /// The feature at this position, by name if it has one.
+    pub fn at(index: usize, names: &[String]) -> Self {
+        let name = names.get(index).cloned();
+        name.map_or(FeatureRef::Index(index), FeatureRef::Name)
+    }
+
     /// Reads a position or a name.
     pub fn from_value(value: &Value) -> Option<Self> {
         match value {
@@ -89,19 +98,30 @@ pub struct FeatureFinder<'a> {
     parameter: &'a str,
     features: usize,
     names: &'a [String],
-    positions: HashMap<&'a str, usize>,
+    /// Made when a name is first looked up.
+    positions: OnceLock<HashMap<&'a str, usize>>,
 }
 
 impl<'a> FeatureFinder<'a> {
     /// For `features` features with these names, or with none. Errors name `parameter`.
     pub fn new(parameter: &'a str, features: usize, names: &'a [String]) -> Self {
-        let positions = names.iter().map(String::as_str).zip(0..).collect();
         FeatureFinder {
             parameter,
             features,
             names,
-            positions,
+            positions: OnceLock::new(),
         }
+    }
+
+    fn position(&self, name: &str) -> Result<Option<usize>> {
+        let mut fresh = HashMap::default();
+        if self.positions.get().is_none() {
+            memory::reserve_entries(&mut fresh, self.names.len())?;
+            fresh.extend(self.names.iter().map(String::as_str).zip(0..));
+        }
+        let positions = self.positions.get_or_init(|| fresh);
+        let found = positions.get(name).or(positions.get(names::trim(name)));
+        Ok(found.copied())
     }
 
     /// The feature's position.
@@ -110,8 +130,8 @@ impl<'a> FeatureFinder<'a> {
             FeatureRef::Index(index) if *index < self.features => return Ok(*index),
             FeatureRef::Index(_) => format!("there are {}, numbered from 0", self.features),
             FeatureRef::Name(_) if self.names.is_empty() => "the columns have no names".into(),
-            FeatureRef::Name(name) => match self.positions.get(name.as_str()) {
-                Some(&index) => return Ok(index),
+            FeatureRef::Name(name) => match self.position(name)? {
+                Some(index) => return Ok(index),
                 None => {
                     let advice = did_you_mean(name, self.names.iter().map(String::as_str));
                     format!("no column has that name{advice}")
@@ -134,7 +154,10 @@ fn write_features(features: &[FeatureRef]) -> Value {
 }
 
 fn read_sign(value: &Value) -> Option<i8> {
-    value.as_whole().filter(|sign| (-1..=1).contains(sign))
+    // A language whose lists have one type may quote its numbers.
+    let quoted = value.as_text().and_then(|text| parse_value(text).ok());
+    let sign = quoted.as_ref().unwrap_or(value).as_whole();
+    sign.filter(|sign| (-1..=1).contains(sign))
 }
 
 impl Categorical {
@@ -266,13 +289,9 @@ impl Params {
         if let Some(index) =
             pairs.position(|(&sign, feature)| sign != 0 && feature.levels().is_some())
         {
-            let feature = schema
-                .names
-                .get(index)
-                .cloned()
-                .map_or(FeatureRef::Index(index), FeatureRef::Name);
+            let feature = FeatureRef::at(index, &schema.names);
             return fail(format!(
-                "constrains feature {feature}, which is categorical; its entry must be 0"
+                "constrains feature {feature}, which is categorical; its entry must be 0, unless its levels are made ordered"
             ));
         }
         Ok(if signs.iter().any(|&sign| sign != 0) {

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use super::Text;
 use crate::Result;
 use crate::data::id_text;
-use crate::model::{LevelId, Levels, Link, Model, Node, Rule, Tree};
+use crate::model::{Kind, LevelId, Levels, Link, Model, Node, Rule, Tree};
 use crate::params::Params;
 
 /// A list that is made while it is written.
@@ -44,8 +44,10 @@ impl Number {
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
-enum Kind<'a, Ids> {
+enum KindView<'a, Ids> {
     Numeric,
+    Time,
+    Duration,
     Names { levels: &'a [String] },
     Ids { levels: Ids },
     Codes,
@@ -55,7 +57,9 @@ enum Kind<'a, Ids> {
 struct FeatureView<'a, Ids> {
     name: Option<&'a String>,
     #[serde(flatten)]
-    kind: Kind<'a, Ids>,
+    kind: KindView<'a, Ids>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    ordered: bool,
     zero_is_missing: bool,
 }
 
@@ -138,14 +142,17 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
         .enumerate()
         .map(|(index, feature)| FeatureView {
             name: schema.names.get(index),
-            kind: match feature.levels() {
-                None => Kind::Numeric,
-                Some(Levels::Names(levels)) => Kind::Names { levels },
-                Some(Levels::Ids(ids)) => Kind::Ids {
+            kind: match feature.kind.levels() {
+                None if feature.kind == Kind::Time => KindView::Time,
+                None if feature.kind == Kind::Duration => KindView::Duration,
+                None => KindView::Numeric,
+                Some(Levels::Names(levels)) => KindView::Names { levels },
+                Some(Levels::Ids(ids)) => KindView::Ids {
                     levels: Each(ids.iter().map(Number::of_id)),
                 },
-                Some(Levels::Codes(_)) => Kind::Codes,
+                Some(Levels::Codes(_)) => KindView::Codes,
             },
+            ordered: matches!(feature.kind, Kind::Ordered(_)),
             zero_is_missing: feature.zero_is_missing,
         });
     let (link, slope) = match model.link {

@@ -1,8 +1,9 @@
 //! What a drawing of a tree shows, in plain words that DOT and HTML each escape their own way.
 
 use crate::data::id_text;
+use crate::data::time::{duration_text, time_text};
 use crate::format::list::List;
-use crate::model::{Levels, Model, Node, Rule, Schema, Split};
+use crate::model::{Kind, Levels, Model, Node, Rule, Schema, Split};
 use crate::{Error, Result};
 
 /// A split lists this many levels, and counts the rest.
@@ -85,11 +86,27 @@ fn level_name(levels: Option<&Levels>, code: usize) -> String {
     }
 }
 
+fn at_most(kind: &Kind, threshold: f64) -> String {
+    let limit = match kind {
+        Kind::Time if threshold.is_finite() => time_text(threshold),
+        Kind::Duration if threshold.is_finite() => duration_text(threshold),
+        Kind::Ordered(levels) if levels.count() > 0 => {
+            let last = level_name(Some(levels), (threshold as usize).min(levels.count() - 1));
+            if threshold < 0.0 {
+                return format!("< {last}");
+            }
+            last
+        }
+        _ => exact(threshold),
+    };
+    format!("<= {limit}")
+}
+
 /// The feature that a split asks about, and the condition for going left.
 pub fn question(schema: &Schema, split: &Split) -> [String; 2] {
     let feature = split.feature as usize;
     let condition = match &split.rule {
-        Rule::AtMost(threshold) => format!("<= {}", exact(*threshold)),
+        Rule::AtMost(threshold) => at_most(&schema.features[feature].kind, *threshold),
         Rule::Levels(codes) => {
             let levels = schema.features[feature].levels();
             let shown = codes.iter().take(LEVELS_SHOWN);

@@ -3,9 +3,11 @@
 use std::fmt::Display;
 
 use super::literal::{Double, Name};
+use crate::data::names::{is_blank, trim};
+use crate::data::spelling::{SpelledLevels, Spelling};
 use crate::format::export::Text;
 use crate::format::list::List;
-use crate::model::{LevelId, Levels, Model, Rule, Schema};
+use crate::model::{Kind, LevelId, Levels, Model, Rule, Schema};
 use crate::{Result, memory};
 
 struct Tables<'a> {
@@ -27,7 +29,7 @@ fn spellings(names: &[String]) -> Result<Vec<(&str, bool, usize)>> {
     let both = names
         .iter()
         .enumerate()
-        .flat_map(|(code, name)| [(&**name, false, code), (name.trim_ascii(), true, code)]);
+        .flat_map(|(code, name)| [(&**name, false, code), (trim(name), true, code)]);
     let mut spellings = memory::collect(both)?;
     spellings.sort_unstable();
     spellings.dedup_by_key(|spelling| spelling.0);
@@ -63,42 +65,65 @@ impl<'a> Tables<'a> {
     fn features(&mut self, schema: &'a Schema) -> Result<()> {
         let (mut levels, mut ids, mut runs) = (List::default(), List::default(), List::default());
         for feature in &schema.features {
-            let (kind, first, count, names) = match feature.levels() {
-                None => ("NUMERIC", 0, 0, 0),
-                Some(Levels::Codes(_)) => ("CODES", 0, 0, 0),
+            let (first_name, first_number) = (levels.len(), ids.len());
+            let (kind, count, numbers) = match feature.kind.levels() {
+                None => ("NUMERIC", 0, 0),
+                Some(Levels::Codes(_)) => ("CODES", 0, 0),
                 Some(Levels::Ids(own)) => {
-                    let first = ids.len();
                     searchable(own).try_for_each(|(_, id)| ids.push(Double(id)))?;
-                    ("IDS", first, ids.len() - first, 0)
+                    ("IDS", ids.len() - first_number, ids.len() - first_number)
                 }
                 Some(Levels::Names(own)) => {
-                    let first = levels.len();
                     for (name, _, code) in spellings(own)? {
                         levels.push((Name::new(self.out, self.prefix, name)?, code))?;
                     }
-                    ("NAMES", first, own.len(), levels.len() - first)
+                    let spelled = SpelledLevels::new(own, Spelling::Number)?;
+                    let numbers = (spelled.respellable().iter()).filter(|level| level.0.rest == 0);
+                    (numbers.clone()).try_for_each(|level| ids.push(Double(level.0.nearest)))?;
+                    (numbers.clone()).try_for_each(|level| ids.push(Double(level.1.into())))?;
+                    ("NAMES", own.len(), numbers.count())
                 }
             };
-            runs.push((kind, u8::from(feature.zero_is_missing), first, count, names))?;
+            let flags = [
+                matches!(feature.kind, Kind::Ordered(_)),
+                feature.zero_is_missing,
+            ];
+            let places = [
+                count,
+                first_name,
+                levels.len() - first_name,
+                first_number,
+                numbers,
+            ];
+            runs.push((kind, flags.map(u8::from), places))?;
         }
         let names = self.names(&schema.names)?;
 
         self.open("struct $_feature $_features")?;
-        for (index, (kind, zero, first, count, spellings)) in runs.iter().enumerate() {
+        for (index, (kind, [ordered, zero], places)) in runs.iter().enumerate() {
             let name = names.get(index).map_or(&0 as &dyn Display, |name| name);
+            let (prefix, places) = (
+                self.prefix,
+                places.map(|place| place.to_string()).join(", "),
+            );
             writeln!(
                 self.out,
-                "{{{name}, {}_{kind}, {zero}, {first}, {count}, {spellings}}},",
-                self.prefix
+                "{{{name}, {prefix}_{kind}, {ordered}, {zero}, {places}}},"
             )?;
         }
-        writeln!(self.out, "{{0, 0, 0, 0, 0, 0}}}};")?;
+        writeln!(self.out, "{{0, 0, 0, 0, 0, 0, 0, 0, 0}}}};")?;
         self.open("struct $_level $_levels")?;
         for (name, code) in levels.iter() {
             writeln!(self.out, "{{{name}, {code}}},")?;
         }
         writeln!(self.out, "{{0, 0}}}};")?;
-        self.list("double $_ids", ids.iter())
+        let blanks = ('\0'..='\u{ffff}').filter(|&c| is_blank(c));
+        let blanks: Vec<_> = blanks.map(String::from).collect();
+        self.list(
+            "char *const $_blanks",
+            blanks.iter().map(|blank| Name::Literal(blank)),
+        )?;
+        self.list("double $_numbers", ids.iter())
     }
 
     fn trees(&mut self, model: &Model) -> Result<()> {
@@ -120,11 +145,12 @@ impl<'a> Tables<'a> {
             roots.push(places[0])?;
             for split in tree.nodes.iter().flat_map(|node| &node.split) {
                 let feature = split.feature;
+                let listed = id_codes[feature as usize].as_deref();
                 let threshold = Double(match &split.rule {
-                    Rule::AtMost(threshold) => *threshold,
-                    Rule::Levels(codes) => {
-                        add_set(&mut sets, codes, id_codes[feature as usize].as_deref())?
-                    }
+                    Rule::AtMost(threshold) => listed.map_or(*threshold, |listed| {
+                        listed.partition_point(|&code| f64::from(code) <= *threshold) as f64 - 0.5
+                    }),
+                    Rule::Levels(codes) => add_set(&mut sets, codes, listed)?,
                 });
                 let [left, right] = split.children.map(|child| places[child as usize]);
                 let missing_left = u8::from(split.missing_left);
@@ -145,7 +171,7 @@ impl<'a> Tables<'a> {
 fn id_codes(schema: &Schema) -> Result<Vec<Option<Vec<u32>>>> {
     let mut all = memory::filled(schema.features.len(), None)?;
     for (codes, feature) in all.iter_mut().zip(&schema.features) {
-        if let Some(Levels::Ids(ids)) = feature.levels() {
+        if let Some(Levels::Ids(ids)) = feature.kind.levels() {
             *codes = Some(memory::collect(searchable(ids).map(|(code, _)| code))?);
         }
     }
