@@ -709,7 +709,7 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
    "start"                   each raw score before the first stage
    "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit
    "needs_offset"            1 if the model was fitted with offsets, else 0
-   "is_categorical"          for each feature, 1 or 0
+   "is_categorical"          for each feature, 1 if trees split on sets of its levels, else 0
    "feature_importances"     for each feature, its share of the splits' gain
    "split_counts"            for each feature, the number of splits on it
    "train_score"             for each stage, the loss on the rows it was fitted to
@@ -738,6 +738,8 @@ gb_status gb_get_params(const struct gb_model *m,
  that the length counts, so an empty list has length 0.
 
    "feature_names"  one for each feature, if the data named them
+   "feature_kinds"  one for each feature: "number", "time", "duration", "ordered", "names",
+                    "ids", "codes" (an import with no levels) or "untyped" (not recorded)
    "class_names"    one for each of "classes", if the data named them
    "loss"           one string: the loss, or an imported model's objective
    "fitted_params"  one string: the parameters of the fit, whatever has been set since
@@ -760,8 +762,8 @@ gb_status gb_get_text(const struct gb_model *m,
 
 /*
  Reads a feature's levels, as a list like those of gb_get_text: names in the order of their
- codes, or ascending ids in decimal. It is empty for a numeric feature, and for an imported one
- whose file has only codes.
+ codes, which for ordered levels is their own, or ascending ids in decimal. It is empty for
+ numbers and times, and for an imported feature whose file has only codes.
  */
 gb_status gb_get_levels(const struct gb_model *m,
                         size_t feature,

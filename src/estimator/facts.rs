@@ -56,6 +56,13 @@ const TEXTS: &[(&str, Texts)] = &[
     ("feature_names", |fit| {
         Ok((&fit.model()?.schema.names).into())
     }),
+    ("feature_kinds", |fit| {
+        let features = fit.model()?.schema.features.iter();
+        let name = |feature: &Feature| {
+            memory::expect_small_allocations().map(|()| feature.kind.name().to_owned())
+        };
+        Ok(memory::try_collect(features.map(name))?.into())
+    }),
     ("class_names", |fit| {
         let classes = fit.model()?.classes.as_ref();
         Ok(classes.map_or(Cow::default(), |classes| (&classes.names).into()))
@@ -130,7 +137,7 @@ impl Estimator {
     /// A feature's levels, in the order of their codes: names, or numbers in decimal. It is empty
     /// for a numeric feature, and for an imported one whose file has only codes.
     pub fn level_names(&self, feature: usize) -> Result<Cow<'_, [String]>> {
-        Ok(match self.feature(feature)?.levels() {
+        Ok(match self.feature(feature)?.kind.levels() {
             Some(Levels::Names(names)) => names.into(),
             Some(Levels::Ids(ids)) => memory::collect(ids.iter().copied().map(id_text))?.into(),
             Some(Levels::Codes(_)) | None => Cow::default(),
@@ -140,7 +147,7 @@ impl Estimator {
     /// The number that stands for a named level in a plain array; NaN if the level is unknown.
     pub fn level_code(&self, feature: usize, level: &str) -> Result<f64> {
         let found = self.feature(feature)?;
-        if found.levels().is_none() {
+        if found.kind.levels().is_none() {
             return Err(Error::Argument(format!(
                 "feature {feature} is not categorical, so it has no levels"
             )));

@@ -67,11 +67,6 @@ unsafe impl Send for User {}
 unsafe impl Sync for User {}
 
 impl User {
-    /// Through a method, a closure captures the whole `User` and not the bare pointer.
-    pub(super) fn pointer(self) -> *mut c_void {
-        self.0
-    }
-
     /// Hands the pointer to a callback, through [`call_host`].
     pub(super) fn call<R>(self, callback: impl FnOnce(*mut c_void) -> R) -> R {
         call_host(|| callback(self.0))

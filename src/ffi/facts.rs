@@ -13,7 +13,7 @@ use libc::c_char;
 ///   "start"                   each raw score before the first stage
 ///   "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit
 ///   "needs_offset"            1 if the model was fitted with offsets, else 0
-///   "is_categorical"          for each feature, 1 or 0
+///   "is_categorical"          for each feature, 1 if trees split on sets of its levels, else 0
 ///   "feature_importances"     for each feature, its share of the splits' gain
 ///   "split_counts"            for each feature, the number of splits on it
 ///   "train_score"             for each stage, the loss on the rows it was fitted to
@@ -64,6 +64,8 @@ pub unsafe extern "C" fn gb_get_params(
 /// that the length counts, so an empty list has length 0.
 ///
 ///   "feature_names"  one for each feature, if the data named them
+///   "feature_kinds"  one for each feature: "number", "time", "duration", "ordered", "names",
+///                    "ids", "codes" (an import with no levels) or "untyped" (not recorded)
 ///   "class_names"    one for each of "classes", if the data named them
 ///   "loss"           one string: the loss, or an imported model's objective
 ///   "fitted_params"  one string: the parameters of the fit, whatever has been set since
@@ -95,8 +97,8 @@ pub unsafe extern "C" fn gb_get_text(
 }
 
 /// Reads a feature's levels, as a list like those of gb_get_text: names in the order of their
-/// codes, or ascending ids in decimal. It is empty for a numeric feature, and for an imported one
-/// whose file has only codes.
+/// codes, which for ordered levels is their own, or ascending ids in decimal. It is empty for
+/// numbers and times, and for an imported feature whose file has only codes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_get_levels(
     m: *const gb_model,

@@ -125,8 +125,8 @@ pub unsafe extern "C" fn gb_search(
 ) -> gb_status {
     let user = User(user);
     // SAFETY: the caller gave us the two together.
-    let progress =
-        progress.map(|tell| move |done, total| flow(unsafe { tell(done, total, user.pointer()) }));
+    let progress = progress
+        .map(|tell| move |done, total| flow(user.call(|user| unsafe { tell(done, total, user) })));
     // SAFETY: the contract of every export.
     unsafe {
         let best = (!best.is_null()).then(|| cleared(best, "best")).transpose();

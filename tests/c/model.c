@@ -189,6 +189,7 @@ static void names_and_levels_survive_a_save(void) {
     gb_buffer_free(b);
 
     CHECK(HOLDS(text(m, "feature_names"), "town\0id\0") && HOLDS(text(m, "class_names"), "no\0yes\0"));
+    CHECK(HOLDS(text(m, "feature_kinds"), "names\0ids\0"));
     OK(gb_get_levels(m, 0, &b, &err));
     CHECK(HOLDS(b, "Lima\0Oslo\0北京\0"));
     OK(gb_get_levels(m, 1, &b, &err));
