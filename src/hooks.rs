@@ -1,6 +1,8 @@
 //! What a caller can plug into a fit. Every hook runs on the caller's thread.
 
 use crate::Result;
+use send_wrapper::SendWrapper;
+use std::cell::RefCell;
 
 /// Polled during a long call; `true` cancels it.
 pub type Cancel<'a> = Option<&'a (dyn Fn() -> bool + Sync)>;
@@ -49,6 +51,24 @@ pub struct LossQuery<'a> {
 /// A caller's own loss, for `loss=custom`. It is asked about training and validation rows in turn.
 pub type CustomLoss<'a> = &'a mut dyn FnMut(LossQuery<'_>) -> Result<()>;
 
+/// A [`CustomLoss`] that a fit can carry anywhere, but must call on the caller's thread.
+pub(crate) type LossCallback<'a> = &'a (dyn Fn(LossQuery<'_>) -> Result<()> + Sync);
+
+/// Lends `work` a custom loss, if there is one. A call from any other thread panics.
+pub(crate) fn on_this_thread<R>(
+    loss: &mut Option<CustomLoss<'_>>,
+    work: impl FnOnce(Option<LossCallback<'_>>) -> R,
+) -> R {
+    let Some(loss) = loss else {
+        return work(None);
+    };
+    let loss = SendWrapper::new(RefCell::new(loss));
+    work(Some(&|query| loss.borrow_mut()(query)))
+}
+
+/// Told of each stage.
+pub type ProgressCallback<'a> = &'a mut dyn FnMut(&Progress) -> Flow;
+
 /// The caller's way to reach the other processes. All of them make the same calls in the same
 /// order, each on the thread that called the fit.
 pub trait Collective: Sync {
@@ -66,7 +86,7 @@ pub trait Collective: Sync {
 #[derive(Default)]
 pub struct Hooks<'a> {
     /// Called after every stage.
-    pub progress: Option<&'a mut dyn FnMut(&Progress) -> Flow>,
+    pub progress: Option<ProgressCallback<'a>>,
     /// Polled throughout.
     pub cancel: Cancel<'a>,
     /// Needed by `loss=custom`.

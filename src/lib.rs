@@ -22,8 +22,6 @@ pub mod hooks;
 
 mod host;
 
-mod loss;
-
 mod math;
 
 mod memory;
@@ -31,6 +29,8 @@ mod memory;
 pub mod metrics;
 
 pub mod model;
+
+mod objective;
 
 pub mod params;
 
@@ -45,6 +45,8 @@ pub mod select;
 mod simd;
 
 mod splits;
+
+mod suggest;
 
 mod threads;
 

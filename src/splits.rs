@@ -7,7 +7,7 @@ use crate::{Result, memory};
 
 /// A uniform number below 2^52, exact as a double.
 #[inline(always)]
-fn ticket(key: Key, unit: usize) -> u64 {
+fn draw(key: Key, unit: usize) -> u64 {
     key.draw(unit as u64) >> 12
 }
 
@@ -27,7 +27,7 @@ pub fn stratified(
     let mut piles = memory::collect((0..strata).map(pile))?;
     for &(unit, stratum) in units {
         memory::reserve(&mut piles[stratum].values, 1)?;
-        piles[stratum].values.push(ticket(key, unit) as f64);
+        piles[stratum].values.push(draw(key, unit) as f64);
     }
     let mut counts = memory::collect(piles.iter().map(|pile| pile.values.len() as i64))?;
     workers.cluster.sum(&mut counts)?;
@@ -36,7 +36,7 @@ pub fn stratified(
         .for_each(|count| *count = wanted(*count as usize) as i64);
     let last = select(workers, strata, piles, &|stratum, _| counts[stratum])?;
     let is_chosen = |&(unit, stratum): &(usize, usize)| {
-        counts[stratum] > 0 && ticket(key, unit) as f64 <= last[stratum]
+        counts[stratum] > 0 && draw(key, unit) as f64 <= last[stratum]
     };
     memory::collect(units.iter().map(is_chosen))
 }
@@ -49,8 +49,8 @@ pub fn subsample(
     wanted: usize,
     chosen: &mut [bool],
 ) -> Result<()> {
-    const TASK: usize = 1 << 14;
-    // The last ticket drawn lies within ten standard deviations of where it is expected, so only
+    const TASK: usize = 1 << 13;
+    // The last draw taken lies within ten standard deviations of where it is expected, so only
     // the few in that band need ranking.
     let (share, margin) = (wanted as f64 / total as f64, 5.0 / (total as f64).sqrt());
     let [low, high] =
@@ -59,19 +59,15 @@ pub fn subsample(
         let first = first_row + task * TASK;
         let mut near = [false; TASK];
         crate::simd::vectorized!(_ => for (row, (chosen, near)) in chosen.iter_mut().zip(&mut near).enumerate() {
-            let ticket = ticket(key, first + row);
-            (*chosen, *near) = (ticket < low, ticket.wrapping_sub(low) < high - low);
+            let draw = draw(key, first + row);
+            (*chosen, *near) = (draw < low, draw.wrapping_sub(low) < high - low);
         });
         let band: Vec<usize> = (0..chosen.len()).filter(|&row| near[row]).map(|row| first + row).collect();
         Ok((chosen.iter().filter(|&&chosen| chosen).count() as i64, band))
     })?;
     let mut certain = [bands.iter().map(|band| band.0).sum()];
     workers.cluster.sum(&mut certain)?;
-    let band: Vec<(usize, usize)> = bands
-        .iter()
-        .flat_map(|band| &band.1)
-        .map(|&row| (row, 0))
-        .collect();
+    let band = memory::collect(bands.iter().flat_map(|band| &band.1).map(|&row| (row, 0)))?;
     let drawn = stratified(workers, key, &band, 1, |_| {
         wanted.saturating_sub(certain[0] as usize)
     })?;
@@ -87,7 +83,7 @@ mod tests {
     use crate::threads::Team;
 
     #[test]
-    fn a_subsample_is_the_rows_with_the_lowest_tickets() {
+    fn a_subsample_is_the_rows_with_the_lowest_draws() {
         let team = Team::new(1, None);
         for (seed, (total, wanted)) in [(1, 1), (10, 3), (500, 499), (40_000, 1), (40_000, 17_000)]
             .into_iter()
@@ -97,7 +93,7 @@ mod tests {
             let mut chosen = vec![true; total];
             subsample(Workers::local(&team), key, (0, total), wanted, &mut chosen).unwrap();
             let mut rows: Vec<usize> = (0..total).collect();
-            rows.sort_by_key(|&row| ticket(key, row));
+            rows.sort_by_key(|&row| draw(key, row));
             assert!(
                 rows.iter()
                     .enumerate()

@@ -3,7 +3,7 @@
 //! That covers few-valued, mutually exclusive and strongly related features alike. It loses
 //! nothing, and one histogram update then serves them all.
 
-use super::{Column, Table};
+use super::column::{BinColumn, Columns};
 use crate::threads::Team;
 use crate::{Result, memory};
 use std::borrow::Cow;
@@ -57,12 +57,16 @@ impl Bundle<'_> {
 type Numbers = [Option<u8>; 1 << 16];
 
 /// Bundles features that are stored as bytes.
-pub fn bundle<'a>(team: &Team<'_>, table: Table<'a>, features: &[u32]) -> Result<Vec<Bundle<'a>>> {
+pub fn bundle<'a>(
+    team: &Team<'_>,
+    table: &'a Columns,
+    features: &[u32],
+) -> Result<Vec<Bundle<'a>>> {
     let runs = team.map(features.chunks(RUN), |run| {
         let (mut open, mut single): (Vec<Bundle<'a>>, _) = (Vec::new(), Vec::new());
         let mut numbers: Option<Box<Numbers>> = None;
         'features: for &feature in run {
-            let Column::Bytes(codes) = &table.columns[feature as usize] else {
+            let BinColumn::Bytes(codes) = table.column(feature) else {
                 continue;
             };
             let may_share = table.rows >= MIN_ROWS && table.codes(feature) <= 192;
@@ -72,7 +76,10 @@ pub fn bundle<'a>(team: &Team<'_>, table: Table<'a>, features: &[u32]) -> Result
                 .take(if may_share { TRIES } else { 0 })
             {
                 team.check()?;
-                let numbers = numbers.get_or_insert_with(|| Box::new([None; 1 << 16]));
+                let numbers = match &mut numbers {
+                    Some(numbers) => numbers,
+                    none => none.insert(memory::array(None)?),
+                };
                 if bundle.admit(feature, codes, numbers)? {
                     continue 'features;
                 }
@@ -86,5 +93,5 @@ pub fn bundle<'a>(team: &Team<'_>, table: Table<'a>, features: &[u32]) -> Result
         }
         Ok([single, open])
     })?;
-    Ok(runs.into_iter().flatten().flatten().collect())
+    memory::collect(runs.into_iter().flatten().flatten())
 }

@@ -1,12 +1,12 @@
 //! The codes of one feature, row by row.
 
-use super::Binner;
+use super::mapper::BinMapper;
 use super::source::{BlockRows, Source};
 use crate::threads::Team;
 use crate::{Result, memory};
 
 /// One feature's codes.
-pub enum Column {
+pub enum BinColumn {
     /// A code for each row, where there are at most 256.
     Bytes(Vec<u8>),
     /// A code for each row, where there are more.
@@ -22,13 +22,13 @@ pub enum Column {
     },
 }
 
-impl Column {
+impl BinColumn {
     /// The code of a row.
     pub fn code(&self, row: u32) -> u32 {
         match self {
-            Column::Bytes(codes) => codes[row as usize].into(),
-            Column::Words(codes) => codes[row as usize],
-            Column::Sparse { rows, codes, usual } => rows
+            BinColumn::Bytes(codes) => codes[row as usize].into(),
+            BinColumn::Words(codes) => codes[row as usize],
+            BinColumn::Sparse { rows, codes, usual } => rows
                 .binary_search(&row)
                 .map_or(*usual, |index| codes[index]),
         }
@@ -37,15 +37,15 @@ impl Column {
     /// The number of codes that it stores.
     pub fn stored(&self) -> usize {
         match self {
-            Column::Bytes(codes) => codes.len(),
-            Column::Words(codes) | Column::Sparse { codes, .. } => codes.len(),
+            BinColumn::Bytes(codes) => codes.len(),
+            BinColumn::Words(codes) | BinColumn::Sparse { codes, .. } => codes.len(),
         }
     }
 
     /// The code of the rows that it does not store.
     pub fn usual(&self) -> Option<u32> {
         match self {
-            Column::Sparse { usual, .. } => Some(*usual),
+            BinColumn::Sparse { usual, .. } => Some(*usual),
             _ => None,
         }
     }
@@ -54,23 +54,23 @@ impl Column {
     #[inline]
     pub fn for_each(&self, mut visit: impl FnMut(u32, u32)) {
         match self {
-            Column::Bytes(codes) => (0..).zip(codes).for_each(|(row, &c)| visit(row, c.into())),
-            Column::Words(codes) => (0..).zip(codes).for_each(|(row, &c)| visit(row, c)),
-            Column::Sparse { rows, codes, .. } => {
+            BinColumn::Bytes(codes) => (0..).zip(codes).for_each(|(row, &c)| visit(row, c.into())),
+            BinColumn::Words(codes) => (0..).zip(codes).for_each(|(row, &c)| visit(row, c)),
+            BinColumn::Sparse { rows, codes, .. } => {
                 rows.iter().zip(codes).for_each(|(&row, &c)| visit(row, c));
             }
         }
     }
 
-    fn filled(rows: usize, binner: &Binner, usual: u32, sparse: bool) -> Result<Self> {
-        Ok(match binner.codes() {
-            _ if sparse => Column::Sparse {
+    fn filled(rows: usize, mapper: &BinMapper, usual: u32, sparse: bool) -> Result<Self> {
+        Ok(match mapper.codes() {
+            _ if sparse => BinColumn::Sparse {
                 rows: Vec::new(),
                 codes: Vec::new(),
                 usual,
             },
-            ..=256 => Column::Bytes(memory::filled(rows, usual as u8)?),
-            _ => Column::Words(memory::filled(rows, usual)?),
+            ..=256 => BinColumn::Bytes(memory::filled(rows, usual as u8)?),
+            _ => BinColumn::Words(memory::filled(rows, usual)?),
         })
     }
 
@@ -88,9 +88,9 @@ impl Column {
             }
         }
         match self {
-            Column::Bytes(codes) => scatter(codes, at, block.iter().map(|&code| code as u8)),
-            Column::Words(codes) => scatter(codes, at, block.iter().copied()),
-            Column::Sparse { rows, codes, usual } => {
+            BinColumn::Bytes(codes) => scatter(codes, at, block.iter().map(|&code| code as u8)),
+            BinColumn::Words(codes) => scatter(codes, at, block.iter().copied()),
+            BinColumn::Sparse { rows, codes, usual } => {
                 let unusual = || {
                     block
                         .iter()
@@ -110,32 +110,70 @@ impl Column {
     }
 }
 
-/// Encodes every feature, those marked `sparse` as such.
-pub fn encode(
+/// Encodes a source's features, each with its mapper, and sparsely if that is asked for.
+pub fn encode<'m>(
     team: &Team<'_>,
     source: &Source<'_>,
-    binners: &[Binner],
-    sparse: &[bool],
-) -> Result<Vec<Column>> {
-    let groups = team.map(source.groups(team, 0..binners.len()), |group| {
-        let empty = |feature: usize| {
-            let usual = binners[feature].code(source.absent(feature));
-            Column::filled(source.rows(), &binners[feature], usual, sparse[feature])
+    plan: impl Fn(usize) -> (&'m BinMapper, bool) + Sync,
+) -> Result<Vec<BinColumn>> {
+    let groups = team.map(source.groups(team, 0..source.features.len()), |group| {
+        let empty = |index: usize| {
+            let (mapper, sparse) = plan(index);
+            BinColumn::filled(
+                source.rows(),
+                mapper,
+                mapper.code(source.absent(index)),
+                sparse,
+            )
         };
-        let mut columns = group.clone().map(empty).collect::<Result<Vec<_>>>()?;
+        let mut columns = memory::try_collect(group.clone().map(empty))?;
         let mut block = Vec::new();
         source.visit(team, group.clone(), &mut |index, at, values| {
             block.resize(values.len(), 0);
-            binners[group.start + index].encode(values, &mut block);
+            plan(group.start + index).0.encode(values, &mut block);
             columns[index].store(at, &block)
         })?;
         for column in &mut columns {
-            if let Column::Sparse { rows, codes, .. } = column {
+            if let BinColumn::Sparse { rows, codes, .. } = column {
                 rows.shrink_to_fit();
                 codes.shrink_to_fit();
             }
         }
         Ok(columns)
     })?;
-    Ok(groups.into_iter().flatten().collect())
+    memory::concat(groups)
+}
+
+/// The features that have any entries, each with its mapper and its codes.
+pub struct Columns {
+    pub rows: usize,
+    /// For each feature, its index in the lists below; beyond them if it has no entries.
+    pub places: Vec<u32>,
+    pub mappers: Vec<BinMapper>,
+    pub columns: Vec<BinColumn>,
+}
+
+impl Columns {
+    pub fn mapper(&self, feature: u32) -> &BinMapper {
+        &self.mappers[self.places[feature as usize] as usize]
+    }
+
+    pub fn codes(&self, feature: u32) -> usize {
+        self.mapper(feature).codes()
+    }
+
+    pub fn column(&self, feature: u32) -> &BinColumn {
+        &self.columns[self.places[feature as usize] as usize]
+    }
+}
+
+/// Cuts `items` into about `runs` consecutive runs of equal total size.
+pub fn even_runs<T>(items: &[T], runs: usize, size: impl Fn(&T) -> usize) -> Vec<&[T]> {
+    let share = items.iter().map(&size).sum::<usize>().div_ceil(runs.max(1));
+    let mut filled = 0;
+    let ends_run = |item: &T| {
+        filled += size(item);
+        filled >= share && (filled = 0, true).1
+    };
+    items.split_inclusive(ends_run).collect()
 }

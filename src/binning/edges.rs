@@ -1,6 +1,6 @@
 //! Where the edges of a numeric feature's bins go.
 
-use super::binner::{between, sorted};
+use super::mapper::{between, sorted};
 use crate::{Result, memory};
 use std::collections::BinaryHeap;
 

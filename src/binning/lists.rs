@@ -1,6 +1,6 @@
 //! Features whose rows are sorted by code once, an order that partitions then keep.
 
-use super::{Table, even_runs};
+use super::column::{Columns, even_runs};
 use crate::threads::Team;
 use crate::{Result, memory};
 
@@ -31,7 +31,7 @@ pub struct SortedLists {
 }
 
 impl SortedLists {
-    pub(super) fn pack(team: &Team<'_>, table: Table<'_>, features: &[u32]) -> Result<Vec<Self>> {
+    pub(super) fn pack(team: &Team<'_>, table: &Columns, features: &[u32]) -> Result<Vec<Self>> {
         let length = |&feature: &u32| table.column(feature).stored();
         let total: usize = features.iter().map(length).sum();
         let groups = (total / GROUP_ENTRIES).min(32 * team.size());
@@ -51,7 +51,7 @@ impl SortedLists {
                     next[code as usize] += 1;
                 });
             }
-            let features = group.iter().map(|f| (*f, length(f))).collect();
+            let features = memory::collect(group.iter().map(|f| (*f, length(f))))?;
             Ok(SortedLists { features, entries })
         })
     }

@@ -1,8 +1,9 @@
 //! Reads dense and sparse inputs alike, a block of one feature at a time.
 
-use crate::Result;
 use crate::data::{Inputs, SparseColumns};
+use crate::reduce::Workers;
 use crate::threads::Team;
+use crate::{Result, memory};
 use std::ops::Range;
 
 /// Rows read at once: few enough that a row-major block stays in cache for the next feature.
@@ -31,26 +32,54 @@ impl BlockRows<'_> {
 /// Takes a feature's index, and a block of its values.
 pub type Visitor<'a> = dyn FnMut(usize, BlockRows<'_>, &[f64]) -> Result<()> + 'a;
 
-/// Inputs, by column.
+/// Some features of some inputs, by column. They are known by their index in `features`.
 pub struct Source<'a> {
     inputs: &'a Inputs<'a>,
     sparse: Option<SparseColumns>,
+    pub features: Vec<u32>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(inputs: &'a Inputs<'a>, team: &Team<'_>) -> Result<Self> {
+    pub fn new(team: &Team<'_>, inputs: &'a Inputs<'a>, features: &[u32]) -> Result<Self> {
         let sparse = inputs.is_sparse().then(|| inputs.sparse_columns(team));
-        let sparse = sparse.transpose()?;
-        Ok(Source { inputs, sparse })
+        Ok(Source {
+            inputs,
+            sparse: sparse.transpose()?,
+            features: memory::to_vec(features)?,
+        })
+    }
+
+    /// The features that have entries on any process. Of hashed features, that may be very few.
+    pub fn of_entries(workers: Workers<'_>, inputs: &'a Inputs<'a>) -> Result<Self> {
+        let mut source = Source::new(workers.team, inputs, &[])?;
+        let offsets = source.sparse.as_ref().map(|sparse| &sparse.offsets);
+        let has_entries = |&feature: &u32| {
+            offsets.is_none_or(|offsets| offsets[feature as usize] < offsets[feature as usize + 1])
+        };
+        let own = memory::collect((0..inputs.features() as u32).filter(has_entries))?;
+        source.features = memory::concat(workers.cluster.gather(own)?)?;
+        source.features.sort_unstable();
+        source.features.dedup();
+        Ok(source)
+    }
+
+    pub fn into_features(self) -> Vec<u32> {
+        self.features
     }
 
     pub fn rows(&self) -> usize {
         self.inputs.rows()
     }
 
+    /// The number of levels of a categorical feature.
+    pub fn levels(&self, index: usize) -> Option<usize> {
+        let feature = &self.inputs.schema().features[self.features[index] as usize];
+        feature.levels().map(|levels| levels.count())
+    }
+
     /// What a zero, or an entry left out of a sparse matrix, reads as.
-    pub fn absent(&self, feature: usize) -> f64 {
-        self.inputs.absent_value(feature)
+    pub fn absent(&self, index: usize) -> f64 {
+        self.inputs.absent_value(self.features[index] as usize)
     }
 
     /// Cuts some features into groups to be read together, enough of them to share among threads.
@@ -86,10 +115,12 @@ impl<'a> Source<'a> {
         wanted: &dyn Fn(usize) -> bool,
         visit: &mut Visitor<'_>,
     ) -> Result<()> {
-        let features: Vec<_> = features
-            .enumerate()
-            .filter(|&(index, _)| wanted(index))
-            .collect();
+        let features: Vec<_> = (self.features[features]
+            .iter()
+            .map(|&feature| feature as usize))
+        .enumerate()
+        .filter(|&(index, _)| wanted(index))
+        .collect();
         if let Some(sparse) = &self.sparse {
             for (index, feature) in features {
                 let entries = sparse.offsets[feature]..sparse.offsets[feature + 1];

@@ -1,9 +1,8 @@
 //! Looks over each feature's values to choose its bins.
 
-use super::binner::{count_below, include};
+use super::edges;
+use super::mapper::{BinMapper, count_below, include};
 use super::source::{Source, is_stored};
-use super::{Binner, Plan, edges};
-use crate::model::Schema;
 use crate::random::Key;
 use crate::reduce::Workers;
 use crate::{Result, memory};
@@ -14,9 +13,19 @@ const SAMPLE: usize = 1 << 15;
 /// How many sampled values are held at once.
 const SAMPLE_BUDGET: usize = 1 << 23;
 
+/// How to bin.
+pub struct BinningParams<'a> {
+    /// The most bins of a numeric feature, or `None` for the exact method.
+    pub max_bins: Option<usize>,
+    /// The share of those bins that come from halving the widest.
+    pub tail_share: f64,
+    /// The rows' own weights, all positive.
+    pub weights: Option<&'a [f64]>,
+}
+
 /// What is known of one feature.
 pub struct Survey {
-    pub binner: Binner,
+    pub mapper: BinMapper,
     /// The training rows, of all processes, that differ from the absent value.
     pub stored: usize,
     /// Whether a split on it may be possible.
@@ -26,38 +35,40 @@ pub struct Survey {
 /// How many rows differ from the absent value, and how many of those are missing.
 type Counts = [i64; 2];
 
-/// Surveys every feature. The exact method also gives codes to the validation rows' values.
+/// Surveys every feature, and counts the rows of all processes. The exact method also gives codes to
+/// the values of `valid`.
 pub fn survey(
     workers: Workers<'_>,
-    plan: &Plan,
-    schema: &Schema,
+    plan: &BinningParams<'_>,
     train: &Source<'_>,
-    valid: Option<&Source<'_>>,
-) -> Result<Vec<Survey>> {
-    let features = schema.features.len();
+    valid: Option<Source<'_>>,
+) -> Result<(Vec<Survey>, usize)> {
+    let features = train.features.len();
+    let (first_row, total_rows) = workers.cluster.offset_and_total(train.rows())?;
     let groups = train.groups(workers.team, 0..features);
     let counts = workers
         .team
         .map(groups, |group| count(workers, train, group))?;
-    let mut counts = counts.concat();
+    let mut counts = memory::concat(counts)?;
     workers.cluster.sum(counts.as_flattened_mut())?;
     let surveyor = Surveyor {
         workers,
         plan,
-        schema,
+        first_row,
+        total_rows,
         counts: &counts,
     };
     let mut surveys = memory::with_capacity(features)?;
     while surveys.len() < features {
-        let mut held = 0;
+        let mut cache = 0;
         let fits = |counts: &&Counts| {
-            held += SAMPLE.min(counts[0] as usize);
-            held <= SAMPLE_BUDGET
+            cache += SAMPLE.min(counts[0] as usize);
+            cache <= SAMPLE_BUDGET
         };
         let first = surveys.len();
         let batch = first..first + counts[first..].iter().take_while(fits).count();
         let mut seen = surveyor.look(train, batch.clone(), true)?;
-        if let (Some(valid), None) = (valid, plan.max_bins) {
+        if let Some(valid) = &valid {
             let more = surveyor.look(valid, batch.clone(), false)?;
             for (seen, more) in seen.iter_mut().zip(more) {
                 seen.absorb(more);
@@ -65,10 +76,10 @@ pub fn survey(
         }
         let mut seen = workers.cluster.combine_each(seen, Seen::absorb)?;
         surveyor.add_rare_values(train, batch.clone(), &mut seen)?;
-        let conclude = |(feature, seen)| surveyor.conclude(feature, train.absent(feature), seen);
+        let conclude = |(feature, seen)| surveyor.conclude(train, feature, seen);
         surveys.extend(workers.team.map(batch.zip(seen), conclude)?);
     }
-    Ok(surveys)
+    Ok((surveys, total_rows))
 }
 
 fn count(workers: Workers<'_>, source: &Source<'_>, group: Range<usize>) -> Result<Vec<Counts>> {
@@ -108,8 +119,9 @@ impl Seen {
 
 struct Surveyor<'a> {
     workers: Workers<'a>,
-    plan: &'a Plan,
-    schema: &'a Schema,
+    plan: &'a BinningParams<'a>,
+    first_row: usize,
+    total_rows: usize,
     counts: &'a [Counts],
 }
 
@@ -128,8 +140,8 @@ impl Surveyor<'_> {
         let draws = Key::new(0);
         let look_at = |group: Range<usize>| {
             let mut seen = Vec::new();
-            for feature in &self.schema.features[group.clone()] {
-                let count = feature.levels().map_or(0, |levels| levels.count());
+            for feature in group.clone() {
+                let count = source.levels(feature).unwrap_or(0);
                 seen.push(Seen {
                     values: Vec::new(),
                     level_rows: memory::filled(count, 0)?,
@@ -139,7 +151,7 @@ impl Surveyor<'_> {
                 let (feature, seen) = (group.start + index, &mut seen[index]);
                 let absent = source.absent(feature);
                 let counts = |value: f64| (value != absent) & !value.is_nan();
-                if self.schema.features[feature].levels().is_some() {
+                if source.levels(feature).is_some() {
                     for &level in values.iter().filter(|&&value| levels && counts(value)) {
                         seen.add_rows(level, 1);
                     }
@@ -150,7 +162,7 @@ impl Surveyor<'_> {
                 memory::reserve(&mut seen.values, values.len())?;
                 seen.values.resize(kept + values.len(), 0.0);
                 for (index, &value) in values.iter().enumerate() {
-                    let row = self.plan.first_row + rows.row(index);
+                    let row = self.first_row + rows.row(index);
                     seen.values[kept] = value;
                     kept += usize::from(counts(value) & (draws.draw(row as u64) <= limit));
                 }
@@ -160,7 +172,7 @@ impl Surveyor<'_> {
             Ok(seen)
         };
         let seen = team.map(source.groups(team, batch), look_at)?;
-        Ok(seen.into_iter().flatten().collect())
+        memory::concat(seen)
     }
 
     /// A feature with few values should get a bin for each, however rare, so where its sample was
@@ -173,8 +185,7 @@ impl Surveyor<'_> {
     ) -> Result<()> {
         let (team, limit) = (self.workers.team, self.plan.max_bins.unwrap_or(0));
         let known = team.map(batch.clone().zip(&*seen), |(feature, seen)| {
-            let is_thinned =
-                self.rate(feature) < 1.0 && self.schema.features[feature].levels().is_none();
+            let is_thinned = self.rate(feature) < 1.0 && source.levels(feature).is_none();
             let mut known = vec![0.0];
             let is_few = is_thinned
                 && seen
@@ -208,36 +219,37 @@ impl Surveyor<'_> {
         let missed = self
             .workers
             .cluster
-            .combine_each(missed.concat(), Extend::extend)?;
+            .combine_each(memory::concat(missed)?, Extend::extend)?;
         seen.iter_mut()
             .zip(missed)
             .for_each(|(seen, missed)| seen.values.extend(missed));
         Ok(())
     }
 
-    fn conclude(&self, feature: usize, absent: f64, mut seen: Seen) -> Result<Survey> {
+    fn conclude(&self, source: &Source<'_>, feature: usize, mut seen: Seen) -> Result<Survey> {
+        let absent = source.absent(feature);
         let [stored, missing] = self.counts[feature].map(|count| count as usize);
-        let absent_rows = self.plan.total_rows - stored;
-        let binner = if self.schema.features[feature].levels().is_some() {
+        let absent_rows = self.total_rows - stored;
+        let mapper = if source.levels(feature).is_some() {
             if !absent.is_nan() {
                 seen.add_rows(absent, absent_rows as u64);
             }
-            Binner::of_levels(&seen.level_rows)?
+            BinMapper::of_levels(&seen.level_rows)?
         } else if let Some(max_bins) = self.plan.max_bins {
             let zeros = (absent_rows as f64 * self.rate(feature)).ceil() as usize;
-            Binner::Edges(edges::place(
+            BinMapper::Edges(edges::place(
                 seen.values,
                 zeros,
                 max_bins,
                 self.plan.tail_share,
             )?)
         } else {
-            Binner::of_every_value(seen.values)?
+            BinMapper::of_every_value(seen.values)?
         };
         Ok(Survey {
-            varies: binner.bins() + usize::from(missing > 0 || absent.is_nan() && absent_rows > 0)
+            varies: mapper.bins() + usize::from(missing > 0 || absent.is_nan() && absent_rows > 0)
                 > 1,
-            binner,
+            mapper,
             stored,
         })
     }

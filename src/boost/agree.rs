@@ -1,6 +1,6 @@
 //! Makes sure that the processes of a distributed fit were given the same job.
 
-use super::Job;
+use super::job::Job;
 use crate::data::order;
 use crate::metrics::Measure;
 use crate::model::{Kind, LevelId, Levels, Schema};

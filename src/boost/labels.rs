@@ -1,13 +1,14 @@
 //! Checks a data set's labels, and turns them into the rows that a fit uses.
 
-use super::rows::Rows;
+use super::job::Job;
 use crate::data::Dataset;
-use crate::loss::{self, Queries};
 use crate::model::Classes;
-use crate::params::{Loss, Params};
-use crate::reduce::{Cluster, Sum};
+use crate::objective::{Objective, Rows, Task, class_totals, positive_rows};
+use crate::params::{ClassWeight, Loss, Params};
+use crate::reduce::Cluster;
 use crate::{Error, Result, memory};
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 /// The most classes. More is nearly always a numeric target given to a classifier.
 const MAX_CLASSES: usize = 10_000;
@@ -33,8 +34,9 @@ impl<'a> Labelled<'a> {
             .label()
             .or(nothing)
             .ok_or_else(|| lacks("label", "a fit needs one for each row"))?;
-        if params.loss == Loss::LambdaRank && data.group().or(nothing).is_none() {
-            return Err(lacks("group", "loss=lambdarank needs each row's query id"));
+        if params.loss.task() == Task::Ranking && data.group().or(nothing).is_none() {
+            let why = format!("loss={} needs each row's query id", params.loss.name());
+            return Err(lacks("group", &why));
         }
         let labelled = Labelled {
             data,
@@ -42,14 +44,6 @@ impl<'a> Labelled<'a> {
             weight: data.weight().map(Cow::from),
             role,
         };
-        if let Some((allows, allowed)) = loss::label_domain(params.loss)
-            && let Some(row) = labelled.active().find(|&row| !allows(label[row]))
-        {
-            return Err(labelled.bad_label(
-                row,
-                &format!("loss={} needs labels {allowed}", params.loss.name()),
-            ));
-        }
         let names = data.class_names().len();
         let is_named = |label: f64| label as usize as f64 == label && (label as usize) < names;
         if params.loss.is_classifier()
@@ -78,19 +72,12 @@ impl<'a> Labelled<'a> {
             .filter(|&row| self.weight.as_ref().is_none_or(|weight| weight[row] > 0.0))
     }
 
-    /// The rows of positive weight, unless that is all of them.
-    pub fn kept(&self) -> Result<Option<Vec<u32>>> {
-        let drops = self
-            .weight
-            .as_ref()
-            .is_some_and(|weight| weight.contains(&0.0));
-        drops
-            .then(|| memory::collect(self.active().map(|row| row as u32)))
-            .transpose()
-    }
-
     /// The classes of all processes' rows.
-    pub fn find_classes(&self, cluster: &Cluster<'_>, loss: Loss) -> Result<Classes> {
+    fn find_classes(&self, cluster: &Cluster<'_>, loss: Loss) -> Result<Classes> {
+        if let Some(row) = self.active().find(|&row| self.label[row].fract() != 0.0) {
+            let why = "needs whole numbers, one for each class; for shares or soft labels use loss=cross_entropy";
+            return Err(self.bad_label(row, &format!("loss={} {why}", loss.name())));
+        }
         let include = |labels: &mut Vec<f64>, label| {
             crate::binning::include(labels, label, MAX_CLASSES);
         };
@@ -115,12 +102,6 @@ impl<'a> Labelled<'a> {
                     .map_or(only.to_string(), |name| format!("{name:?}"));
                 format!("every label is {only}, which is one class: loss={name} needs at least two")
             }
-            [_, _, _, ..] if loss == Loss::Exponential => {
-                format!(
-                    "the labels have {} classes: loss={name} takes two; use loss=log_loss",
-                    labels.len()
-                )
-            }
             _ if labels.len() > MAX_CLASSES => {
                 format!(
                     "the labels have more than {MAX_CLASSES} classes, the limit: for amounts use loss=squared_error"
@@ -132,11 +113,12 @@ impl<'a> Labelled<'a> {
     }
 
     /// Replaces each label with the index of its class.
-    pub fn index_classes(&mut self, classes: &Classes) -> Result<()> {
+    fn index_classes(&mut self, classes: &Classes) -> Result<()> {
         let index = |label: f64| classes.labels.partition_point(|&known| known < label);
         // Names identify classes across data sets, whatever numbers each gives them.
         let names = self.data.class_names();
-        let by_name = |name: &String| classes.names.iter().position(|known| known == name);
+        let known: HashMap<_, _> = classes.names.iter().zip(0..).collect();
+        let by_name = |name: &String| known.get(name).copied();
         let renamed: Vec<_> = names
             .iter()
             .filter(|_| !classes.names.is_empty())
@@ -162,13 +144,8 @@ impl<'a> Labelled<'a> {
         Ok(())
     }
 
-    /// The weight of each class, on all processes.
-    pub fn class_totals(&self, cluster: &Cluster<'_>, classes: usize) -> Result<Vec<f64>> {
-        class_totals(cluster, classes, &self.label, self.weight.as_deref())
-    }
-
     /// Multiplies each row's weight by that of its class.
-    pub fn weigh_classes(&mut self, class_weights: &[f64]) -> Result<()> {
+    fn weigh_classes(&mut self, class_weights: &[f64]) -> Result<()> {
         let weight_of = |(row, &class): (usize, &f64)| {
             let own = self.weight.as_ref().map_or(1.0, |weight| weight[row]);
             own * class_weights.get(class as usize).unwrap_or(&0.0)
@@ -177,94 +154,55 @@ impl<'a> Labelled<'a> {
         Ok(())
     }
 
-    /// The rows listed in `origin`, or all.
+    /// The `chosen` rows, or else all of positive weight, checked for an objective.
     pub fn rows(
         &self,
         cluster: &Cluster<'_>,
-        origin: Option<Vec<u32>>,
-        outputs: usize,
-        ranks: bool,
+        chosen: Option<Vec<u32>>,
+        params: &Params,
+        objective: &dyn Objective,
     ) -> Result<Rows<'a>> {
-        let pick = |values: &Cow<'a, [f64]>, width: usize| -> Result<Cow<'a, [f64]>> {
-            let Some(origin) = &origin else {
-                return match values {
-                    Cow::Borrowed(values) => Ok(Cow::Borrowed(*values)),
-                    Cow::Owned(values) => memory::collect(values.iter().copied()).map(Cow::from),
-                };
-            };
-            let mut picked = memory::with_capacity(origin.len() * width)?;
-            origin
-                .iter()
-                .for_each(|&row| picked.extend(&values[row as usize * width..][..width]));
-            Ok(picked.into())
-        };
-        let (role, rows) = (self.role, self.label.len());
-        if let Some(offset) = self
-            .data
-            .offset()
-            .filter(|offset| offset.len() != rows * outputs)
+        let (role, all, outputs) = (self.role, self.label.len(), objective.outputs());
+        if let Some((allows, allowed)) = objective.domain()
+            && let Some(row) = self.active().find(|&row| !allows(self.label[row]))
         {
-            let given = offset.len();
+            let why = format!("loss={} needs labels {allowed}", params.loss.name());
+            return Err(self.bad_label(row, &why));
+        }
+        let offset = self.data.offset();
+        if let Some(given) = offset.map(<[f64]>::len).filter(|&len| len != all * outputs) {
             return Err(Error::Data(format!(
-                "the {role} offset has {given} values: it needs {rows} rows x {outputs} raw outputs"
+                "the {role} offset has {given} values: it needs {all} rows x {outputs} raw outputs"
             )));
         }
-        let label = pick(&self.label, 1)?;
-        let (first, total) = cluster.offset_and_total(label.len())?;
-        if total == 0 {
-            return Err(Error::Data(format!(
-                "the {role} data has no rows, or none with a weight above zero"
-            )));
-        }
-        let mut weight = self
-            .weight
-            .as_ref()
-            .map(|weight| pick(weight, 1))
-            .transpose()?;
-        let own = weight.as_deref().unwrap_or(&[1.0][..label.len().min(1)]);
-        let own = (
-            own.iter().any(|&weight| weight != 1.0),
-            own.iter().copied().fold(0.0, f64::max),
-        );
-        let (weighted, heaviest) =
-            cluster.combine(own, |all, one| *all = (all.0 | one.0, all.1.max(one.1)))?;
-        if heaviest < LEAST_TOP_WEIGHT {
-            return Err(Error::Data(format!(
-                "the largest {role} weight is {heaviest:e}: it must be at least {LEAST_TOP_WEIGHT:e}"
-            )));
-        }
-        match weight {
-            None if weighted => weight = Some(memory::filled(label.len(), 1.0)?.into()),
-            Some(_) if !weighted => weight = None,
-            _ => {}
-        }
-        let queries = || {
-            let queries = Queries::new(&pick(&self.data.group().unwrap_or_default().into(), 1)?)?;
-            let mut shares = memory::filled(label.len(), 0.0)?;
-            for query in queries.iter() {
-                for row in query.iter().map(|&row| row as usize) {
-                    shares[row] =
-                        weight.as_ref().map_or(1.0, |weight| weight[row]) / query.len() as f64;
-                }
-            }
-            Ok::<_, Error>((queries, shares))
+        let copy = |values: &Cow<'a, [f64]>| match values {
+            Cow::Borrowed(values) => Ok(Cow::Borrowed(*values)),
+            Cow::Owned(values) => memory::to_vec(values).map(Cow::from),
         };
-        Ok(Rows {
-            offset: self
-                .data
-                .offset()
-                .map(|offset| pick(&offset.into(), outputs))
-                .transpose()?,
-            group: (self.data.group().map(|ids| pick(&ids.into(), 1))).transpose()?,
-            queries: ranks.then(queries).transpose()?,
+        let rows = Rows {
+            label: copy(&self.label)?,
+            weight: self.weight.as_ref().map(copy).transpose()?,
+            offset: offset.map(Cow::from),
+            group: self.data.group().map(Cow::from),
             all_labels: self.data.label().unwrap_or_default(),
-            label,
-            weight,
-            origin,
-            first,
-            total,
-            heaviest,
-        })
+            origin: chosen.map_or_else(
+                || positive_rows(self.weight.as_deref()),
+                |rows| Ok(Some(rows)),
+            )?,
+            ..Rows::default()
+        };
+        match rows.select(cluster)? {
+            Rows { total: 0, .. } => Err(Error::Data(format!(
+                "the {role} data has no rows, or none with a weight above zero"
+            ))),
+            Rows {
+                heaviest: heaviest @ ..LEAST_TOP_WEIGHT,
+                ..
+            } => Err(Error::Data(format!(
+                "the largest {role} weight is {heaviest:e}: it must be at least {LEAST_TOP_WEIGHT:e}"
+            ))),
+            rows => Ok(rows),
+        }
     }
 }
 
@@ -287,27 +225,44 @@ fn name_classes(labels: Vec<f64>, named: Vec<(f64, Option<String>)>) -> Result<C
     Ok(Classes { labels, names })
 }
 
-/// The weight of each class, on all processes. Rows of weight zero may have any label.
-pub fn class_totals(
+/// Finds a classifier's classes, and applies them and their weights to both data sets.
+pub fn apply_classes<'a>(
     cluster: &Cluster<'_>,
-    classes: usize,
-    label: &[f64],
-    weight: Option<&[f64]>,
-) -> Result<Vec<f64>> {
-    const RUN: usize = 64;
-    let mut sums = vec![Sum::default(); classes];
-    let mut runs = vec![Vec::new(); classes];
-    for (row, &class) in label.iter().enumerate() {
-        let class = (class as usize).min(classes - 1);
-        runs[class].push(weight.map_or(1.0, |weight| weight[row]));
-        if runs[class].len() == RUN {
-            sums[class] += Sum::of(&runs[class]);
-            runs[class].clear();
+    job: Job<'_>,
+    train: &mut Labelled<'a>,
+    mut valid: Option<&mut Labelled<'a>>,
+) -> Result<Option<Classes>> {
+    let params = job.params;
+    if !params.loss.is_classifier() {
+        if params.class_weight != ClassWeight::None {
+            let loss = params.loss.name();
+            return Err(Error::Parameter(format!(
+                "class_weight needs a classifier, and loss={loss} has no classes: give the rows a \"weight\""
+            )));
+        }
+        return Ok(None);
+    }
+    let classes = match job.previous.and_then(|model| model.classes.clone()) {
+        Some(classes) => classes,
+        None => train.find_classes(cluster, params.loss)?,
+    };
+    train.index_classes(&classes)?;
+    valid
+        .iter_mut()
+        .try_for_each(|valid| valid.index_classes(&classes))?;
+    if params.class_weight != ClassWeight::None && !classes.labels.is_empty() {
+        let totals = class_totals(
+            cluster,
+            classes.labels.len(),
+            &train.label,
+            train.weight.as_deref(),
+        )?;
+        if let Some(weights) = params.class_weights(&classes, &totals)? {
+            train.weigh_classes(&weights)?;
+            valid
+                .iter_mut()
+                .try_for_each(|valid| valid.weigh_classes(&weights))?;
         }
     }
-    sums.iter_mut()
-        .zip(runs)
-        .for_each(|(sum, run)| *sum += Sum::of(&run));
-    let sums = cluster.totals(sums)?;
-    Ok(sums.iter().map(Sum::value).collect())
+    Ok(Some(classes))
 }

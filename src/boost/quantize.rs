@@ -1,10 +1,7 @@
-//! Turns a stage's gradients into the fixed-point cells that a tree is grown from.
+//! Turns a stage's gradients into the fixed-point statistics that a tree is grown from.
 
-use super::rows::{Rows, mask, stretches, weigh};
-use super::tree::Target;
-use crate::grow::{Cell, Units, add};
-use crate::loss::{self, BLOCK};
-use crate::model::Link;
+use crate::grow::{FixedPointScales, GradStats, add};
+use crate::objective::{BLOCK, Hessian, Objective, Rows, Target, mask, stretches, weigh};
 use crate::params::{Criterion, Params};
 use crate::reduce::{Sum, Workers, largest_magnitude, row_bits};
 use crate::simd::{prefetch_for_writing, vectorized};
@@ -14,9 +11,9 @@ use std::ops::Range;
 /// The fewest bits that a typical row's denominator may have in a two-lane cell.
 const MIN_DENOMINATOR_BITS: f64 = 14.0;
 
-/// What a cell's lanes hold.
+/// What the lanes of a row's statistics hold.
 #[derive(Clone, Copy)]
-pub struct Lanes {
+pub struct StatsLayout {
     /// Whether the denominator is the hessian. The fourth lane holds the other statistic.
     pub hessian_first: bool,
     /// Whether the denominator is the weight. Under some losses it is both.
@@ -25,10 +22,15 @@ pub struct Lanes {
     pub wide: bool,
 }
 
-impl Lanes {
-    pub fn choose(workers: Workers<'_>, rows: &Rows<'_>, params: &Params) -> Result<Self> {
+impl StatsLayout {
+    pub fn choose(
+        workers: Workers<'_>,
+        rows: &Rows<'_>,
+        params: &Params,
+        hessian: Hessian,
+    ) -> Result<Self> {
         let (unit, newton) = (
-            loss::has_unit_hessian(params.loss),
+            hessian == Hessian::Unit,
             params.criterion == Criterion::Newton,
         );
         let (hessian_first, weight_first) = (unit || newton, unit || !newton);
@@ -36,15 +38,22 @@ impl Lanes {
             || (params.min_weight_fraction_leaf > 0.0 && !weight_first);
         let mut spread =
             octaves_above_typical(workers, rows.weight.as_deref().unwrap_or_default())?;
-        if !weight_first && loss::link(params.loss, 1) == Link::Exp {
-            // These losses' hessians grow to follow the labels.
+        if !weight_first && hessian == Hessian::LikeLabels {
             spread += octaves_above_typical(workers, &rows.label)?;
         }
         let bits = 63.0 - 2.0 * f64::from(row_bits(rows.total));
-        Ok(Lanes {
+        Ok(StatsLayout {
             hessian_first,
             weight_first,
             wide: limits_other || bits - spread < MIN_DENOMINATOR_BITS,
+        })
+    }
+
+    /// The least denominator and fourth statistic of a leaf, from its least weight and hessian.
+    pub fn limits(self, weight: f64, hessian: f64) -> [f64; 2] {
+        [true, false].map(|first| {
+            let limit = |limit: f64, is_first: bool| if is_first == first { limit } else { 0.0 };
+            limit(weight, self.weight_first).max(limit(hessian, self.hessian_first))
         })
     }
 }
@@ -85,7 +94,10 @@ impl Findings {
 /// Fills the cells of one tree.
 pub struct Quantizer<'a> {
     pub target: Target<'a>,
-    pub lanes: Lanes,
+    pub objective: &'a dyn Objective,
+    /// Each row's place among the statistics, unless they are in the same places.
+    pub table_rows: Option<&'a [u32]>,
+    pub layout: StatsLayout,
     pub bag: Option<&'a [bool]>,
     /// Whether to sum the squared gradients too.
     pub squares: bool,
@@ -94,27 +106,29 @@ pub struct Quantizer<'a> {
 impl Quantizer<'_> {
     /// Fills `cells`, and returns their total and the sum of their squared gradients.
     ///
-    /// The scale depends on the largest gradient, but seldom changes. So the last tree's `units`
+    /// The scale depends on the largest gradient, but seldom changes. So the last tree's `scales`
     /// are tried first, and the pass is repeated only if they prove wrong.
     pub fn fill<const N: usize>(
         &self,
         workers: Workers<'_>,
-        units: &mut Units,
-        cells: &mut [Cell<N>],
-    ) -> Result<(Cell<N>, Sum)> {
+        scales: &mut FixedPointScales,
+        cells: &mut [GradStats<N>],
+    ) -> Result<(GradStats<N>, Sum)> {
         let (rows, threads) = (self.target.rows, workers.team.size());
         loop {
-            let guess = *units;
-            let tasks = rows
-                .tasks(threads)
-                .zip(cells.chunks_mut(rows.task_rows(threads)));
+            let guess = *scales;
+            let (mut rest, mut first) = (&mut *cells, 0);
+            let tasks = rows.tasks(threads).map(|task| {
+                let end = self
+                    .table_rows
+                    .map_or(task.end, |rows| rows[task.end - 1] as usize + 1);
+                let cells = rest.split_off_mut(..end - first).unwrap_or_default();
+                (task, std::mem::replace(&mut first, end), cells)
+            });
             let mut own = Findings::default();
-            for findings in
-                workers.team.map(
-                    tasks,
-                    |(task, cells)| Ok(self.fill_task(guess, task, cells)),
-                )?
-            {
+            for findings in workers.team.map(tasks, |(task, first, cells)| {
+                Ok(self.fill_task(guess, task, first, cells))
+            })? {
                 own.absorb(findings);
             }
             let all = workers.cluster.combine(own, Findings::absorb)?;
@@ -123,8 +137,8 @@ impl Quantizer<'_> {
                     "a gradient overflowed: rescale the labels, weights or offsets".into(),
                 ));
             }
-            *units = Units::new::<N>(rows.total, all.largest);
-            if *units == guess {
+            *scales = FixedPointScales::new::<N>(rows.total, all.largest);
+            if *scales == guess {
                 return Ok((std::array::from_fn(|lane| all.total[lane]), all.squares));
             }
         }
@@ -132,49 +146,41 @@ impl Quantizer<'_> {
 
     fn fill_task<const N: usize>(
         &self,
-        units: Units,
+        scales: FixedPointScales,
         task: Range<usize>,
-        cells: &mut [Cell<N>],
+        first: usize,
+        out: &mut [GradStats<N>],
     ) -> Findings {
-        let Target {
-            rows,
-            loss,
-            label,
-            raw,
-        } = self.target;
-        let mut findings = Findings::default();
-        let mut buffers = [[0.0; BLOCK]; 3];
-        let mut blocks = stretches(task, BLOCK)
-            .zip(cells.chunks_mut(BLOCK))
-            .peekable();
-        while let Some((block, cells)) = blocks.next() {
-            blocks
-                .peek()
-                .inspect(|(_, next)| prefetch_for_writing(next));
+        let (rows, mut findings) = (self.target.rows, Findings::default());
+        let (mut buffers, mut scattered) = ([[0.0; BLOCK]; 3], [[0; N]; BLOCK]);
+        for block in stretches(task, BLOCK) {
+            let cells = match self.table_rows {
+                Some(_) => &mut scattered[..block.len()],
+                None => {
+                    let (cells, rest) = out[block.start - first..].split_at_mut(block.len());
+                    prefetch_for_writing(&rest[..BLOCK.min(rest.len())]);
+                    cells
+                }
+            };
             let [gradient, hessian, weight] =
                 buffers.each_mut().map(|buffer| &mut buffer[..block.len()]);
-            loss.slopes(
-                &label[block.clone()],
-                &raw[block.clone()],
-                gradient,
-                hessian,
-            );
+            (self.objective).gradients(self.target.range(block.clone()), gradient, hessian);
             let weights = rows.weight.as_ref().map(|weight| &weight[block.clone()]);
             weigh(gradient, weights);
             weigh(hessian, weights);
-            let (denominator, other) = match (self.lanes.hessian_first && N == 2, weights) {
+            let (denominator, other) = match (self.layout.hessian_first && N == 2, weights) {
                 (true, _) => (&*hessian, &*hessian),
                 (false, weights) => {
                     weight.fill(1.0);
                     weigh(weight, weights);
-                    if self.lanes.hessian_first {
+                    if self.layout.hessian_first {
                         (&*hessian, &*weight)
                     } else {
                         (&*weight, &*hessian)
                     }
                 }
             };
-            let bag = self.bag.map(|bag| &bag[block]);
+            let bag = self.bag.map(|bag| &bag[block.clone()]);
             vectorized!(simd => {
                 let largest = &mut findings.largest;
                 largest[0] = largest[0].max(largest_magnitude(simd, gradient));
@@ -182,7 +188,7 @@ impl Quantizer<'_> {
                 if N == 4 {
                     largest[2] = largest[2].max(largest_magnitude(simd, other));
                 }
-                let total = convert(units, [gradient, denominator, other], bag, cells);
+                let total = convert(scales, [gradient, denominator, other], bag, cells);
                 findings.total = add(findings.total, std::array::from_fn(|lane| total[lane % N]));
             });
             if self.squares {
@@ -193,6 +199,14 @@ impl Quantizer<'_> {
                 bag.iter().for_each(|bag| mask(gradient, bag, true));
                 findings.squares += Sum::of(gradient);
             }
+            for (&row, &cell) in self
+                .table_rows
+                .iter()
+                .flat_map(|rows| &rows[block.clone()])
+                .zip(&scattered)
+            {
+                out[row as usize - first] = cell;
+            }
         }
         findings
     }
@@ -201,17 +215,17 @@ impl Quantizer<'_> {
 /// Writes each row's cell, and returns the sum of those in the bag.
 #[inline(always)]
 fn convert<const N: usize>(
-    units: Units,
+    scales: FixedPointScales,
     lanes: [&[f64]; 3],
     bag: Option<&[bool]>,
-    cells: &mut [Cell<N>],
-) -> Cell<N> {
+    cells: &mut [GradStats<N>],
+) -> GradStats<N> {
     let len = cells.len();
     let (gradient, denominator, other) = (&lanes[0][..len], &lanes[1][..len], &lanes[2][..len]);
     let bag = &bag.unwrap_or(&[true; BLOCK])[..len];
     let mut total = [0i64; N];
     for row in 0..len {
-        let cell = units.cell(gradient[row], denominator[row], other[row]);
+        let cell = scales.cell(gradient[row], denominator[row], other[row]);
         cells[row] = cell;
         for lane in 0..N {
             total[lane] = total[lane].wrapping_add(cell[lane] & -i64::from(bag[row]));

@@ -1,6 +1,6 @@
 //! Early stopping.
 
-use super::Booster;
+use super::booster::Booster;
 use crate::metrics::{Measure, Metric};
 use crate::params::Params;
 use crate::{Error, Result};

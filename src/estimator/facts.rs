@@ -3,8 +3,8 @@
 use super::Estimator;
 use crate::data::{id_text, level_number};
 use crate::model::{Feature, Levels, Link};
-use crate::params::{Loss, Params, brief, parse_pairs, typed_pairs};
-use crate::{Error, Result, explain, loss, memory};
+use crate::params::{Params, Task, brief, parse_pairs, typed_pairs};
+use crate::{Error, Result, explain, memory};
 use std::borrow::Cow;
 
 type Numbers = fn(&Estimator) -> Result<Cow<'_, [f64]>>;
@@ -25,7 +25,7 @@ const NUMBERS: &[(&str, Numbers)] = &[
     ("n_stages", |fit| one(fit.model()?.stages())),
     ("n_outputs", |fit| one(fit.model()?.outputs())),
     ("start", |fit| all(&fit.model()?.start)),
-    ("link_slope", |fit| match fit.link() {
+    ("link_slope", |fit| match fit.link()? {
         Link::Logistic { slope } => Ok(vec![slope].into()),
         _ => all(&[]),
     }),
@@ -71,13 +71,13 @@ const TEXTS: &[(&str, Texts)] = &[
     ("fitted_params", |fit| word(fit.fitted_params()?)),
     ("fitted_param_values", |fit| values(fit.fitted_params()?)),
     ("param_values", |fit| values(fit.params())),
-    ("task", |fit| match fit.params().loss {
-        loss if loss.is_classifier() => word("classification"),
-        Loss::LambdaRank => word("ranking"),
-        Loss::Custom => word("custom"),
-        _ => word("regression"),
+    ("task", |fit| match fit.params().loss.task() {
+        Task::Regression => word("regression"),
+        Task::Classification => word("classification"),
+        Task::Ranking => word("ranking"),
+        Task::Custom => word("custom"),
     }),
-    ("link", |fit| match fit.link() {
+    ("link", |fit| match fit.link()? {
         Link::Identity => word("identity"),
         Link::Exp => word("log"),
         Link::Logistic { .. } => word("logit"),
@@ -120,8 +120,8 @@ impl Estimator {
     }
 
     /// That of the fitted model or, before a fit, of the loss.
-    fn link(&self) -> Link {
-        (self.model()).map_or_else(|_| loss::link(self.params().loss, 1), |model| model.link)
+    fn link(&self) -> Result<Link> {
+        (self.model()).map_or_else(|_| self.params().link(1), |model| Ok(model.link))
     }
 
     fn feature(&self, feature: usize) -> Result<&Feature> {

@@ -34,7 +34,14 @@ impl Estimator {
     ) -> Result<Vec<f64>> {
         let model = self.model()?;
         let stops: Vec<usize> = (1..=model.stages()).collect();
-        score_stages(model, &self.scoring_params()?, data, metric, &stops, cancel)
+        score_stages(
+            model,
+            (&self.scoring_params()?, None),
+            data,
+            metric,
+            &stops,
+            cancel,
+        )
     }
 
     fn scoring_params(&self) -> Result<Params> {

@@ -82,6 +82,21 @@ pub fn array<T: Clone, const N: usize>(value: T) -> Result<Box<[T; N]>> {
     (filled(N, value)?.try_into()).map_err(|_| Error::Internal("an array's length changed".into()))
 }
 
+/// Lengthens a scratch buffer, whose contents do not matter.
+pub fn at_least<T: Copy + Default>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
+    if buffer.len() < len {
+        *buffer = filled(len, T::default())?;
+    }
+    Ok(&mut buffer[..len])
+}
+
+/// Some vectors end to end.
+pub fn concat<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
+    let mut all = with_capacity(parts.iter().map(Vec::len).sum())?;
+    parts.into_iter().for_each(|part| all.extend(part));
+    Ok(all)
+}
+
 /// A copy of a slice.
 pub fn to_vec<T: Clone>(items: &[T]) -> Result<Vec<T>> {
     let mut buffer = with_capacity(items.len())?;

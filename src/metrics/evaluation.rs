@@ -6,20 +6,29 @@ use super::regression::{mean_absolute_error, mean_squared_error, r2};
 use super::roc::{self, Curve};
 use super::truth::place;
 use super::{Measure, Metric, Predictions, Truth, losses, ndcg, report};
+use crate::hooks::LossCallback;
 use crate::math::ln;
 use crate::model::Link;
-use crate::params::{Loss, Params};
+use crate::objective::{Loss, LossSettings, Setup, Task};
 use crate::{Error, Result};
 
 /// Predictions for some labelled rows.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub struct Evaluation<'a> {
     /// The rows.
     pub truth: Truth<'a>,
     /// One row of predictions for each.
     pub predictions: Predictions<'a>,
-    /// The model's parameters, for its loss and that loss's settings.
-    pub params: &'a Params,
+    pub(crate) own_loss: &'a OwnLoss<'a>,
+}
+
+/// The loss of the model that made some predictions.
+#[derive(Clone)]
+pub(crate) struct OwnLoss<'a> {
+    /// An error if only a later release knows it.
+    pub loss: Result<Loss>,
+    pub settings: LossSettings,
+    pub callback: Option<LossCallback<'a>>,
 }
 
 impl<'a> Evaluation<'a> {
@@ -27,20 +36,35 @@ impl<'a> Evaluation<'a> {
     pub fn score(&self, metric: Metric) -> Result<f64> {
         let (truth, predictions) = (&self.truth, &self.predictions);
         let plain_queries = predictions.link.is_none() && truth.groups.is_some();
-        let ranks = plain_queries || self.params.loss == Loss::LambdaRank;
+        let own = self.own_loss;
+        let ranks = plain_queries
+            || own
+                .loss
+                .as_ref()
+                .is_ok_and(|loss| loss.task() == Task::Ranking);
         let metric = metric.resolve(
             predictions.are_of_classes(),
-            ranks.then_some(self.params.ndcg_at),
+            ranks.then_some(own.settings.ndcg_at),
         );
         let outcomes = || predictions.outcomes(truth.labels);
-        let loss = |loss| losses::mean(self, loss, &metric.apply_setting(self.params)?);
+        let setup = Setup {
+            settings: metric.apply_setting(own.settings),
+            width: 1,
+            callback: own.callback,
+        };
+        let loss = |loss| match loss {
+            // As the metric `log_loss`, it takes probabilities too, and labels that the model lacks.
+            Loss::LogLoss if predictions.width == 1 => Ok(2.0 * self.log_loss(f64::MIN_POSITIVE)?),
+            Loss::LogLoss => self.log_loss(f64::MIN_POSITIVE),
+            _ => losses::mean(truth, predictions, loss, setup),
+        };
         let score = match metric.measure {
             Measure::OwnLoss if predictions.link.is_none() => {
                 return Err(Error::Argument(
                     "the metric 'loss' needs a model: for plain arrays, name the loss".into(),
                 ));
             }
-            Measure::OwnLoss => loss(self.params.loss)?,
+            Measure::OwnLoss => loss(own.loss.clone()?)?,
             Measure::Loss(named) => loss(named)?,
             Measure::Mse => mean_squared_error(truth, &outcomes()?)?,
             Measure::Rmse => mean_squared_error(truth, &outcomes()?)?.sqrt(),
@@ -134,7 +158,7 @@ impl<'a> Evaluation<'a> {
 
     /// Probabilities are kept `margin` away from 0 and 1. A label that is not
     /// one of the classes has a probability of epsilon.
-    pub(super) fn log_loss(&self, margin: f64) -> Result<f64> {
+    fn log_loss(&self, margin: f64) -> Result<f64> {
         let probabilities = self.predictions.probabilities()?;
         let classes = self.predictions.columns(self.truth.labels)?;
         self.truth.mean(|row| {

@@ -1,64 +1,69 @@
 //! Each loss's own value, on the scale of `train_score`.
 
-use super::Evaluation;
-use super::truth::place;
-use crate::loss::{self, Queries, Tuning};
+use super::predictions::Predictions;
+use super::truth::{Truth, place};
 use crate::math::ln;
 use crate::model::Link;
-use crate::params::{Loss, Params};
-use crate::reduce::Sum;
+use crate::objective::{Loss, Rows, Scores, Setup, Task, positive_rows};
+use crate::reduce::Workers;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 use std::borrow::Cow;
 
-/// The weighted mean of a loss, with the settings in `params`.
-pub fn mean(evaluation: &Evaluation<'_>, kind: Loss, params: &Params) -> Result<f64> {
-    let truth = &evaluation.truth;
+/// The weighted mean of a loss with one raw score, as a stage of a fit would report it.
+pub fn mean(
+    truth: &Truth<'_>,
+    predictions: &Predictions<'_>,
+    loss: Loss,
+    setup: Setup<'_>,
+) -> Result<f64> {
     truth.total_weight()?;
-    if let Some((allows, allowed)) = loss::label_domain(kind) {
-        truth.check_labels(kind.name(), allows, allowed)?;
+    if loss.task() == Task::Custom && setup.callback.is_none() {
+        let cause = "a custom loss has no value outside a fit: name another metric";
+        return Err(Error::Parameter(cause.into()));
     }
-    match kind {
-        Loss::Custom => {
-            let cause = "a custom loss has no value outside a fit: name another metric";
-            return Err(Error::Parameter(cause.into()));
-        }
-        Loss::LambdaRank => return ranking(evaluation, params.ndcg_at),
-        Loss::LogLoss => {
-            let factor = if evaluation.predictions.width == 1 {
-                2.0
-            } else {
-                1.0
-            };
-            return Ok(factor * evaluation.log_loss(f64::MIN_POSITIVE)?);
-        }
-        _ => {}
+    let mut objective = loss.objective(setup)?;
+    if let Some((allows, allowed)) = objective.domain() {
+        truth.check_labels(loss.name(), allows, allowed)?;
     }
-    let (raw, mut labels) = (
-        raw_scores(evaluation, loss::link(kind, 1))?,
-        Cow::Borrowed(truth.labels),
-    );
-    if kind.is_classifier() {
-        let classes = evaluation.predictions.columns(truth.labels)?;
-        let is_larger = |&label: &f64| f64::from(place(&classes, label) == Some(1));
-        labels = memory::collect(labels.iter().map(is_larger))?.into();
-    }
-    let mut tuning = Tuning::default();
-    if kind == Loss::Huber {
-        tuning.delta = truth.quantile(params.alpha, |row| (labels[row] - raw[row]).abs())?;
-    }
-    let mut terms = memory::filled(truth.rows(), 0.0)?;
-    let params = Params {
-        loss: kind,
-        ..params.clone()
+    let raw = match loss.task() {
+        Task::Ranking => predictions.scores()?,
+        _ => raw_scores(truth, predictions, objective.link())?,
     };
-    loss::row_loss(&params, tuning).values(&labels, &raw, 0.0, &mut terms);
-    truth.mean(|row| terms[row])
+    let mut label = Cow::Borrowed(truth.labels);
+    if loss.is_classifier() {
+        let classes = predictions.columns(truth.labels)?;
+        let is_larger = |&label: &f64| f64::from(place(&classes, label) == Some(1));
+        label = memory::collect(label.iter().map(is_larger))?.into();
+    }
+    let team = Team::new(1, None);
+    let workers = Workers::local(&team);
+    let rows = Rows {
+        label,
+        weight: truth.weights.map(Cow::from),
+        group: truth.groups.map(Cow::from),
+        all_labels: truth.labels,
+        origin: positive_rows(truth.weights)?,
+        ..Rows::default()
+    };
+    let rows = &rows.select(workers.cluster)?;
+    let raw = memory::collect((0..rows.len()).map(|row| raw[rows.origin_of(row)]))?;
+    objective.begin_stage(workers, rows, &raw, &|row| row as u64)?;
+    let mut scores = Scores {
+        rows,
+        objective,
+        raw,
+    };
+    scores.refresh(workers)?;
+    Ok(scores.mean_losses(workers, None)?[0])
 }
 
 /// The raw scores that give these predictions under `link`.
-fn raw_scores<'a>(evaluation: &Evaluation<'a>, link: Link) -> Result<Cow<'a, [f64]>> {
-    let predictions = &evaluation.predictions;
+fn raw_scores<'a>(
+    truth: &Truth<'_>,
+    predictions: &Predictions<'a>,
+    link: Link,
+) -> Result<Cow<'a, [f64]>> {
     let scores = predictions.scores()?;
     if predictions.link == Some(link) {
         return Ok(scores);
@@ -68,7 +73,7 @@ fn raw_scores<'a>(evaluation: &Evaluation<'a>, link: Link) -> Result<Cow<'a, [f6
         let odds = |pair: &[f64]| (log(pair[1]) - log(pair[0])) / slope;
         return Ok(memory::collect(predictions.probabilities()?.chunks(2).map(odds))?.into());
     }
-    let values = predictions.outcomes(evaluation.truth.labels)?;
+    let values = predictions.outcomes(truth.labels)?;
     if link == Link::Identity {
         return Ok(values);
     }
@@ -79,34 +84,4 @@ fn raw_scores<'a>(evaluation: &Evaluation<'a>, link: Link) -> Result<Cow<'a, [f6
         )));
     }
     Ok(memory::collect(values.iter().map(|&value| ln(value)))?.into())
-}
-
-/// LambdaMART's 1 - NDCG, in which each query weighs the mean weight of its rows.
-fn ranking(evaluation: &Evaluation<'_>, places: usize) -> Result<f64> {
-    let (truth, scores) = (&evaluation.truth, evaluation.predictions.scores()?);
-    let rows = memory::collect(truth.counted())?;
-    let pick = |values: &[f64]| memory::collect(rows.iter().map(|&row| values[row]));
-    let ids = truth
-        .groups
-        .map_or_else(|| memory::filled(rows.len(), 0.0), pick)?;
-    let queries = Queries::new(&ids)?;
-    let mut buffer = memory::table(rows.len(), 3, 0.0)?;
-    let (slopes, losses) = buffer.split_at_mut(2 * rows.len());
-    let (gradient, hessian) = slopes.split_at_mut(rows.len());
-    let (team, labels) = (Team::new(1, None), pick(truth.labels)?);
-    queries.pulls(
-        &team,
-        &labels,
-        &pick(&scores)?,
-        places,
-        [gradient, hessian, losses],
-    )?;
-    let shares = slopes.split_at_mut(rows.len()).0;
-    for query in queries.iter() {
-        for index in query.iter().map(|&index| index as usize) {
-            shares[index] = truth.weight(rows[index]) / query.len() as f64;
-            losses[index] *= shares[index];
-        }
-    }
-    Ok(Sum::of(losses).value() / Sum::of(shares).value())
 }

@@ -12,6 +12,7 @@ mod roc;
 mod truth;
 
 pub use evaluation::Evaluation;
+pub(crate) use evaluation::OwnLoss;
 pub use name::{Average, Measure, Metric};
 pub use predictions::Predictions;
 pub use truth::Truth;

@@ -1,6 +1,7 @@
 //! The names of metrics, which are those of scikit-learn's scorers.
 
-use crate::params::{Loss, Params, Value, brief, did_you_mean};
+use crate::objective::{Loss, LossSettings};
+use crate::suggest::{brief, did_you_mean};
 use crate::{Error, Result};
 use std::fmt;
 
@@ -52,7 +53,7 @@ pub enum Measure {
 
 use {Average::*, Measure::*};
 
-/// The usual spelling of each comes first.
+/// The usual spelling of each comes first. The name of any other loss stands for its value.
 const NAMES: &[(&str, Measure)] = &[
     ("default", Default),
     ("loss", OwnLoss),
@@ -65,15 +66,8 @@ const NAMES: &[(&str, Measure)] = &[
     ("mean_absolute_error", Mae),
     ("absolute_error", Mae),
     ("r2", R2),
-    ("huber", Measure::Loss(Loss::Huber)),
-    ("quantile", Measure::Loss(Loss::Quantile)),
-    ("exponential", Measure::Loss(Loss::Exponential)),
-    ("poisson", Measure::Loss(Loss::Poisson)),
     ("mean_poisson_deviance", Measure::Loss(Loss::Poisson)),
-    ("gamma", Measure::Loss(Loss::Gamma)),
     ("mean_gamma_deviance", Measure::Loss(Loss::Gamma)),
-    ("tweedie", Measure::Loss(Loss::Tweedie)),
-    ("lambdarank", Measure::Loss(Loss::LambdaRank)),
     ("accuracy", Accuracy),
     ("log_loss", LogLoss),
     ("roc_auc", RocAuc(Macro)),
@@ -120,9 +114,8 @@ impl Measure {
     /// The parameter that the number after `@` stands for.
     pub(super) fn parameter(self) -> Option<&'static str> {
         match self {
-            Measure::Loss(Loss::Huber | Loss::Quantile) => Some("alpha"),
-            Measure::Loss(Loss::Tweedie) => Some("tweedie_power"),
-            Measure::Loss(Loss::LambdaRank) | Ndcg => Some("ndcg_at"),
+            Measure::Loss(loss) => loss.setting(),
+            Ndcg => Some("ndcg_at"),
             _ => None,
         }
     }
@@ -137,8 +130,12 @@ impl Metric {
         let name = name.unwrap_or(&text).trim_end();
         let plain = name.strip_prefix("neg_").unwrap_or(name);
         let wanted = if text.is_empty() { "default" } else { plain };
-        let Some(&(_, measure)) = NAMES.iter().find(|entry| entry.0 == wanted) else {
-            let mut advice = did_you_mean(plain, NAMES.iter().map(|entry| entry.0));
+        let losses = Loss::SPELLINGS
+            .iter()
+            .map(|entry| (entry.1[0], Measure::Loss(entry.0)));
+        let names = NAMES.iter().copied().chain(losses);
+        let Some((_, measure)) = names.clone().find(|entry| entry.0 == wanted) else {
+            let mut advice = did_you_mean(plain, names.map(|entry| entry.0));
             if advice.is_empty() {
                 advice = "; the names are like r2, rmse, accuracy, log_loss and f1_macro".into();
             }
@@ -158,20 +155,32 @@ impl Metric {
             setting: setting.map(number).transpose()?,
             negated: plain != name,
         };
-        if setting.is_some() && measure.parameter().is_none() {
-            return Err(refuse("it takes no number after @"));
+        let is_places =
+            |places: f64| places.fract() == 0.0 && (1.0..=i32::MAX.into()).contains(&places);
+        match (metric.setting, measure.parameter()) {
+            (Some(_), None) => Err(refuse("it takes no number after @")),
+            (Some(alpha), Some("alpha")) if !(alpha > 0.0 && alpha < 1.0) => {
+                Err(refuse("expected an alpha in (0, 1) after @"))
+            }
+            (Some(power), Some("tweedie_power")) if !(1.0..=2.0).contains(&power) => {
+                Err(refuse("expected a tweedie_power in [1, 2] after @"))
+            }
+            (Some(places), Some("ndcg_at")) if !is_places(places) => {
+                Err(refuse("expected a whole number of places, from 1, after @"))
+            }
+            _ => Ok(metric),
         }
-        (metric.apply_setting(&Params::default())).map_err(|error| refuse(&error.to_string()))?;
-        Ok(metric)
     }
 
-    /// These parameters, with the number after `@` in the place of the one it stands for.
-    pub(super) fn apply_setting(&self, params: &Params) -> Result<Params> {
-        let mut params = params.clone();
-        if let Some((name, value)) = self.measure.parameter().zip(self.setting) {
-            params.set(name, &Value::Real(value))?;
+    /// These settings, with the number after `@` in the place of the one it stands for.
+    pub(super) fn apply_setting(&self, mut settings: LossSettings) -> LossSettings {
+        match (self.measure.parameter(), self.setting) {
+            (Some("alpha"), Some(alpha)) => settings.alpha = alpha,
+            (Some("tweedie_power"), Some(power)) => settings.tweedie_power = power,
+            (Some("ndcg_at"), Some(places)) => settings.ndcg_at = places as usize,
+            _ => {}
         }
-        Ok(params)
+        settings
     }
 
     /// What `default` stands for with classes, with a ranking of so many places, or with neither.
@@ -204,15 +213,13 @@ impl Metric {
 
     /// Whether only a classifier has it.
     pub fn needs_classes(&self) -> bool {
-        matches!(
-            self.measure,
-            Accuracy
-                | LogLoss
-                | Precision(_)
-                | Recall(_)
-                | F1(_)
-                | Measure::Loss(Loss::Exponential)
-        )
+        match self.measure {
+            Measure::Loss(loss) => loss.is_classifier(),
+            measure => matches!(
+                measure,
+                Accuracy | LogLoss | Precision(_) | Recall(_) | F1(_)
+            ),
+        }
     }
 
     /// Whether a better model has a higher score.

@@ -1,7 +1,8 @@
 //! Normalised discounted cumulative gain, as scikit-learn defines it: the gain is the label.
 
 use super::Truth;
-use crate::loss::{discounted_gain, discounts};
+use crate::math::order_key;
+use crate::objective::{Queries, discounted_gain, discounts};
 use crate::reduce::Sum;
 use crate::{Result, memory};
 
@@ -10,30 +11,27 @@ use crate::{Result, memory};
 pub fn ndcg(truth: &Truth<'_>, scores: &[f64], places: usize) -> Result<f64> {
     truth.total_weight()?;
     truth.check_labels("ndcg", |label| label >= 0.0, "of 0 or more")?;
-    let group = |row: usize| truth.groups.map_or(0.0, |groups| groups[row] + 0.0);
-    let entry = |row| {
-        [
-            group(row),
-            -scores[row] + 0.0,
-            truth.labels[row],
-            truth.weight(row),
-        ]
-    };
-    let mut rows = memory::collect(truth.counted().map(entry))?;
-    rows.sort_unstable_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-
-    let longest = rows.chunk_by(|a, b| a[0] == b[0]).map(<[_]>::len).max();
-    let discounts = discounts(places.min(longest.unwrap_or(0)))?;
+    let rows = memory::collect(truth.counted())?;
+    let group = |&row: &usize| truth.groups.map_or(0.0, |groups| groups[row]);
+    let queries = Queries::new(&memory::collect(rows.iter().map(group))?)?;
+    let discounts = discounts(places.min(queries.iter().map(<[_]>::len).max().unwrap_or(0)))?;
     let (mut sum, mut total) = (Sum::default(), Sum::default());
-    for query in rows.chunk_by(|a, b| a[0] == b[0]) {
-        let column = |field: usize| memory::collect(query.iter().map(|row| row[field]));
-        let weight = query.iter().map(|row| row[3]).sum::<f64>() / query.len() as f64;
-        let mut gains = column(2)?;
-        let gain = discounted_gain(&column(1)?, &gains, &discounts);
+    for query in queries.iter() {
+        let mut query = memory::collect(query.iter().map(|&index| rows[index as usize]))?;
+        let order = |&row: &usize| (order_key(-scores[row]), order_key(truth.labels[row]));
+        query.sort_unstable_by_key(order);
+        let column =
+            |value: &dyn Fn(usize) -> f64| memory::collect(query.iter().map(|&row| value(row)));
+        let weight = Sum::of(&column(&|row| truth.weight(row))?).value() / query.len() as f64;
+        let mut gains = column(&|row| truth.labels[row])?;
+        let gain = discounted_gain(&column(&|row| scores[row])?, &gains, &discounts);
         gains.sort_unstable_by(|a, b| b.total_cmp(a));
         let ideal = discounted_gain(&gains, &gains, &discounts);
-        let share = if ideal > 0.0 { gain / ideal } else { 0.0 };
-        sum += Sum::of(&[weight * share]);
+        sum += Sum::of(&[if ideal > 0.0 {
+            weight * gain / ideal
+        } else {
+            0.0
+        }]);
         total += Sum::of(&[weight]);
     }
     Ok(sum.value() / total.value())

@@ -43,22 +43,6 @@ impl Truth<'_> {
         }
     }
 
-    /// The weighted inverted CDF of a term for each row.
-    pub(super) fn quantile(&self, alpha: f64, term: impl Fn(usize) -> f64) -> Result<f64> {
-        let mut terms = memory::collect(self.counted().map(|row| (term(row), self.weight(row))))?;
-        terms.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let (needed, mut reached) = (alpha * self.total_weight()?, 0.0);
-        let reaches = |entry: &&(f64, f64)| {
-            reached += entry.1;
-            reached >= needed
-        };
-        Ok(terms
-            .iter()
-            .find(reaches)
-            .or(terms.last())
-            .map_or(0.0, |entry| entry.0))
-    }
-
     /// The weight of all rows; an error if it is 0.
     pub fn total_weight(&self) -> Result<f64> {
         let total = (self.weights).map_or(self.rows() as f64, |weights| Sum::of(weights).value());

@@ -1,5 +1,7 @@
 //! The types of parameters that choose among a few things.
 
+use crate::objective::Loss;
+
 /// An enum whose variants are written as keywords.
 pub(super) trait Keyword: Copy + 'static {
     /// Each variant with its spellings, the usual one first.
@@ -38,38 +40,11 @@ macro_rules! keywords {
     };
 }
 
-keywords! {
-    /// What a fit minimises.
-    Loss {
-        /// Fits the mean.
-        SquaredError = "squared_error" | "ls",
-        /// Fits the median.
-        AbsoluteError = "absolute_error" | "lad",
-        /// Squared error for small residuals and absolute error for large ones.
-        Huber = "huber",
-        /// Fits the `alpha` quantile.
-        Quantile = "quantile",
-        /// Binary or multiclass, by the labels.
-        LogLoss = "log_loss" | "deviance",
-        /// AdaBoost's loss, for two classes.
-        Exponential = "exponential",
-        /// Counts.
-        Poisson = "poisson",
-        /// Positive amounts.
-        Gamma = "gamma",
-        /// Amounts that are often zero.
-        Tweedie = "tweedie",
-        /// Ranking within query groups.
-        LambdaRank = "lambdarank",
-        /// The caller's own, through a callback.
-        Custom = "custom",
-    }
-}
+impl Keyword for Loss {
+    const SPELLINGS: &'static [(Self, &'static [&'static str])] = Loss::SPELLINGS;
 
-impl Loss {
-    /// Whether the labels are classes.
-    pub fn is_classifier(self) -> bool {
-        matches!(self, Loss::LogLoss | Loss::Exponential)
+    fn keyword(self) -> &'static str {
+        self.name()
     }
 }
 

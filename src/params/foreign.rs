@@ -1,7 +1,7 @@
 //! Advice on a parameter that is not ours: a slip of the keys, or a name from another library.
 
-use super::suggest::brief;
 use crate::Error;
+use crate::suggest::brief;
 
 /// Parameters of LightGBM, XGBoost, CatBoost and scikit-learn's histogram estimators, and what to
 /// write instead. Where ours is more than a new name, the advice gives the difference.

@@ -5,19 +5,20 @@ mod class_weight;
 mod domain;
 mod features;
 mod foreign;
+mod loss;
 mod saved;
-mod suggest;
 mod syntax;
 mod table;
 mod tokens;
 mod value;
 
-pub use choices::{Amount, Criterion, Init, Loss, MaxFeatures, Preset, TreeMethod};
+pub use crate::objective::{Loss, Task};
+pub use crate::suggest::{brief, did_you_mean};
+pub use choices::{Amount, Criterion, Init, MaxFeatures, Preset, TreeMethod};
 pub use class_weight::ClassWeight;
 pub use features::{
     Categorical, FeatureFinder, FeatureRef, InteractionCst, Interactions, MonotonicCst,
 };
-pub use suggest::{brief, did_you_mean};
 pub use syntax::{MAX_NESTING, MAX_TEXT_BYTES, MAX_VALUES, parse_pairs, parse_value, typed_pairs};
 pub use table::{Given, MOST_RANDOM_CUTS, PARAMETERS, Parameter, Params};
 pub use value::Value;

@@ -1,9 +1,9 @@
 //! The grammar of parameter strings, shared by parameters, options and search grids.
 
 use super::Value;
-use super::suggest::brief;
 use super::tokens::{Token, Tokens};
 use super::value::without_numpy_prefix;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use std::borrow::Cow;
 use std::collections::HashSet;

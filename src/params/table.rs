@@ -11,7 +11,7 @@ use super::{
     MonotonicCst, Preset, TreeMethod, Value,
 };
 use crate::metrics::Metric;
-use std::ops::Bound::{Excluded, Included};
+use std::ops::Bound::Included;
 
 /// The limit of `random_cuts`.
 pub const MOST_RANDOM_CUTS: usize = 32;
@@ -91,8 +91,8 @@ parameters! {
     subsample: f64 = 1.0, UP_TO_ONE;
     /// The quantile that `quantile` fits, and the share of residuals that `huber` squares.
     alpha: f64 = 0.9, BELOW_ONE;
-    /// The variance power of `tweedie`.
-    tweedie_power: f64 = 1.5, Real(Excluded(1.0), Excluded(2.0));
+    /// The variance power of `tweedie`: 1 is `poisson` and 2 is `gamma`.
+    tweedie_power: f64 = 1.5, Real(Included(1.0), Included(2.0));
     /// The number of top places that `lambdarank` scores in each query.
     ndcg_at: usize = 10, at_least(1);
     /// The most splits on a path from the root.

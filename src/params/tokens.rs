@@ -1,6 +1,6 @@
 //! Cuts a parameter string into words, quoted text and punctuation.
 
-use super::suggest::brief;
+use crate::suggest::brief;
 use crate::{Error, Result};
 use std::fmt;
 

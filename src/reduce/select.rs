@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 const BUCKETS: usize = 256;
 
 /// Some of the values of one set. A set may be spread over many piles and processes.
+#[derive(Default)]
 pub struct Pile {
     /// The index of the set.
     pub set: usize,

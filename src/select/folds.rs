@@ -2,8 +2,8 @@
 
 use super::options::{Parts, SplitOptions};
 use crate::data::{Dataset, Field};
-use crate::loss::Queries;
 use crate::math::order_key;
+use crate::objective::Queries;
 use crate::params::Loss;
 use crate::random::Key;
 use crate::threads::Team;
@@ -135,6 +135,18 @@ impl Folds {
             Ok::<_, Error>(side)
         };
         Ok([side(false)?, side(true)?])
+    }
+
+    /// Where each row of a split's training side lies in the whole, unless that side has every row.
+    pub(super) fn training_places(
+        &self,
+        side: &Dataset<'_>,
+        fold: i32,
+    ) -> Result<Option<Vec<u32>>> {
+        let rows = (0..self.0.len() as u32).filter(|&row| self.0[row as usize] != fold);
+        (side.rows() < self.0.len())
+            .then(|| memory::collect(rows))
+            .transpose()
     }
 
     fn check(&self, fold: i32) -> Result<()> {

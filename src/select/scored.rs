@@ -1,8 +1,8 @@
 //! Predictions kept with their labels, from a model or from plain arrays.
 
 use crate::data::{Dataset, Field};
-use crate::hooks::Cancel;
-use crate::metrics::{Evaluation, Metric, Predictions, Truth};
+use crate::hooks::{Cancel, LossCallback};
+use crate::metrics::{Evaluation, Metric, OwnLoss, Predictions, Truth};
 use crate::model::{Classes, Link, Model};
 use crate::params::Params;
 use crate::predict::{Output, Predictor};
@@ -15,7 +15,7 @@ use std::sync::Arc;
 const STAGED_VALUES: usize = 1 << 22;
 
 /// Labelled rows with their predictions, ready for any metric.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Scored {
     labels: Vec<f64>,
     weights: Option<Vec<f64>>,
@@ -25,11 +25,7 @@ pub struct Scored {
     link: Option<Link>,
     classes: Vec<f64>,
     names: Vec<String>,
-    params: Params,
-}
-
-fn copy(values: &[f64]) -> Result<Vec<f64>> {
-    memory::collect(values.iter().copied())
+    own_loss: OwnLoss<'static>,
 }
 
 impl Scored {
@@ -64,15 +60,15 @@ impl Scored {
             ));
         }
         let scored = Scored {
-            labels: copy(truth.labels)?,
-            weights: truth.weights.map(copy).transpose()?,
-            groups: truth.groups.map(copy).transpose()?,
-            values: copy(predicted)?,
+            labels: memory::to_vec(truth.labels)?,
+            weights: truth.weights.map(memory::to_vec).transpose()?,
+            groups: truth.groups.map(memory::to_vec).transpose()?,
+            values: memory::to_vec(predicted)?,
             width,
             link: None,
-            classes: copy(classes)?,
+            classes: memory::to_vec(classes)?,
             names: Vec::new(),
-            params: Params::default(),
+            own_loss: Params::default().own_loss(None),
         };
         scored.evaluation().predictions.check_finite()?;
         Ok(scored)
@@ -112,15 +108,15 @@ impl Scored {
             names: Vec::new(),
         });
         let mut scored = Scored {
-            labels: copy(labels)?,
-            weights: data.weight().map(copy).transpose()?,
-            groups: data.group().map(copy).transpose()?,
+            labels: memory::to_vec(labels)?,
+            weights: data.weight().map(memory::to_vec).transpose()?,
+            groups: data.group().map(memory::to_vec).transpose()?,
             values: Vec::new(),
             width: model.outputs(),
             link: Some(model.link),
             classes,
             names,
-            params: params.clone(),
+            own_loss: params.own_loss(None),
         };
         scored.evaluation().truth.total_weight()?;
         scored.match_classes(data.class_names());
@@ -162,7 +158,7 @@ impl Scored {
                 link: self.link,
                 classes: &self.classes,
             },
-            params: &self.params,
+            own_loss: &self.own_loss,
         }
     }
 
@@ -186,7 +182,7 @@ impl Scored {
 /// A metric after each of some ascending numbers of stages, in time linear in the stages.
 pub fn score_stages(
     model: &Model,
-    params: &Params,
+    (params, callback): (&Params, Option<LossCallback<'_>>),
     data: &Dataset<'_>,
     metric: Metric,
     stops: &[usize],
@@ -200,12 +196,12 @@ pub fn score_stages(
     );
     let mut staged = memory::table(last.min(at_once), per_stage, 0.0)?;
     let mut scores = memory::with_capacity(stops.len())?;
-    let mut data = data.clone();
+    let (mut data, own_loss) = (data.clone(), &params.own_loss(callback));
     for first in (0..last).step_by(at_once) {
         // A later stretch starts from the scores so far, so that the sums have the usual bits.
         let end = last.min(first + at_once);
         let stretch = Model {
-            schema: model.schema.clone(),
+            schema: model.schema.try_clone()?,
             loss: model.loss.clone(),
             classes: model.classes.clone(),
             start: if first == 0 {
@@ -213,7 +209,7 @@ pub fn score_stages(
             } else {
                 vec![0.0; outputs]
             },
-            trees: model.trees[first * outputs..end * outputs].to_vec(),
+            trees: memory::to_vec(model.trees_in(first..end))?,
             history: Default::default(),
             ..*model
         };
@@ -231,7 +227,14 @@ pub fn score_stages(
             .take_while(|&&stop| stop <= end)
         {
             team.check()?;
-            scores.push(scored.with_values(after(stop)).score(metric)?);
+            let evaluation = scored.with_values(after(stop));
+            scores.push(
+                Evaluation {
+                    own_loss,
+                    ..evaluation
+                }
+                .score(metric)?,
+            );
         }
         if end < last {
             data.set(Field::Offset, after(end))?;

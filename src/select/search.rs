@@ -1,4 +1,4 @@
-//! Cross-validates candidates: every fold's binning is shared, and so is every fit that can be.
+//! Cross-validates candidates: the data is binned once, and so is every fit that can be.
 
 use super::folds::Folds;
 use super::grid::{self, Changes};
@@ -6,11 +6,11 @@ use super::options::SearchOptions;
 use super::preset;
 use super::results::{Candidate, Results};
 use super::scored::score_stages;
-use crate::boost::{self, Job, Prepared};
+use crate::boost::{self, Job, Prepared, SharedBins};
 use crate::data::Dataset;
-use crate::hooks::{Cancel, CustomLoss, Flow};
+use crate::hooks::{Cancel, CustomLoss, Flow, LossCallback, LossQuery, on_this_thread};
 use crate::metrics::{Measure, Metric};
-use crate::params::{Loss, Params, Preset};
+use crate::params::{Loss, Params, Preset, Task};
 use crate::random::Key;
 use crate::reduce::Workers;
 use crate::threads::{self, Team, lock};
@@ -41,7 +41,7 @@ struct Fit {
     candidates: Vec<(usize, usize)>,
 }
 
-/// A fold's training and test rows, and the former binned for some fits.
+/// A fold's training and test rows, and the former prepared for some fits.
 struct Split<'a> {
     /// Its place among the folds.
     index: usize,
@@ -55,6 +55,9 @@ struct Search<'a> {
     /// Each candidate, and the first fold in which it failed.
     candidates: &'a [Mutex<(Candidate, usize)>],
     watch: &'a Watch<'a>,
+    data: &'a Dataset<'a>,
+    folds: &'a Folds,
+    loss: Option<LossCallback<'a>>,
 }
 
 /// Cross-validates `base` with each candidate's changes; an empty `grid` has one, with none.
@@ -96,10 +99,12 @@ pub fn search(
             error: None,
         })
     };
-    let mut candidates = changes.iter().map(unscored).collect::<Result<Vec<_>>>()?;
+    let mut candidates = memory::try_collect(changes.iter().map(unscored))?;
     let batches = plan(base, &mut candidates, &alone)?;
 
-    let metric = common_metric(base, options, &batches)?;
+    let metric = on_this_thread(&mut hooks.loss, |loss| {
+        common_metric(base, options, &batches, data, loss)
+    })?;
     let runnable: usize = batches
         .iter()
         .flatten()
@@ -119,28 +124,19 @@ pub fn search(
     )?;
     let poll = || watch.is_cancelled();
     let team = Team::new(threads::count(base.n_jobs, usize::MAX), Some(&poll));
-    let search = Search {
-        team: &team,
-        metric,
-        candidates: &slots,
-        watch: &watch,
-    };
-    for batch in &batches {
-        // One fit a fold needs many folds at once to keep the threads busy; more would waste memory.
-        let at_once = (4 * team.size())
-            .div_ceil(batch.len())
-            .min(2 * team.size() + 1);
-        let at_once = if team.size() == 1 { 1 } else { at_once };
-        for (round, numbers) in numbers.chunks(at_once).enumerate() {
-            search.run(
-                batch,
-                data,
-                &folds,
-                (round * at_once, numbers),
-                &mut hooks.loss,
-            )?;
+    on_this_thread(&mut hooks.loss, |loss| {
+        let (team, candidates, watch, folds) = (&team, &slots[..], &watch, &folds);
+        Search {
+            team,
+            metric,
+            candidates,
+            watch,
+            data,
+            folds,
+            loss,
         }
-    }
+        .run(&batches, &numbers)
+    })?;
     if poll() {
         return Err(Error::Cancelled);
     }
@@ -169,20 +165,31 @@ fn plan(base: &Params, candidates: &mut [Candidate], team: &Team<'_>) -> Result<
             .to_string(),
             false => params.to_string(),
         };
-        let (batch, fit) = *places.entry(identity).or_insert_with(|| {
-            let shares = |other: &Params| {
-                params.preset == other.preset && Prepared::is_shared(&params, other)
-            };
-            let batch = batches.iter().position(|batch| shares(&batch[0].params));
-            let batch = batch.unwrap_or(batches.len());
-            batches.resize_with(batches.len().max(batch + 1), Vec::new);
-            batches[batch].push(Fit {
-                params,
-                candidates: Vec::new(),
-            });
-            (batch, batches[batch].len() - 1)
-        });
-        batches[batch][fit].candidates.push((stages, index));
+        memory::reserve_entries(&mut places, 1)?;
+        let (batch, fit) = match places.get(&identity) {
+            Some(&place) => place,
+            None => {
+                let shares = |other: &Params| {
+                    params.preset == other.preset && Prepared::serves_both(&params, other)
+                };
+                let batch = batches.iter().position(|batch| shares(&batch[0].params));
+                let batch = batch.unwrap_or(batches.len());
+                if batch == batches.len() {
+                    memory::push(&mut batches, Vec::new())?;
+                }
+                memory::push(
+                    &mut batches[batch],
+                    Fit {
+                        params,
+                        candidates: Vec::new(),
+                    },
+                )?;
+                *places
+                    .entry(identity)
+                    .or_insert((batch, batches[batch].len() - 1))
+            }
+        };
+        memory::push(&mut batches[batch][fit].candidates, (stages, index))?;
     }
     batches
         .iter_mut()
@@ -192,23 +199,57 @@ fn plan(base: &Params, candidates: &mut [Candidate], team: &Team<'_>) -> Result<
 }
 
 /// The metric, unless it would put the candidates on different scales.
-fn common_metric(base: &Params, options: &SearchOptions, batches: &[Vec<Fit>]) -> Result<Metric> {
+fn common_metric(
+    base: &Params,
+    options: &SearchOptions,
+    batches: &[Vec<Fit>],
+    data: &Dataset<'_>,
+    loss: Option<LossCallback<'_>>,
+) -> Result<Metric> {
     let first = batches.first().map_or(base, |batch| &batch[0].params);
-    let places = (first.loss == Loss::LambdaRank).then_some(first.ndcg_at);
-    let metric = (options.scoring.or(base.scoring)).unwrap_or(Measure::Default.into());
-    let metric = metric.resolve(first.loss.is_classifier(), places);
-    for name in metric.depends_on(first.loss) {
-        if batches
-            .iter()
-            .flatten()
-            .any(|fit| fit.params.get(name) != first.get(name))
+    let varying = |metric: Metric| {
+        let varies = |name: &&str| {
+            (batches.iter().flatten()).any(|fit| fit.params.get(name) != first.get(name))
+        };
+        metric.depends_on(first.loss).into_iter().find(varies)
+    };
+    let mut metric = (options.scoring.or(base.scoring)).unwrap_or(Measure::Default.into());
+    // R2 would reward a fit of the mean, whatever the loss is meant to fit.
+    let is_ranked_by_loss = match first.loss.task() {
+        _ if options.scoring.or(base.scoring).is_some()
+            || varying(Measure::OwnLoss.into()).is_some() =>
         {
-            return Err(Error::Parameter(format!(
-                "scoring={metric} cannot rank candidates that differ in {name}, which changes its scale: name a fixed metric, such as mae or quantile@0.9"
-            )));
+            false
         }
+        Task::Regression => first.loss != Loss::SquaredError,
+        Task::Custom => loss.map_or(Ok(false), |loss| gives_its_loss(loss, data))?,
+        Task::Classification | Task::Ranking => false,
+    };
+    if is_ranked_by_loss {
+        metric.measure = Measure::OwnLoss;
     }
-    Ok(metric)
+    let places = (first.loss.task() == Task::Ranking).then_some(first.ndcg_at);
+    let metric = metric.resolve(first.loss.is_classifier(), places);
+    varying(metric).map_or(Ok(metric), |name| {
+        Err(Error::Parameter(format!(
+            "scoring={metric} cannot rank candidates that differ in {name}, which changes its scale: name a fixed metric, such as mae or quantile@0.9"
+        )))
+    })
+}
+
+/// A custom loss need not report its value.
+fn gives_its_loss(callback: LossCallback<'_>, data: &Dataset<'_>) -> Result<bool> {
+    let all = |value| memory::filled(data.rows(), value);
+    let (labels, mut loss) = (data.label().unwrap_or_default(), all(0.0)?);
+    let (raw, gradient, hessian) = (&all(0.0)?, &mut all(0.0)?, &mut all(1.0)?);
+    callback(LossQuery {
+        labels,
+        raw,
+        gradient,
+        hessian,
+        loss: &mut loss,
+    })?;
+    Ok(loss.iter().any(|&loss| loss != 0.0))
 }
 
 fn is_prefix_of_longer(params: &Params) -> bool {
@@ -225,55 +266,85 @@ fn job<'a>(params: &'a Params, train: &'a Dataset<'a>) -> Job<'a> {
 }
 
 impl Search<'_> {
+    /// Runs each batch of fits on the folds with these numbers.
+    fn run(&self, batches: &[Vec<Fit>], numbers: &[i32]) -> Result<()> {
+        let (team, threads) = (self.team, self.team.size());
+        let is_trained_on = |&row: &usize| {
+            self.folds.as_slice()[row] != numbers[0]
+                && self.data.weight().is_none_or(|weight| weight[row] > 0.0)
+        };
+        let training_rows = (0..self.data.rows()).filter(is_trained_on).count();
+        let mut binned: Option<(&Params, Result<SharedBins>)> = None;
+        for batch in batches {
+            let params = &batch[0].params;
+            let is_plain = params.preset == Preset::None;
+            binned.take_if(|binned| !is_plain || !SharedBins::serves_both(binned.0, params));
+            let bin = || {
+                (
+                    params,
+                    SharedBins::new(team, params, self.data, training_rows),
+                )
+            };
+            let bins = is_plain.then(|| &binned.get_or_insert_with(bin).1);
+            // One fit a fold needs many folds at once to keep the threads busy; more would waste memory.
+            let at_once = (4 * threads).div_ceil(batch.len()).min(2 * threads + 1);
+            let at_once = if threads == 1 { 1 } else { at_once };
+            for (round, numbers) in numbers.chunks(at_once).enumerate() {
+                self.run_batch(batch, bins, round * at_once, numbers)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs a batch of fits on some folds, the first of which has place `first` among all.
-    fn run(
+    fn run_batch(
         &self,
         batch: &[Fit],
-        data: &Dataset<'_>,
-        folds: &Folds,
-        (first, numbers): (usize, &[i32]),
-        custom: &mut Option<CustomLoss<'_>>,
+        bins: Option<&Result<SharedBins>>,
+        first: usize,
+        numbers: &[i32],
     ) -> Result<()> {
         let (team, shared) = (self.team, &batch[0].params);
-        let sides = team.map(numbers, |&fold| folds.for_loss(shared.loss, data, fold))?;
-        let splits = team.map(sides.iter().zip(first..), |(sides, index)| {
-            let is_needed = shared.preset == Preset::None && !self.watch.is_stopped();
-            let prepared =
-                is_needed.then(|| Prepared::new(Workers::local(team), job(shared, &sides[0])));
-            Ok(Split {
-                index,
-                sides,
-                prepared,
-            })
+        let sides = team.map(numbers, |&fold| {
+            self.folds.for_loss(shared.loss, self.data, fold)
         })?;
+        let splits = team.map(
+            sides.iter().zip(numbers).zip(first..),
+            |((sides, &fold), index)| {
+                let prepare = |bins: &Result<SharedBins>| {
+                    let places = self.folds.training_places(&sides[0], fold)?;
+                    let shared_bins = (bins.as_ref().map_err(Error::clone)?, places.as_deref());
+                    Prepared::new(
+                        Workers::local(team),
+                        job(shared, &sides[0]),
+                        Some(shared_bins),
+                    )
+                };
+                let prepared = bins.filter(|_| !self.watch.is_stopped()).map(prepare);
+                Ok(Split {
+                    index,
+                    sides,
+                    prepared,
+                })
+            },
+        )?;
         let mut tasks = batch
             .iter()
             .flat_map(|fit| splits.iter().map(move |split| (fit, split)));
-        if shared.loss == Loss::Custom {
-            return tasks.try_for_each(|(fit, split)| self.score(team, fit, split, custom));
+        if shared.loss.task() == Task::Custom {
+            return tasks.try_for_each(|(fit, split)| self.score(team, fit, split));
         }
         // Whole fits side by side waste less than threads within a fit.
         let side_by_side = batch.len() * splits.len() >= team.size();
         team.for_each(tasks, |(fit, split)| {
             let is_cancelled = || team.check().is_err();
             let alone = Team::new(1, Some(&is_cancelled));
-            self.score(
-                if side_by_side { &alone } else { team },
-                fit,
-                split,
-                &mut None,
-            )
+            self.score(if side_by_side { &alone } else { team }, fit, split)
         })
     }
 
     /// Notes the scores of a fit's candidates on one fold, or why they have none.
-    fn score(
-        &self,
-        team: &Team<'_>,
-        fit: &Fit,
-        split: &Split<'_>,
-        custom: &mut Option<CustomLoss<'_>>,
-    ) -> Result<()> {
+    fn score(&self, team: &Team<'_>, fit: &Fit, split: &Split<'_>) -> Result<()> {
         let mut left = &fit.candidates[..];
         // If the longest fails, the shorter ones still get the try that they would have had alone.
         while let Some((&(_, longest), shorter)) = left.split_last() {
@@ -281,7 +352,7 @@ impl Search<'_> {
                 true => Err(Error::Argument(
                     "the search was stopped before this candidate".into(),
                 )),
-                false => self.fit_and_score(team, &fit.params, left, split, custom),
+                false => self.fit_and_score(team, &fit.params, left, split),
             };
             match outcome {
                 Ok([train, test]) => {
@@ -294,7 +365,7 @@ impl Search<'_> {
                     }
                     break;
                 }
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
+                Err(error @ (Error::Cancelled | Error::Memory { .. })) => return Err(error),
                 Err(error) => {
                     let (candidate, failed_in) = &mut *lock(&self.candidates[longest]);
                     if split.index < *failed_in {
@@ -314,18 +385,15 @@ impl Search<'_> {
         params: &Params,
         candidates: &[(usize, usize)],
         split: &Split<'_>,
-        custom: &mut Option<CustomLoss<'_>>,
     ) -> Result<[Vec<f64>; 2]> {
-        let mut stops: Vec<usize> = candidates.iter().map(|candidate| candidate.0).collect();
+        let mut stops: Vec<usize> =
+            memory::collect(candidates.iter().map(|candidate| candidate.0))?;
         let params = Params {
             n_estimators: stops[stops.len() - 1],
             n_jobs: 1,
             ..params.clone()
         };
-        let (workers, custom) = (
-            Workers::local(team),
-            custom.as_mut().map(|loss| &mut **loss as _),
-        );
+        let (workers, custom) = (Workers::local(team), self.loss);
         let model = match &split.prepared {
             Some(Ok(prepared)) => boost::run(workers, prepared, &params, None, custom)?,
             Some(Err(error)) => return Err(error.clone()),
@@ -338,7 +406,7 @@ impl Search<'_> {
         let scores = |side| {
             score_stages(
                 &model,
-                &params,
+                (&params, custom),
                 side,
                 self.metric,
                 &stops,

@@ -1,12 +1,12 @@
 //! The threads of one call. They are joined before it returns, so `fork` and `dlclose` stay safe.
 
+mod buffer_pool;
 mod fork;
-mod shelf;
 #[cfg(test)]
 mod tests;
 pub mod times;
 
-pub use shelf::Shelf;
+pub use buffer_pool::BufferPool;
 
 use crate::hooks::Cancel;
 use crate::host::FloatMode;

@@ -201,7 +201,7 @@ fn threads_have_ended_when_the_team_is_dropped() {
 #[test]
 fn a_buffer_is_lent_to_one_thread_at_a_time_and_reused() {
     for_each_team(|team| {
-        let (buffers, made) = (Shelf::new(team), AtomicUsize::new(0));
+        let (buffers, made) = (BufferPool::new(team), AtomicUsize::new(0));
         let make = || {
             made.fetch_add(1, Relaxed);
             Ok(0)

@@ -2,7 +2,7 @@
 //! rows tell the best stage more surely than one fold's.
 
 use crate::boost::{Booster, Prepared, Stopping};
-use crate::hooks::{CustomLoss, Flow, Progress};
+use crate::hooks::{Flow, LossCallback, Progress};
 use crate::model::{History, Model};
 use crate::params::{Loss, Params};
 use crate::reduce::Workers;
@@ -25,7 +25,7 @@ impl<'a> Family<'a> {
         workers: Workers<'a>,
         prepared: impl Iterator<Item = &'a Prepared<'a>>,
         params: &'a [Params],
-        custom: &mut Option<CustomLoss<'_>>,
+        custom: Option<LossCallback<'a>>,
     ) -> Result<Self> {
         let start = |(params, prepared)| Booster::new(workers, prepared, params, custom);
         let boosters = params
@@ -68,18 +68,15 @@ pub fn grow(
     team: &Team<'_>,
     families: &mut [Family<'_>],
     progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
-    custom: &mut Option<CustomLoss<'_>>,
 ) -> Result<()> {
     let is_custom = families[0].params.loss == Loss::Custom;
     while families.iter().any(|family| family.is_growing) {
         let growing = families.iter_mut().filter(|family| family.is_growing);
         let mut boosters = growing.flat_map(|family| &mut family.boosters);
-        let turn = |booster: &mut Booster<'_>, custom: &mut Option<CustomLoss<'_>>| {
-            (0..TURN).try_for_each(|_| booster.step(custom).map(drop))
-        };
+        let turn = |booster: &mut Booster<'_>| (0..TURN).try_for_each(|_| booster.step().map(drop));
         match is_custom {
-            true => boosters.try_for_each(|booster| turn(booster, custom))?,
-            false => team.for_each(boosters, |booster| turn(booster, &mut None))?,
+            true => boosters.try_for_each(turn)?,
+            false => team.for_each(boosters, turn)?,
         }
         for family in families.iter_mut().filter(|family| family.is_growing) {
             let has_stalled = family

@@ -11,7 +11,7 @@ use super::options::{Parts, SplitOptions};
 use super::score_stages;
 use crate::boost::{self, Job, Prepared};
 use crate::data::Dataset;
-use crate::hooks::{CustomLoss, Flow, Hooks, Progress};
+use crate::hooks::{Flow, Hooks, LossCallback, Progress};
 use crate::metrics::{Measure, distinct};
 use crate::model::Model;
 use crate::params::{ClassWeight, Loss};
@@ -23,29 +23,30 @@ use plan::Plan;
 
 /// Fits a model, choosing from the data every parameter that the caller has not set.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
-    let team = Team::new(boost::threads_for(job, recipes::MOST_FITS), hooks.cancel);
+    let team = Team::new(job.threads(recipes::MOST_FITS), hooks.cancel);
     let progress = hooks.progress.as_mut().map(|progress| &mut **progress as _);
-    let custom = hooks.loss.as_mut().map(|loss| &mut **loss as _);
-    run(Workers::local(&team), job, progress, custom)
+    crate::hooks::on_this_thread(&mut hooks.loss, |custom| {
+        run(Workers::local(&team), job, progress, custom)
+    })
 }
 
 pub(super) fn run(
     workers: Workers<'_>,
     job: Job<'_>,
     mut progress: Option<&mut dyn FnMut(&Progress) -> Flow>,
-    mut custom: Option<CustomLoss<'_>>,
+    custom: Option<LossCallback<'_>>,
 ) -> Result<Model> {
     job.params.validate()?;
     let plan = Plan::new(job, workers.team)?;
     if plan.averages
-        && let Some(model) = average_of_fits(workers, job, &plan, &mut progress, &mut custom)?
+        && let Some(model) = average_of_fits(workers, job, &plan, &mut progress, custom)?
     {
         return Ok(model);
     }
     let params = &plan.single;
     boost::run(
         workers,
-        &Prepared::new(workers, Job { params, ..job })?,
+        &Prepared::new(workers, Job { params, ..job }, None)?,
         params,
         progress,
         custom,
@@ -59,7 +60,7 @@ fn average_of_fits(
     job: Job<'_>,
     plan: &Plan,
     progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
-    custom: &mut Option<CustomLoss<'_>>,
+    custom: Option<LossCallback<'_>>,
 ) -> Result<Option<Model>> {
     let own_splits = if job.valid.is_none() {
         splits(job, plan, workers.team)?
@@ -79,6 +80,7 @@ fn average_of_fits(
                 valid: Some(valid),
                 previous: None,
             },
+            None,
         )
     };
     let prepared = match workers.team.map(&sides, prepare) {
@@ -99,7 +101,7 @@ fn average_of_fits(
         Ok(_) | Err(Error::Data(_)) => return Ok(None),
         Err(error) => return Err(error),
     };
-    family::grow(workers.team, &mut families, progress, custom)?;
+    family::grow(workers.team, &mut families, progress)?;
 
     let models: Vec<Vec<Model>> = families.into_iter().map(Family::into_models).collect();
     let held_out: Vec<_> = sides
@@ -128,7 +130,7 @@ fn average_of_fits(
         });
         model.history.validation_score = score_stages(
             &model,
-            job.params,
+            (job.params, None),
             valid,
             Measure::OwnLoss.into(),
             &stops,

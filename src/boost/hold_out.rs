@@ -1,0 +1,69 @@
+//! Sets validation rows aside for early stopping.
+
+use super::labels::Labelled;
+use crate::objective::Queries;
+use crate::params::Params;
+use crate::random::Key;
+use crate::reduce::Workers;
+use crate::{Error, Result, memory, splits};
+
+/// The child of the seed's key that draws validation rows. Stages use the numbers from 0.
+const HOLD_OUT_KEY: u64 = u64::MAX;
+
+/// The training rows and the validation rows: a share of each class, or of the groups if there
+/// are any. Each class keeps a training row.
+pub fn hold_out(
+    workers: Workers<'_>,
+    params: &Params,
+    data: &Labelled<'_>,
+    classes: usize,
+) -> Result<[Vec<u32>; 2]> {
+    let rows = memory::collect(data.active().map(|row| row as u32))?;
+    let (first, _) = workers.cluster.offset_and_total(rows.len())?;
+    let key = Key::new(params.random_state).child(HOLD_OUT_KEY);
+    let share = |size: usize| size as f64 * params.validation_fraction;
+    let held = if workers.cluster.any(data.data.group().is_some())? {
+        let ids = data.data.group().unwrap_or_default();
+        let groups = Queries::new(&memory::collect(
+            rows.iter()
+                .filter_map(|&row| ids.get(row as usize).copied()),
+        )?)?;
+        let units = memory::collect(groups.iter().map(|group| (first + group[0] as usize, 0)))?;
+        let chosen = splits::stratified(workers, key, &units, 1, |size| {
+            (share(size).ceil() as usize).min(size.saturating_sub(1))
+        })?;
+        let mut held = memory::filled(rows.len(), false)?;
+        for (group, chosen) in groups.iter().zip(chosen) {
+            group.iter().for_each(|&row| held[row as usize] = chosen);
+        }
+        held
+    } else {
+        let stratum = |row: u32| {
+            if classes > 1 {
+                data.label[row as usize] as usize
+            } else {
+                0
+            }
+        };
+        let units = memory::collect(
+            rows.iter()
+                .enumerate()
+                .map(|(index, &row)| (first + index, stratum(row))),
+        )?;
+        splits::stratified(workers, key, &units, classes, |size| {
+            (share(size).round().max(1.0) as usize).min(size.saturating_sub(1))
+        })?
+    };
+    if !workers.cluster.any(held.contains(&true))? {
+        return Err(Error::Data("too few rows or groups to set any aside for n_iter_no_change: give validation data, or more rows".into()));
+    }
+    let side = |side: bool| {
+        memory::collect(
+            rows.iter()
+                .zip(&held)
+                .filter(|(_, held)| **held == side)
+                .map(|(&row, _)| row),
+        )
+    };
+    Ok([side(false)?, side(true)?])
+}

@@ -1,0 +1,86 @@
+//! What to fit, and the checks that need no look at the rows.
+
+use crate::data::Dataset;
+use crate::model::Model;
+use crate::params::{FeatureFinder, Params};
+use crate::{Error, Result, threads};
+
+/// Feature values that make a stage long enough to keep one more thread busy.
+const VALUES_PER_THREAD: usize = 12_000;
+
+/// What to fit.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    /// The parameters.
+    pub params: &'a Params,
+    /// The training rows.
+    pub train: &'a Dataset<'a>,
+    /// The validation rows, if the caller has any.
+    pub valid: Option<&'a Dataset<'a>>,
+    /// The model to add stages to, under `warm_start`.
+    pub previous: Option<&'a Model>,
+}
+
+impl Job<'_> {
+    /// How many threads so many fits of this job, side by side, keep busy.
+    pub(crate) fn threads(&self, fits: usize) -> usize {
+        let values = self.train.rows().saturating_mul(self.train.cols() + 8);
+        threads::count(
+            self.params.n_jobs,
+            values.saturating_mul(fits) / VALUES_PER_THREAD,
+        )
+    }
+
+    /// `has_offset` is whether any process's training rows have one.
+    pub(super) fn check(&self, has_offset: bool) -> Result<()> {
+        self.params.validate()?;
+        if self.train.cols() == 0 {
+            return Err(Error::Data(
+                "the training data has no columns: a fit needs at least one".into(),
+            ));
+        }
+        let differs =
+            |valid: &Dataset<'_>| valid.rows() > 0 && valid.offset().is_some() != has_offset;
+        if self.valid.is_some_and(differs) {
+            return Err(Error::Data(
+                "the training and validation data must both have an \"offset\", or neither".into(),
+            ));
+        }
+        (self.previous).map_or(Ok(()), |model| {
+            check_warm_start(model, self.params, has_offset)
+        })
+    }
+}
+
+fn check_warm_start(model: &Model, params: &Params, has_offset: bool) -> Result<()> {
+    model.validate()?;
+    let (stages, wanted, loss) = (model.stages(), params.n_estimators, params.loss.name());
+    if model.loss != loss || params.link(model.outputs()).ok() != Some(model.link) {
+        let fitted = &model.loss;
+        return Err(Error::Parameter(format!(
+            "warm_start: the model was fitted with loss {fitted}, and cannot go on with loss={loss}"
+        )));
+    }
+    if wanted <= stages {
+        return Err(Error::Parameter(format!(
+            "warm_start: n_estimators={wanted} adds no stage; it is the total, and must be above the model's {stages}"
+        )));
+    }
+    let features = &model.schema.features;
+    let finder = FeatureFinder::new("categorical_features", features.len(), &model.schema.names);
+    for feature in params.categorical_features.among(features.len())? {
+        let feature = finder.find(feature)?;
+        if features[feature].levels().is_none() {
+            return Err(Error::Parameter(format!(
+                "warm_start: categorical_features lists feature {feature}, which the model reads as a number"
+            )));
+        }
+    }
+    if model.needs_offset != has_offset {
+        let how = if has_offset { "without" } else { "with" };
+        return Err(Error::Data(format!(
+            "warm_start: the model was fitted {how} an \"offset\", and must go on {how} one"
+        )));
+    }
+    Ok(())
+}

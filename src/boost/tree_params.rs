@@ -1,0 +1,59 @@
+//! The tree parameters, resolved against the data.
+
+use crate::grow::TreeParams;
+use crate::model::Schema;
+use crate::params::{Amount, MaxFeatures, Params};
+use crate::{Error, Result};
+
+/// The limits for `rows` training rows.
+pub fn resolve(
+    params: &Params,
+    schema: &Schema,
+    outputs: usize,
+    rows: usize,
+) -> Result<TreeParams> {
+    let count = |amount| match amount {
+        Amount::Count(count) => count.min(rows + 1) as i64,
+        Amount::Fraction(fraction) => (fraction * rows as f64).ceil() as i64,
+    };
+    let monotone = params.monotone_signs(schema)?;
+    if outputs > 1 && !monotone.is_empty() {
+        return Err(Error::Parameter(format!(
+            "monotonic_cst needs a single output, but the labels have {outputs} classes"
+        )));
+    }
+    let features = schema.features.len();
+    let features_per_tree = features_drawn(params.max_features_per_tree, features);
+    let min_rows_leaf = count(params.min_samples_leaf).max(1);
+    Ok(TreeParams {
+        max_depth: params.max_depth.unwrap_or(usize::MAX),
+        max_leaves: params.max_leaf_nodes,
+        min_rows_split: count(params.min_samples_split).max(2 * min_rows_leaf),
+        min_rows_leaf,
+        min_gain: params.min_impurity_decrease,
+        min_impurity: params.min_impurity_split,
+        ccp_alpha: params.ccp_alpha,
+        l1: params.l1_regularization,
+        l2: params.l2_regularization,
+        category_smoothing: params.category_smoothing,
+        max_split_levels: params.max_split_levels,
+        split_noise: params.split_noise,
+        random_cuts: params.random_cuts,
+        features_per_tree,
+        features_per_node: features_drawn(params.max_features, features_per_tree),
+        monotone,
+        interactions: params.interaction_groups(schema)?,
+    })
+}
+
+/// As in scikit-learn, a count above the number of features means all of them.
+fn features_drawn(rule: MaxFeatures, features: usize) -> usize {
+    let drawn = match rule {
+        MaxFeatures::All => features,
+        MaxFeatures::Sqrt => features.isqrt(),
+        MaxFeatures::Log2 => features.ilog2() as usize,
+        MaxFeatures::Count(count) => count,
+        MaxFeatures::Fraction(fraction) => (fraction * features as f64) as usize,
+    };
+    drawn.clamp(1, features)
+}

@@ -1,0 +1,48 @@
+//! One feature's part of a histogram, in the form that split search reads.
+
+use crate::binning::{Entry, code_of};
+use crate::grow::stats::{GradStats, subtract};
+
+/// A node's bins of one feature, without the missing values.
+#[derive(Clone, Copy)]
+pub struct Bins<'a, const N: usize> {
+    /// The running sum, with [`crate::grow::stats::SLACK`] more cells after it.
+    pub cumulative: &'a [GradStats<N>],
+    pub len: usize,
+    pub codes: Codes<'a>,
+}
+
+/// Where each bin's code is found.
+#[derive(Clone, Copy)]
+pub enum Codes<'a> {
+    /// It is the bin's index.
+    All,
+    Listed(&'a [u32]),
+    InEntries(&'a [Entry]),
+}
+
+impl<const N: usize> Bins<'_, N> {
+    pub fn code(&self, bin: usize) -> u32 {
+        match self.codes {
+            Codes::All => bin as u32,
+            Codes::Listed(codes) => codes[bin],
+            Codes::InEntries(entries) => code_of(entries[bin]),
+        }
+    }
+
+    /// The last bin whose code is at most `code`. The first one's must be.
+    pub fn last_up_to(&self, code: u32) -> usize {
+        match self.codes {
+            Codes::All => code as usize,
+            Codes::Listed(codes) => codes[..self.len].partition_point(|&own| own <= code) - 1,
+            Codes::InEntries(entries) => {
+                entries[..self.len].partition_point(|&entry| code_of(entry) <= code) - 1
+            }
+        }
+    }
+
+    /// The sum of the rows that miss this feature.
+    pub fn missing(&self, total: GradStats<N>) -> GradStats<N> {
+        subtract(total, self.cumulative[self.len - 1])
+    }
+}

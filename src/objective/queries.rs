@@ -1,0 +1,50 @@
+//! Rows grouped by query, and the gain of a ranking.
+
+use crate::math::ln;
+use crate::{Result, memory};
+use std::f64::consts::LN_2;
+
+/// Rows grouped by query.
+pub struct Queries {
+    /// The rows of each query in turn, ascending within it.
+    rows: Vec<u32>,
+    /// Where each query starts, and then where the last ends.
+    starts: Vec<usize>,
+}
+
+impl Queries {
+    /// Groups rows by id. A query's rows need not be next to each other.
+    pub fn new(ids: &[f64]) -> Result<Self> {
+        let id = |row: u32| ids[row as usize] + 0.0;
+        let mut rows = memory::collect(0..ids.len() as u32)?;
+        rows.sort_unstable_by(|&a, &b| id(a).total_cmp(&id(b)).then(a.cmp(&b)));
+        let is_start =
+            |&at: &usize| at == 0 || at == rows.len() || id(rows[at]) != id(rows[at - 1]);
+        let starts = memory::collect((0..rows.len() + 1).filter(is_start))?;
+        Ok(Queries { rows, starts })
+    }
+
+    /// The rows of each query.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        self.starts
+            .windows(2)
+            .map(|ends| &self.rows[ends[0]..ends[1]])
+    }
+}
+
+/// What a gain counts for in each of the first places.
+pub fn discounts(places: usize) -> Result<Vec<f64>> {
+    memory::collect((0..places).map(|place| LN_2 / ln(place as f64 + 2.0)))
+}
+
+/// The discounted gain of rows in ranked order. Rows with one score share their places.
+pub fn discounted_gain(scores: &[f64], gains: &[f64], discounts: &[f64]) -> f64 {
+    let (mut place, mut sum) = (0, 0.0);
+    for tied in scores.chunk_by(|a, b| a == b) {
+        let gain: f64 = gains[place..][..tied.len()].iter().sum();
+        let discount: f64 = discounts.iter().skip(place).take(tied.len()).sum();
+        sum += gain * discount / tied.len() as f64;
+        place += tied.len();
+    }
+    sum
+}
