@@ -605,7 +605,8 @@ gb_status gb_data_set_groups(struct gb_data *d,
  Copies in `len` distinct names, which a model fitted to this data keeps. White space around a
  name is ignored.
 
-   "feature_names"  one for each column; if model and data both have them, they match by name
+   "feature_names"  one for each column; if model and data both have them, they match by name.
+                    Numbers in named data are never the codes of levels, nor seconds
    "class_names"    the names of the labels 0, 1, 2 and so on
  */
 gb_status gb_data_set_names(struct gb_data *d,

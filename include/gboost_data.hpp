@@ -3,6 +3,7 @@
 #define GBOOST_DATA_HPP
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 
 #include "gboost_base.hpp"
@@ -71,6 +72,44 @@ private:
 /// Whether a matrix is stored, or compressed, row by row or column by column.
 enum class Layout : gb_layout { RowMajor = GB_CSR, ColumnMajor = GB_CSC };
 
+/// What the numbers of a column of times count.
+enum class Unit : gb_dtype {
+    Nanoseconds = GB_NANOSECONDS,
+    Microseconds = GB_MICROSECONDS,
+    Milliseconds = GB_MILLISECONDS,
+    Seconds = GB_SECONDS,
+    Minutes = GB_MINUTES,
+    Hours = GB_HOURS,
+    Days = GB_DAYS,
+    Weeks = GB_WEEKS
+};
+
+namespace detail {
+
+constexpr gb_dtype unit(std::nano) { return GB_NANOSECONDS; }
+constexpr gb_dtype unit(std::micro) { return GB_MICROSECONDS; }
+constexpr gb_dtype unit(std::milli) { return GB_MILLISECONDS; }
+constexpr gb_dtype unit(std::ratio<1>) { return GB_SECONDS; }
+constexpr gb_dtype unit(std::ratio<60>) { return GB_MINUTES; }
+constexpr gb_dtype unit(std::ratio<3600>) { return GB_HOURS; }
+constexpr gb_dtype unit(std::ratio<86400>) { return GB_DAYS; }
+constexpr gb_dtype unit(std::ratio<604800>) { return GB_WEEKS; }
+
+/// The type and unit of the one number that a duration or a time point holds.
+template <class T> constexpr gb_dtype count_dtype() {
+    static_assert(sizeof(T) == sizeof(typename T::rep), "a time must hold only its count");
+    return dtype<typename T::rep>() | unit(typename T::period());
+}
+template <class Rep, class Period> gb_dtype time_dtype(const std::chrono::duration<Rep, Period> *) {
+    return GB_DURATION | count_dtype<std::chrono::duration<Rep, Period>>();
+}
+template <class Duration>
+gb_dtype time_dtype(const std::chrono::time_point<std::chrono::system_clock, Duration> *) {
+    return GB_TIME | count_dtype<std::chrono::time_point<std::chrono::system_clock, Duration>>();
+}
+
+}  // namespace detail
+
 /// Features, with labels, weights and names. It borrows numeric features, which must stay alive
 /// and unchanged while it does, and copies everything else. NaN is missing.
 class Data {
@@ -113,18 +152,44 @@ public:
         return Data(detail::make<gb_data>(gb_data_table, rows), rows);
     }
 
-    void add_numbers(const std::string &name, const Column &column) {
-        const Numbers &values = column.numbers_;
-        add(gb_data_add_numbers, name, values.size_, values.first_, values.dtype_, values.stride_,
-            column.missing());
+    /// A table from a stream of Arrow record batches, which is read to its end and released.
+    static Data arrow(ArrowArrayStream *stream) {
+        Data data(detail::make<gb_data>(gb_data_arrow, stream), 0);
+        detail::call(gb_data_shape, data.handle(), &data.rows_, nullptr);
+        return data;
     }
+
+    void add_numbers(const std::string &name, const Column &column) { add_as(0, name, column); }
+
+    /// Points in time, counted from 1970 UTC.
+    void add_times(const std::string &name, const Column &column, Unit unit) {
+        add_as(GB_TIME | static_cast<gb_dtype>(unit), name, column);
+    }
+
+    /// Lengths of time.
+    void add_durations(const std::string &name, const Column &column, Unit unit) {
+        add_as(GB_DURATION | static_cast<gb_dtype>(unit), name, column);
+    }
+
+    /// Borrows a container of std::chrono durations, or of time points of the system clock, whose
+    /// period is that of a Unit.
+    template <class C, class T = detail::Element<C>>
+    void add_chrono(const std::string &name, C &values) {
+        add(gb_data_add_numbers, name, static_cast<std::size_t>(values.size()), values.data(),
+            detail::time_dtype(values.data()), std::ptrdiff_t(sizeof(T)), nullptr);
+    }
+    template <class C> void add_chrono(const std::string &name, const C &&) = delete;
 
     /// A categorical column in which first_code + i stands for levels[i].
     void add_coded(const std::string &name, const Column &column,
                    const std::vector<std::string> &levels, std::int32_t first_code = 0) {
-        const Numbers &codes = column.numbers_;
-        add(gb_data_add_coded, name, codes.size_, codes.first_, codes.dtype_, codes.stride_,
-            column.missing(), detail::texts(levels).data(), levels.size(), first_code);
+        add_levels(0, name, column, levels, first_code);
+    }
+
+    /// The same for levels in rising order, which trees split as they do numbers.
+    void add_ordered(const std::string &name, const Column &column,
+                     const std::vector<std::string> &levels, std::int32_t first_code = 0) {
+        add_levels(GB_ORDERED, name, column, levels, first_code);
     }
 
     /// A categorical column from any range of std::string or const char *. Blank strings are
@@ -159,6 +224,11 @@ public:
         detail::call(gb_data_set, handle(), detail::text(field), values.data(), values.size());
     }
 
+    /// Copies in the field "group" from ids of any type. 64-bit integers stay distinct.
+    void set_groups(const Numbers &ids) {
+        detail::call(gb_data_set_groups, handle(), ids.first_, ids.dtype_, ids.size_);
+    }
+
     /// `field` is "feature_names" or "class_names".
     void set_names(const std::string &field, const std::vector<std::string> &names) {
         detail::call(gb_data_set_names, handle(), detail::text(field), detail::texts(names).data(),
@@ -182,6 +252,11 @@ public:
     }
 
     std::size_t rows() const noexcept { return rows_; }
+    std::size_t cols() const {
+        std::size_t count = 0;
+        detail::call(gb_data_shape, handle(), nullptr, &count);
+        return count;
+    }
     gb_data *handle() noexcept { return handle_.get(); }
     const gb_data *handle() const noexcept { return handle_.get(); }
 
@@ -192,6 +267,19 @@ private:
     void add(Function function, const std::string &name, std::size_t size, Arguments... arguments) {
         detail::expect_size("column \"" + name + '"', size, rows_);
         detail::call(function, handle(), detail::optional_text(name), arguments...);
+    }
+
+    void add_as(gb_dtype meaning, const std::string &name, const Column &column) {
+        const Numbers &values = column.numbers_;
+        add(gb_data_add_numbers, name, values.size_, values.first_, values.dtype_ | meaning,
+            values.stride_, column.missing());
+    }
+
+    void add_levels(gb_dtype meaning, const std::string &name, const Column &column,
+                    const std::vector<std::string> &levels, std::int32_t first_code) {
+        const Numbers &codes = column.numbers_;
+        add(gb_data_add_coded, name, codes.size_, codes.first_, codes.dtype_ | meaning,
+            codes.stride_, column.missing(), detail::texts(levels).data(), levels.size(), first_code);
     }
 
     detail::Owned<gb_data> handle_;

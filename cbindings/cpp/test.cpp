@@ -6,6 +6,8 @@
 #include <numeric>
 #include <thread>
 
+#include "../../tests/c/arrow.h"
+
 #define CHECK(condition) check(condition, __LINE__, #condition)
 #define THROWS(expression, status, cause) \
     check(throws([&] { expression; }, status, cause), __LINE__, #expression)
@@ -257,12 +259,57 @@ void partial_dependence(const Regression &r) {
     CHECK(near(r.model.partial_dependence(nullptr, {1}, grid.values)(3, 0), mean));
 }
 
+void times_and_ordered_levels() {
+    using namespace std::chrono;
+    const std::vector<int> days = {18000, 18001, 18000, 18001, 18000}, sizes = {0, 0, 1, 1, 2};
+    const std::vector<hours> waits = {hours(1), hours(1), hours(48), hours(2), hours(2)};
+    const Doubles y = {1, 2, 30, 4, 5};
+    Data train = Data::table(5);
+    train.add_times("day", days, Unit::Days);
+    train.add_chrono("wait", waits);
+    train.add_ordered("size", sizes, {"small", "medium", "large"});
+    train.set("label", y);
+    Model model("n_estimators=200");
+    model.fit(train);
+    CHECK(model.get_text("feature_kinds") == Strings({"time", "duration", "ordered"}));
+    CHECK(model.levels(2) == Strings({"small", "medium", "large"}) && train.cols() == 3);
+
+    const std::vector<time_point<system_clock, milliseconds>> day(
+        1, time_point<system_clock, milliseconds>(hours(24 * 18000)));
+    const int wait[] = {2};
+    Data row = Data::table(1);
+    row.add_chrono("day", day);
+    row.add_durations("wait", wait, Unit::Days);
+    row.add_strings("size", {"medium"});
+    CHECK(near(model.predict(row)(0, 0), 30));
+}
+
+void arrow_and_long_group_ids() {
+    const double x[] = {1, 2, 3, 4};
+    const void *buffers[] = {nullptr, x};
+    ArrowSchema fields[] = {arrow_field("x", "g")};
+    ArrowArray columns[] = {arrow_array(4, 2, buffers)};
+    arrow_source source = arrow_table(fields, 1, columns, 1);
+    {
+        Data data = Data::arrow(arrow_open(&source));
+        CHECK(data.rows() == 4 && data.cols() == 1 && source.unreleased == 1);
+        const std::int64_t ids[] = {INT64_MAX, INT64_MAX - 1, INT64_MAX, INT64_MAX - 1};
+        data.set_groups(ids);
+        const std::vector<std::int32_t> folds = data.split("cv=2");
+        CHECK(folds[0] == folds[2] && folds[1] == folds[3] && folds[0] != folds[1]);
+    }
+    CHECK(source.unreleased == 0);
+    THROWS(Data::arrow(&source.stream), GB_ERROR_ARGUMENT, "released");
+}
+
 }  // namespace
 
 int main() try {
     one_stump_by_hand();
     types();
     table_with_text_and_gaps();
+    times_and_ordered_levels();
+    arrow_and_long_group_ids();
     const Regression regression;
     for (auto test : {layouts_and_outputs_agree, errors_name_their_cause, copies_and_files,
                       exceptions_go_around_the_library, custom_loss_and_stopping,

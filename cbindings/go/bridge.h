@@ -43,6 +43,11 @@ static inline gb_status bridge_add_coded(gb_data *d, const char *name, const cha
                              first_code, err);
 }
 
+static inline gb_status bridge_set_groups(gb_data *d, const char *ids, gb_dtype dtype, size_t len,
+                                          gb_error *err) {
+    return gb_data_set_groups(d, ids, dtype, len, err);
+}
+
 static inline gb_status bridge_predict_row(uintptr_t m, const char *x, gb_dtype dtype, size_t cols,
                                            const double *offset, gb_output kind, double *out,
                                            size_t out_len, gb_error *err) {

@@ -131,6 +131,16 @@ func Sparse[I Index, T Number](
 // Rows returns the number of rows.
 func (d *Data) Rows() int { return d.rows }
 
+// Cols returns the number of columns, or 0 once the data is closed.
+func (d *Data) Cols() int {
+	var cols C.size_t
+	_ = d.read(func() error {
+		C.gb_data_shape(d.c, nil, &cols, nil)
+		return nil
+	})
+	return int(cols)
+}
+
 // Close ends the borrowing, once the calls that are using the data return. It returns nil.
 func (d *Data) Close() error {
 	if d != nil && d.dataState != nil {
@@ -174,6 +184,13 @@ func (d *Data) edit(f func(*runtime.Pinner, *C.gb_error) C.gb_status) error {
 func (d *Data) Set(field Field, values []float64) error {
 	return d.edit(func(_ *runtime.Pinner, e *C.gb_error) C.gb_status {
 		return C.gb_data_set(d.c, text(string(field)), doubles(values), length(values), e)
+	})
+}
+
+// SetGroups copies in the field [Group] from ids of any type. 64-bit integers stay distinct.
+func SetGroups[T Number](d *Data, ids []T) error {
+	return d.edit(func(_ *runtime.Pinner, e *C.gb_error) C.gb_status {
+		return C.bridge_set_groups(d.c, address(first(ids)), dtype[T](), length(ids), e)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	"gboost"
+	"gboost/internal/arrowtest"
 )
 
 func checkType[T gboost.Number](t *testing.T, low, high T) {
@@ -133,4 +134,37 @@ func TestBadShapesAreRefused(t *testing.T) {
 	elsewhere := gboost.Member("a", x, func(*float64) *float64 { return &x[1] })
 	fails(t, second(gboost.Table(elsewhere)), gboost.ErrArgument, "inside its record")
 	fails(t, unfitted(t, "").Fit(t.Context(), nil, nil), gboost.ErrArgument, "nil")
+}
+
+func TestTimesAndOrderedLevels(t *testing.T) {
+	noon := time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)
+	later, never := noon.Add(time.Minute), time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC)
+	train := must(gboost.Table(
+		gboost.Times("when", []time.Time{noon, later, {}, noon, noon}),
+		gboost.Durations("wait", []time.Duration{0, 0, 0, time.Hour, 0}),
+		gboost.Ordered("size", []int8{0, 0, 0, 0, 1}, []string{"small", "large"}, 0)))
+	defer train.Close()
+	ok(train.Set(gboost.Label, []float64{1, 2, 3, 4, 5}))
+	model := fitted(t, "n_estimators=200", train)
+	same(t, must(model.GetText("feature_kinds")), []string{"time", "duration", "ordered"})
+	same(t, must(model.Levels(2)), []string{"small", "large"})
+
+	test := must(gboost.Table(
+		gboost.Times("when", []time.Time{noon.In(time.FixedZone("", 7200)), never, {}}),
+		gboost.Durations("wait", make([]time.Duration, 3)),
+		gboost.Strings("size", []string{"small", "small", "small"})))
+	defer test.Close()
+	same(t, values(t, model, test), values(t, model, train)[:3])
+	near(t, values(t, model, test)[2], 3)
+}
+
+func TestArrowAndLongGroupIds(t *testing.T) {
+	data := must(gboost.FromArrow(arrowtest.Open()))
+	same(t, []int{data.Rows(), data.Cols(), arrowtest.Unreleased()}, []int{4, 1, 1})
+	ok(gboost.SetGroups(data, []uint64{1 << 63, 1<<63 + 1, 1 << 63, 1<<63 + 1}))
+	folds := must(data.Split("cv=2"))
+	same(t, folds[1:], []int32{1 - folds[0], folds[0], 1 - folds[0]})
+	data.Close()
+	same(t, []int{data.Cols(), arrowtest.Unreleased()}, []int{0, 0})
+	fails(t, second(gboost.FromArrow(nil)), gboost.ErrArgument, "stream is NULL")
 }

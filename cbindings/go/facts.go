@@ -40,14 +40,15 @@ func (m *Model) Param(name string) (string, error) {
 	})
 }
 
-// GetText returns "feature_names", "class_names", "loss" or "fitted_params" of a fitted model.
+// GetText returns a list of strings of a fitted model, such as "feature_names", "feature_kinds" or
+// "loss". The names are those of gb_get_text.
 func (m *Model) GetText(name string) ([]string, error) {
 	return splitList(m.text(func(c *C.gb_model, out **C.gb_buffer, e *C.gb_error) C.gb_status {
 		return C.gb_get_text(c, text(name), out, e)
 	}))
 }
 
-// Levels returns a categorical feature's levels, in the order of their codes.
+// Levels returns a categorical or ordered feature's levels, in the order of their codes.
 func (m *Model) Levels(feature int) ([]string, error) {
 	return splitList(m.text(func(c *C.gb_model, out **C.gb_buffer, e *C.gb_error) C.gb_status {
 		return C.gb_get_levels(c, size(feature, "feature"), out, e)

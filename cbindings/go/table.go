@@ -4,7 +4,10 @@ package gboost
 import "C"
 
 import (
+	"math"
 	"runtime"
+	"slices"
+	"time"
 	"unsafe"
 )
 
@@ -49,6 +52,22 @@ func Table(columns ...Column) (*Data, error) {
 	return d, nil
 }
 
+// FromArrow makes a table from a stream of Arrow record batches. The argument points to a C struct
+// ArrowArrayStream, such as arrow-go's cdata package fills. The stream is read to its end and
+// released, even on failure. Its batches may be kept until Close.
+func FromArrow(stream unsafe.Pointer) (*Data, error) {
+	var rows C.size_t
+	d, err := emptyData(0).build(func(out **C.gb_data, e *C.gb_error) C.gb_status {
+		status := C.gb_data_arrow((*C.ArrowArrayStream)(stream), out, e)
+		C.gb_data_shape(*out, &rows, nil, nil)
+		return status
+	})
+	if err == nil {
+		d.rows = int(rows)
+	}
+	return d, err
+}
+
 // sentinel returns a copy of the one optional value that means missing.
 func sentinel[T any](missing []T) *T {
 	switch len(missing) {
@@ -64,12 +83,42 @@ func sentinel[T any](missing []T) *T {
 
 // Numbers borrows a column of numbers. NaN is missing, and so is the value missing, if given.
 func Numbers[T Number](name string, values []T, missing ...T) Column {
-	return Member(name, values, func(value *T) *T { return value }, missing...)
+	return Member(name, values, itself, missing...)
+}
+
+func itself[T any](value *T) *T { return value }
+
+// Durations borrows a column of lengths of time. The value missing, if given, is missing.
+func Durations(name string, values []time.Duration, missing ...time.Duration) Column {
+	return numbers(C.GB_DURATION|C.GB_NANOSECONDS, name, values, itself, missing)
+}
+
+// Times copies a column of points in time, whatever their locations. The zero time is missing.
+func Times(name string, values []time.Time) Column {
+	unit, count := C.gb_dtype(C.GB_NANOSECONDS), time.Time.UnixNano
+	// Nanoseconds in 64 bits span only the years 1678 to 2262.
+	overflows := func(t time.Time) bool { return !t.IsZero() && !time.Unix(0, t.UnixNano()).Equal(t) }
+	if slices.ContainsFunc(values, overflows) {
+		unit, count = C.GB_MICROSECONDS, time.Time.UnixMicro
+	}
+	counts := make([]int64, len(values))
+	for i, t := range values {
+		if counts[i] = count(t); t.IsZero() {
+			counts[i] = math.MinInt64
+		}
+	}
+	return numbers(C.GB_TIME|unit, name, counts, itself, []int64{math.MinInt64})
 }
 
 // Member is [Numbers] for a member of each of a slice of structs, which it borrows in place.
 // The function returns that member's address, as in func(p *Person) *int { return &p.Age }.
 func Member[R any, T Number](name string, records []R, member func(*R) *T, missing ...T) Column {
+	return numbers(0, name, records, member, missing)
+}
+
+func numbers[R any, T Number](
+	meaning C.gb_dtype, name string, records []R, member func(*R) *T, missing []T,
+) Column {
 	start := address(first(records))
 	add := func(d *C.gb_data, _ *runtime.Pinner, e *C.gb_error) C.gb_status {
 		var value *T
@@ -81,7 +130,7 @@ func Member[R any, T Number](name string, records []R, member func(*R) *T, missi
 			}
 		}
 		absent := address(sentinel(missing))
-		return C.bridge_add_numbers(d, optionalText(name), address(value), dtype[T](),
+		return C.bridge_add_numbers(d, optionalText(name), address(value), dtype[T]()|meaning,
 			C.ptrdiff_t(stride), absent, e)
 	}
 	return Column{name, len(records), start, add}
@@ -90,10 +139,21 @@ func Member[R any, T Number](name string, records []R, member func(*R) *T, missi
 // Coded borrows a categorical column in which firstCode + i stands for levels[i]. Any other code
 // must be NaN or the value missing.
 func Coded[T Number](name string, codes []T, levels []string, firstCode int32, missing ...T) Column {
+	return coded(0, name, codes, levels, firstCode, missing)
+}
+
+// Ordered is [Coded] for levels in rising order, which trees split as they do numbers.
+func Ordered[T Number](name string, codes []T, levels []string, firstCode int32, missing ...T) Column {
+	return coded(C.GB_ORDERED, name, codes, levels, firstCode, missing)
+}
+
+func coded[T Number](
+	meaning C.gb_dtype, name string, codes []T, levels []string, firstCode int32, missing []T,
+) Column {
 	start := address(first(codes))
 	add := func(d *C.gb_data, pinner *runtime.Pinner, e *C.gb_error) C.gb_status {
 		absent := address(sentinel(missing))
-		return C.bridge_add_coded(d, optionalText(name), start, dtype[T](),
+		return C.bridge_add_coded(d, optionalText(name), start, dtype[T]()|meaning,
 			C.ptrdiff_t(unsafe.Sizeof(codes[0])), absent,
 			texts(levels, pinner), length(levels), C.int32_t(firstCode), e)
 	}

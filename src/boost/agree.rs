@@ -171,3 +171,49 @@ fn unite<T: PartialEq>(
     all.dedup();
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(levels: &str) -> Levels {
+        Levels::Names(levels.split_whitespace().map(String::from).collect())
+    }
+
+    fn merge<const RANKS: usize>(kinds: [Kind; RANKS]) -> Result<Kind> {
+        merge_kinds(kinds.into(), &|| FeatureRef::Name("size".into()))
+    }
+
+    #[test]
+    fn a_rank_without_values_takes_the_kind_of_the_others() {
+        let text = |levels| Kind::Categorical(names(levels));
+        assert_eq!(
+            merge([Kind::Untyped, text("b c"), text("a c")]),
+            Ok(text("a b c"))
+        );
+        assert_eq!(merge([text(""), Kind::Time, Kind::Untyped]), Ok(Kind::Time));
+        let message = merge([Kind::Number, Kind::Untyped, Kind::Time])
+            .unwrap_err()
+            .to_string();
+        assert!(
+            message.contains("ranks 0 and 2") && message.contains("'size'"),
+            "{message}"
+        );
+    }
+
+    #[test]
+    fn ordered_levels_merge_only_into_the_one_order_that_fits() {
+        let ordered = |levels| Kind::Ordered(names(levels));
+        assert_eq!(
+            merge(["l xl", "xs s", "s m l"].map(ordered)),
+            Ok(ordered("xs s m l xl"))
+        );
+        for lists in [["s m", "m s"], ["s m", "s l"]] {
+            let message = merge(lists.map(ordered)).unwrap_err().to_string();
+            assert!(
+                message.contains("one order for the levels of column 'size'"),
+                "{message}"
+            );
+        }
+    }
+}

@@ -120,6 +120,9 @@ fn choose(
         true => Err(mismatch(held, feature)),
         false => Ok(Reading::Missing),
     };
+    if let (Meaning::Numbers { .. }, Some(Levels::Ids(ids))) = (&column.meaning, levels) {
+        refuse_rounded_ids(column, ids)?;
+    }
     let reading = match (&column.meaning, levels) {
         (Meaning::Numbers { by_name }, _)
             if !(is_named || *by_name) || takes_named_numbers(feature) =>
@@ -174,6 +177,32 @@ fn mismatch(held: &str, feature: &Feature) -> Error {
             "the data has {held}, but the model was fitted on {}",
             describe(&feature.kind)
         ),
+    })
+}
+
+/// One gap turns a column of integers into floats, in which a long id becomes its neighbour.
+fn refuse_rounded_ids(column: &Column<'_>, ids: &[LevelId]) -> Result<()> {
+    let (digits, round): (_, fn(f64) -> f64) = match column.dtype() {
+        Dtype::F32 => (f32::MANTISSA_DIGITS, |id| f64::from(id as f32)),
+        Dtype::F64 => (f64::MANTISSA_DIGITS, |id| id),
+        _ => return Ok(()),
+    };
+    let is_long = |id: &LevelId| id.nearest.abs() >= (1_u64 << digits) as f64;
+    if !ids.first().into_iter().chain(ids.last()).any(is_long) {
+        return Ok(());
+    }
+    let rounded = column.find(|value| {
+        let from = &ids[ids.partition_point(|id| round(id.nearest) < value.nearest)..];
+        let mut near = from
+            .iter()
+            .take_while(|id| round(id.nearest) == value.nearest);
+        is_long(&value) && near.any(|id| *id != value)
+    });
+    rounded.map_or(Ok(()), |(row, value)| {
+        Err(Error::Data(format!(
+            "row {row} has the float {}, which is too coarse to tell the model's ids apart: pass them as integers",
+            id_text(value)
+        )))
     })
 }
 

@@ -1,5 +1,7 @@
 //! How dense data and tables are read: types, strides, levels, names and subsets.
 
+mod kinds;
+
 use gboost::data::{Column, Dataset, Element, Field, level_number, read_value, read_values};
 use gboost::model::{Feature, Kind, Levels, Schema};
 use gboost::params::FeatureRef;
@@ -98,7 +100,8 @@ fn text_and_codes_in_any_order_give_the_same_levels() {
     );
     assert_eq!(factor.schema(&[]).unwrap(), schema);
 
-    let plain = table([("city", Column::numbers(&[1.0, 0.0, 2.0, 0.5, 1.0], None))]);
+    let plain = ndarray::array![[1.0], [0.0], [2.0], [0.5], [1.0]];
+    let plain = Dataset::from_view(plain.view()).unwrap();
     for data in [strings, factor, plain] {
         assert_eq!(
             read(&data, &schema, 0),

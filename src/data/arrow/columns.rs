@@ -22,19 +22,16 @@ pub fn plain(kind: Type, slices: &[Slice<'_>], owner: &Owner) -> Result<Column<'
             read(&slice.fixed(width)?[row * width..][..width])
                 .ok_or_else(|| Error::Data("it has a decimal of over 38 digits".into()))
         })?;
-        Ok(Column::new(Cells::Doubles(Arc::new(values)), None))
+        Ok(Column::new(Cells::Doubles(Arc::new(values)), None).by_name())
     };
     match kind {
         Type::Null => Ok(Column::from_strip(Strip::missing(total_rows(slices)), None)),
-        Type::Number(dtype) => in_place(dtype, slices, owner),
+        Type::Number(dtype) => Ok(in_place(dtype, slices, owner)?.by_name()),
         Type::Time(dtype, scale) => Ok(in_place(dtype, slices, owner)?.with_time(scale)),
         Type::Boolean => {
             let read = |slice: &Slice<'_>, row| Ok(slice.bits(1)?.get(row).into());
             let bytes = Arc::new(convert(slices, MISSING_BOOLEAN, read)?);
-            Ok(Column::new(
-                Cells::Bytes(bytes),
-                Some(MISSING_BOOLEAN.to_id()),
-            ))
+            Ok(Column::new(Cells::Bytes(bytes), Some(MISSING_BOOLEAN.to_id())).by_name())
         }
         Type::Half => doubles(2, &|bytes| {
             Some(types::half(u16::from_ne_bytes(*bytes.first_chunk()?)))

@@ -135,6 +135,11 @@ unsafe fn table(
                 }
                 column => column?,
             };
+            // Matching by position would be a poor exchange for one blank name.
+            let stand_in = names::trim(name)
+                .is_empty()
+                .then(|| format!("(column {index})"));
+            let name = stand_in.as_deref().unwrap_or(name);
             table.add_column(is_named.then_some(name), column)?;
         }
     }

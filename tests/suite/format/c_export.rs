@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::fs;
 use std::process::Command;
 
-use gboost::model::Model;
+use gboost::data::{Element, level_number};
+use gboost::model::{Feature, Kind, Levels, Model, Rule};
 use gboost::predict::Output;
 use ndarray::Array2;
 
@@ -84,6 +85,20 @@ fn awkward_rows(model: &Model) -> Array2<f64> {
     })
 }
 
+/// A chain of splits, each at the next place among the levels.
+fn ordered(levels: Levels) -> Model {
+    let mut model = samples::chain(3);
+    model.schema.features[0].kind = Kind::Ordered(levels);
+    let splits = model.trees[0]
+        .nodes
+        .iter_mut()
+        .flat_map(|node| &mut node.split);
+    for (place, split) in splits.enumerate() {
+        split.rule = Rule::AtMost(place as f64 + 0.5);
+    }
+    model
+}
+
 #[test]
 fn exported_c_predicts_as_the_library_does() {
     let mut cases = super::fitted();
@@ -93,6 +108,12 @@ fn exported_c_predicts_as_the_library_does() {
     let pandas = ["lightgbm-pandas.txt", "xgboost-pandas.ubj"].map(fixtures::import);
     let odd = [
         samples::hostile(),
+        ordered(Levels::Names(
+            ["s", "m", "l", "xl"].map(String::from).into(),
+        )),
+        ordered(Levels::Ids(
+            [i64::MIN + 1, -7, 2, 5, 700].map(i64::to_id).into(),
+        )),
         samples::chain(3000),
         samples::plain(Vec::new()),
     ];
@@ -171,4 +192,55 @@ fn names_reach_a_c_caller_unchanged() {
         .map(|(code, name)| format!("{name}|{name}|{code}|"))
         .collect();
     assert!(String::from_utf8(printed).unwrap() == expected);
+}
+
+#[test]
+fn exported_c_finds_a_level_as_the_library_does() {
+    let names = |levels: &str| Levels::Names(levels.split(' ').map(String::from).collect());
+    let kinds = [
+        Kind::Categorical(names("Bern Oslo à")),
+        Kind::Ordered(names("3030 1e+05 0.25 -7 0 Oslo")),
+        Kind::Categorical(names("1.1 1.10 3030")),
+        Kind::Categorical(names("False True")),
+        Kind::Categorical(Levels::Ids(
+            [-7.0, -1.0, 0.25, 1.0, 3030.0].map(f64::to_id).into(),
+        )),
+    ];
+    let asked = "Oslo|Oslo\u{a0}|\u{feff}\u{3000} Oslo\u{2003}\u{85}\r\n|Oslo\u{200b}|oslo|à|à\u{a0}|\u{a0}||\
+        3030|3030.0| 03030.000000000000000000 |3.03E3|+3030.|3030.5|3030e|3030x|30.3.0|100000|.25|25e-2|\
+        -7.0|-|.|e0|-0|1|1.1|1.100|TRUE|false|truer|-1";
+    let mut model = samples::plain(Vec::new());
+    model.schema.names.clear();
+    let feature = |kind| Feature {
+        kind,
+        zero_is_missing: false,
+    };
+    model.schema.features = kinds.map(feature).into();
+    let (mut program, mut expected) = (export(&model, "c", ""), Vec::new());
+    program += "#include <stdio.h>\nint main(void) { double code;\n";
+    for (index, feature) in model.schema.features.iter().enumerate() {
+        for name in asked.split('|') {
+            let literal: String = name.bytes().map(|byte| format!("\\{byte:03o}")).collect();
+            let call = format!("model_level_code({index}, \"{literal}\")");
+            writeln!(program, "code = {call}; fwrite(&code, 8, 1, stdout);").unwrap();
+            expected.push((index, name, level_number(feature, name).unwrap()));
+        }
+    }
+    let printed = run(
+        &[program + "return model_level_code(0, 0) != -1.0; }\n"],
+        &[],
+    );
+    assert_eq!((expected[1].2, printed.len()), (1.0, 8 * expected.len()));
+    for (&bytes, (index, name, code)) in printed.as_chunks().0.iter().zip(expected) {
+        let (found, has_minus_one) = (f64::from_ne_bytes(bytes), index == 4);
+        let is_missing = if has_minus_one {
+            found.is_nan()
+        } else {
+            found == -1.0
+        };
+        assert!(
+            found == code || (is_missing && code.is_nan()),
+            "{name:?} in {index}: {found}"
+        );
+    }
 }
