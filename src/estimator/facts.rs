@@ -43,10 +43,10 @@ const NUMBERS: &[(&str, Numbers)] = &[
         all(&fit.model()?.history.oob_improvement)
     }),
     ("feature_importances", |fit| {
-        Ok(explain::gain_importances(fit.model()?).into())
+        Ok(explain::gain_importances(fit.model()?)?.into())
     }),
     ("split_counts", |fit| {
-        Ok(explain::split_counts(fit.model()?).into())
+        Ok(explain::split_counts(fit.model()?)?.into())
     }),
 ];
 

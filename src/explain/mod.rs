@@ -19,8 +19,8 @@ use crate::threads::{self, Team};
 use crate::{Result, hooks::Cancel, memory};
 
 /// Each feature's part of the gain of all splits. They sum to 1, or are all 0.
-pub fn gain_importances(model: &Model) -> Vec<f64> {
-    let mut gains = sum_by_feature(model, |split| split.gain);
+pub fn gain_importances(model: &Model) -> Result<Vec<f64>> {
+    let mut gains = sum_by_feature(model, |split| split.gain)?;
     let total: f64 = gains.iter().sum();
     for gain in &mut gains {
         *gain = if total > 0.0 && total.is_finite() {
@@ -29,21 +29,21 @@ pub fn gain_importances(model: &Model) -> Vec<f64> {
             0.0
         };
     }
-    gains
+    Ok(gains)
 }
 
 /// The number of splits on each feature.
-pub fn split_counts(model: &Model) -> Vec<f64> {
+pub fn split_counts(model: &Model) -> Result<Vec<f64>> {
     sum_by_feature(model, |_| 1.0)
 }
 
-fn sum_by_feature(model: &Model, amount: fn(&Split) -> f64) -> Vec<f64> {
-    let mut sums = vec![0.0; model.schema.features.len()];
-    let nodes = model.trees.iter().flat_map(|tree| &tree.nodes);
-    for split in nodes.filter_map(|node| node.split.as_ref()) {
+fn sum_by_feature(model: &Model, amount: fn(&Split) -> f64) -> Result<Vec<f64>> {
+    model.validate()?;
+    let mut sums = memory::filled(model.schema.features.len(), 0.0)?;
+    for split in model.trees.iter().flat_map(Tree::splits) {
         sums[split.feature as usize] += amount(split);
     }
-    sums
+    Ok(sums)
 }
 
 /// Each child's share of the training weight, or halves if there was none.

@@ -24,15 +24,11 @@ pub struct List<T>(pub Vec<T>);
 
 impl<T> List<T> {
     pub fn of(items: impl IntoIterator<Item = T>) -> crate::Result<Self> {
-        let mut list = Self::default();
-        items.into_iter().try_for_each(|item| list.push(item))?;
-        Ok(list)
+        memory::collect(items.into_iter()).map(List)
     }
 
     pub fn push(&mut self, item: T) -> crate::Result<()> {
-        memory::reserve(&mut self.0, 1)?;
-        self.0.push(item);
-        Ok(())
+        memory::push(&mut self.0, item)
     }
 }
 

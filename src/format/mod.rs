@@ -18,6 +18,7 @@ use crate::{Error, Result};
 /// The largest model that is read or saved, in bytes of any format.
 pub const MAX_BYTES: usize = 1 << 31;
 
+#[cold]
 fn damaged(why: impl std::fmt::Display) -> Error {
     Error::Format(format!("the model is damaged: {why}"))
 }
@@ -31,21 +32,26 @@ fn check_size(bytes: u64) -> Result<()> {
     Ok(())
 }
 
+fn validated(model: Model, params: Params) -> Result<(Model, Params)> {
+    model.validate().map(|()| (model, params))
+}
+
 /// Reads and validates a model in the format `gboost`, `lightgbm` or `xgboost`.
 pub fn import(format: &str, bytes: &[u8]) -> Result<(Model, Params)> {
+    read(format, bytes).and_then(|(model, params)| validated(model, params))
+}
+
+/// [`import`] for a caller that validates the model itself.
+pub(crate) fn read(format: &str, bytes: &[u8]) -> Result<(Model, Params)> {
     check_size(bytes.len() as u64)?;
-    let (model, params) = match format.trim().to_ascii_lowercase().as_str() {
-        "gboost" => native::read(bytes)?,
-        "lightgbm" => import::lightgbm::read(bytes)?,
-        "xgboost" => import::xgboost::read(bytes)?,
-        _ => {
-            return Err(Error::Argument(format!(
-                "unknown import format {format:?}: use gboost, lightgbm or xgboost"
-            )));
-        }
-    };
-    model.validate()?;
-    Ok((model, params))
+    match format.trim().to_ascii_lowercase().as_str() {
+        "gboost" => native::read(bytes),
+        "lightgbm" => import::lightgbm::read(bytes),
+        "xgboost" => import::xgboost::read(bytes),
+        _ => Err(Error::Argument(format!(
+            "unknown import format {format:?}: use gboost, lightgbm or xgboost"
+        ))),
+    }
 }
 
 /// Saves a model in the native format. A failed save leaves the old file whole.
@@ -56,7 +62,13 @@ pub fn save(model: &Model, params: &Params, path: &Path) -> Result<()> {
 
 /// Loads a model in the native format.
 pub fn load(path: &Path) -> Result<(Model, Params)> {
-    let loaded = file::read(path).and_then(|bytes| import("gboost", &bytes));
+    load_with(path, validated)
+}
+
+/// Loads a model for `build`, which validates it. The file's bytes are freed first.
+pub(crate) fn load_with<T>(path: &Path, build: fn(Model, Params) -> Result<T>) -> Result<T> {
+    let loaded = file::read(path).and_then(|bytes| native::read(&bytes));
+    let loaded = loaded.and_then(|(model, params)| build(model, params));
     loaded.map_err(|error| match error {
         Error::Format(why) => Error::Format(format!("cannot load {path:?}: {why}")),
         other => other,

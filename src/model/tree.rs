@@ -39,7 +39,7 @@ impl Split {
 }
 
 /// A leaf, or an inner node if it has a split.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
     /// The training weight that reached it.
     pub weight: f64,
@@ -93,12 +93,14 @@ impl Tree {
     }
 
     /// What the leaf with this node index adds to each of the tree's outputs.
+    #[inline]
     pub fn values(&self, node: usize) -> &[f64] {
         let width = self.outputs.len();
         &self.leaves[self.nodes[node].leaf as usize * width..][..width]
     }
 
     /// What it adds to the first of them.
+    #[inline]
     pub fn value(&self, node: usize) -> f64 {
         self.values(node)[0]
     }

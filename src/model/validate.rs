@@ -15,6 +15,11 @@ macro_rules! require {
 impl Model {
     /// Checks everything that the types of this module promise in words.
     pub fn validate(&self) -> Result<()> {
+        self.validate_and(|_| ())
+    }
+
+    /// The same, visiting each tree once it has passed, while it is still in the cache.
+    pub(crate) fn validate_and<'a>(&'a self, mut visit: impl FnMut(&'a Tree)) -> Result<()> {
         let (outputs, trees) = (self.outputs(), self.trees.len());
         require!(outputs > 0, "it has no outputs");
         if self.trees.iter().any(|tree| tree.outputs.len() > 1) {
@@ -44,13 +49,16 @@ impl Model {
                 "tree {number} does not add to output {output}"
             );
             nodes(tree, number, &self.schema, &mut has_parent)?;
+            visit(tree);
         }
         Ok(())
     }
 }
 
 fn all_finite(values: &[f64]) -> bool {
-    values.iter().all(|value| value.is_finite())
+    values
+        .iter()
+        .fold(true, |all, value| all & value.is_finite())
 }
 
 fn link(model: &Model) -> Result<()> {
@@ -135,13 +143,12 @@ fn schema(schema: &Schema) -> Result<()> {
 fn nodes(tree: &Tree, number: usize, schema: &Schema, has_parent: &mut Vec<bool>) -> Result<()> {
     require!(!tree.nodes.is_empty(), "tree {number} has no nodes");
     has_parent.clear();
-    memory::reserve(has_parent, tree.nodes.len())?;
-    has_parent.resize(tree.nodes.len(), false);
-    let mut leaves = 0;
+    memory::resize(has_parent, tree.nodes.len(), false)?;
+    let (has_parent, mut leaves) = (&mut has_parent[..], 0);
     for (index, node) in tree.nodes.iter().enumerate() {
         let fault = match &node.split {
             _ if index > 0 && !has_parent[index] => Some("has no parent"),
-            _ if !(node.weight >= 0.0 && node.weight.is_finite()) => {
+            _ if !(0.0..=f64::MAX).contains(&node.weight) => {
                 Some("has a weight that is negative or not finite")
             }
             Some(split) => split_fault(split, schema).or_else(|| adopt(split, index, has_parent)),

@@ -1,10 +1,10 @@
 //! Many rows: the choice of kernel, the sharing of blocks among threads, and the outputs' order.
 
-use super::abreast::{Abreast, MOST_COLUMNS};
-use super::blocks::{Block, Layout};
+use super::blocks::Block;
 use super::mask::BLOCK;
+use super::single_row::{MOST_COLUMNS, SingleRow};
 use super::source::{Reader, Source};
-use super::walk::Stored;
+use super::walk::StoredKeys;
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::hooks::Cancel;
 use crate::simd::vectorized;
@@ -22,39 +22,9 @@ const WALK_KEYS: usize = 1 << 17;
 const WALK_STAGES: usize = 8;
 
 /// A block of rows, ready for any of the trees.
-pub trait Scorer {
-    /// Adds these stages' leaves for one raw output to each row's sum.
-    fn add(&mut self, output: usize, stages: Range<usize>, sums: &mut [f64]) -> Result<()>;
-    /// Writes the leaves that each row reaches in the first `trees` trees.
-    fn leaves(&mut self, trees: usize, out: &mut [f64]) -> Result<()>;
-}
-
-struct Walked<'a> {
-    predictor: &'a Predictor,
-    rows: Vec<Stored<'a>>,
-    team: &'a Team<'a>,
-}
-
-impl Scorer for Walked<'_> {
-    fn add(&mut self, output: usize, stages: Range<usize>, sums: &mut [f64]) -> Result<()> {
-        for first in stages.clone().step_by(WALK_STAGES) {
-            self.team.check()?;
-            let some = first..stages.end.min(first + WALK_STAGES);
-            for (keys, sum) in self.rows.iter().zip(&mut *sums) {
-                *sum = self.predictor.walker.add(keys, output, some.clone(), *sum);
-            }
-        }
-        Ok(())
-    }
-
-    fn leaves(&mut self, trees: usize, out: &mut [f64]) -> Result<()> {
-        let Predictor { walker, model, .. } = self.predictor;
-        for (keys, out) in self.rows.iter().zip(out.chunks_mut(trees)) {
-            self.team.check()?;
-            walker.leaves(keys, model.outputs(), out);
-        }
-        Ok(())
-    }
+enum Rows<'a, 'b> {
+    Masks(&'b mut Block<'a>),
+    Keys(Vec<StoredKeys<'b>>),
 }
 
 /// One checked call.
@@ -108,8 +78,8 @@ impl<'a> Request<'a> {
         }
         let layout = self.predictor.blocks.as_ref();
         let row_cycles = self
-            .abreast()
-            .map_or(walker.cycles(), |abreast| abreast.cycles);
+            .single_row()
+            .map_or(walker.cycles(), |single_row| single_row.cycles);
         let layout = layout.filter(|layout| layout.pays(rows, row_cycles));
         let (block, cycles) = match layout {
             Some(layout) => (BLOCK, layout.cycles.saturating_mul(rows.div_ceil(BLOCK))),
@@ -133,39 +103,115 @@ impl<'a> Request<'a> {
             firsts.next().map(|first| first..rows.min(first + block))
         };
         team.for_each(0..team.size(), |_| {
-            let mut worker = Worker::new(self, layout, block.min(rows), &team)?;
+            let (predictor, most) = (self.predictor, block.min(rows));
+            let mut reader = Reader::new(self.source, &predictor.features)?;
+            let mut masks = layout.map(|it| Block::new(it, &team)).transpose()?;
+            let walked = if masks.is_none() { most } else { 0 };
+            let mut values = memory::table(walked, predictor.columns.len(), 0.0)?;
+            let mut keys = memory::table(walked, walker.keys(), MaybeUninit::uninit())?;
+            let mut scratch = memory::table(most, self.scratch(), 0.0)?;
             let mut parts = memory::with_capacity(if self.staged { self.stages } else { 1 })?;
-            while let Some(rows) = next(&mut parts) {
-                worker.score(rows, &mut parts)?;
+            while let Some(range) = next(&mut parts) {
+                reader.seek(range.clone())?;
+                let (columns, count) = (&predictor.columns, range.len());
+                let rows = if let Some(masks) = &mut masks {
+                    masks.evaluate(columns, &reader)?;
+                    Rows::Masks(masks)
+                } else {
+                    for (column, values) in (0..columns.len()).zip(values.chunks_mut(count)) {
+                        reader.read(column, values);
+                    }
+                    if let Some(kernel) = self.single_row() {
+                        self.write_each(kernel, &values, range, parts[0], &team)?;
+                        continue;
+                    }
+                    let rooms = keys.chunks_mut(walker.keys()).take(count).enumerate();
+                    Rows::Keys(memory::collect(rooms.map(|(row, room)| {
+                        walker.store(columns, room, |column| values[column * count + row])
+                    }))?)
+                };
+                self.write(rows, range, &mut scratch, &mut parts, &team)?;
             }
             Ok(())
         })
     }
 
     /// The kernel for single rows, if it can give this output.
-    fn abreast(&self) -> Option<&'a Abreast> {
+    fn single_row(&self) -> Option<&'a SingleRow> {
         let whole = self.stages == self.predictor.walker.stages() && !self.staged;
-        (self.predictor.row.abreast.as_ref()).filter(|_| whole && self.kind != Output::Leaf)
+        (self.predictor.row.single_row.as_ref()).filter(|_| whole && self.kind != Output::Leaf)
+    }
+
+    /// Scores rows one by one, from their values column by column.
+    fn write_each(
+        &self,
+        kernel: &SingleRow,
+        values: &[f64],
+        range: Range<usize>,
+        out: &mut [f64],
+        team: &Team<'_>,
+    ) -> Result<()> {
+        let (predictor, mut row) = (self.predictor, [0.0; MOST_COLUMNS]);
+        for (at, out) in out.chunks_mut(self.width).enumerate() {
+            team.check()?;
+            for (column, value) in row[..predictor.columns.len()].iter_mut().enumerate() {
+                *value = values[column * range.len() + at];
+            }
+            let first = (range.start + at) * predictor.model.outputs();
+            let offset = self.source.offset.map(|offset| &offset[first..]);
+            predictor.score_single_row(kernel, &row, offset, self.kind, out);
+        }
+        Ok(())
+    }
+
+    /// Adds these stages' leaves for one raw output to each row's sum.
+    fn add(
+        &self,
+        rows: &mut Rows<'_, '_>,
+        (output, stages): (usize, Range<usize>),
+        sums: &mut [f64],
+        team: &Team<'_>,
+    ) -> Result<()> {
+        let Predictor { walker, model, .. } = self.predictor;
+        match rows {
+            Rows::Masks(block) => block.add(model.trees_of(output, stages), sums),
+            Rows::Keys(rows) => stages.clone().step_by(WALK_STAGES).try_for_each(|first| {
+                let some = first..stages.end.min(first + WALK_STAGES);
+                for (keys, sum) in rows.iter().zip(&mut *sums) {
+                    *sum = walker.add(keys, output, some.clone(), *sum);
+                }
+                team.check()
+            }),
+        }
     }
 
     /// Writes the outputs of some rows. `scratch` has [`Request::scratch`] numbers for each.
     fn write(
         &self,
-        scorer: &mut dyn Scorer,
-        rows: Range<usize>,
+        mut rows: Rows<'_, '_>,
+        range: Range<usize>,
         scratch: &mut [f64],
         parts: &mut [&mut [f64]],
+        team: &Team<'_>,
     ) -> Result<()> {
-        if self.kind == Output::Leaf {
-            return scorer.leaves(self.width, parts[0]);
+        let (model, count) = (&*self.predictor.model, range.len());
+        match (self.kind, &mut rows) {
+            (Output::Leaf, Rows::Masks(block)) => return block.leaves(self.width, parts[0]),
+            (Output::Leaf, Rows::Keys(rows)) => {
+                let mut rows = rows.iter().zip(parts[0].chunks_mut(self.width));
+                return rows.try_for_each(|(keys, out)| {
+                    self.predictor.walker.leaves(keys, model, self.stages, out);
+                    team.check()
+                });
+            }
+            _ => {}
         }
-        let (model, count) = (&*self.predictor.model, rows.len());
         let (sums, rest) = scratch.split_at_mut(model.outputs() * count);
         let (columns, spare) = rest.split_at_mut(self.width * count);
         for (output, sums) in sums.chunks_mut(count).enumerate() {
             sums.fill(model.start[output]);
             if let Some(offset) = self.source.offset {
-                for (sum, row) in sums.iter_mut().zip(rows.clone()) {
+                for (sum, row) in sums.iter_mut().zip(range.clone()) {
                     *sum += offset[row * model.outputs() + output];
                 }
             }
@@ -177,7 +223,7 @@ impl<'a> Request<'a> {
                 0..self.stages
             };
             for (output, sums) in sums.chunks_mut(count).enumerate() {
-                scorer.add(output, stages.clone(), sums)?;
+                self.add(&mut rows, (output, stages.clone()), sums, team)?;
             }
             let raw = |output: usize, scores: &mut [f64]| {
                 scores.copy_from_slice(&sums[output * count..][..count]);
@@ -202,101 +248,5 @@ impl<'a> Request<'a> {
             Output::Leaf => 0,
             _ => self.predictor.model.outputs() + self.width + 2,
         }
-    }
-}
-
-enum Kernel<'a> {
-    Sliced(Block<'a>),
-    RowByRow {
-        /// Column by column.
-        values: Vec<f64>,
-        keys: Vec<MaybeUninit<u64>>,
-    },
-}
-
-/// One thread's buffers.
-struct Worker<'a> {
-    request: &'a Request<'a>,
-    team: &'a Team<'a>,
-    reader: Reader<'a>,
-    kernel: Kernel<'a>,
-    scratch: Vec<f64>,
-}
-
-impl<'a> Worker<'a> {
-    fn new(
-        request: &'a Request<'a>,
-        layout: Option<&'a Layout>,
-        rows: usize,
-        team: &'a Team<'a>,
-    ) -> Result<Self> {
-        let predictor = request.predictor;
-        let kernel = match layout {
-            Some(layout) => Kernel::Sliced(Block::new(predictor, layout, team)?),
-            None => Kernel::RowByRow {
-                values: memory::table(rows, predictor.columns.len(), 0.0)?,
-                keys: memory::table(rows, predictor.walker.keys(), MaybeUninit::uninit())?,
-            },
-        };
-        Ok(Worker {
-            reader: Reader::new(request.source, &predictor.features)?,
-            scratch: memory::table(rows, request.scratch(), 0.0)?,
-            request,
-            team,
-            kernel,
-        })
-    }
-
-    fn score(&mut self, rows: Range<usize>, parts: &mut [&mut [f64]]) -> Result<()> {
-        let (predictor, team, count) = (self.request.predictor, self.team, rows.len());
-        self.reader.seek(rows.clone())?;
-        let scorer: &mut dyn Scorer = match &mut self.kernel {
-            Kernel::Sliced(block) => {
-                block.answer(&self.reader)?;
-                block
-            }
-            Kernel::RowByRow { values, keys } => {
-                let columns = &predictor.columns;
-                for (column, values) in (0..columns.len()).zip(values.chunks_mut(count)) {
-                    self.reader.read(column, values);
-                }
-                if let Some(abreast) = self.request.abreast() {
-                    let Request {
-                        source,
-                        kind,
-                        width,
-                        ..
-                    } = *self.request;
-                    let (mut row, outputs) = ([0.0; MOST_COLUMNS], predictor.model.outputs());
-                    for (at, out) in parts[0].chunks_mut(width).enumerate() {
-                        team.check()?;
-                        for (value, column) in
-                            row.iter_mut().zip(values.chunks(count)).take(columns.len())
-                        {
-                            *value = column[at];
-                        }
-                        let offset = source
-                            .offset
-                            .map(|offset| &offset[(rows.start + at) * outputs..]);
-                        predictor.score_abreast(abreast, &row, offset, kind, out);
-                    }
-                    return Ok(());
-                }
-                let rooms = keys
-                    .chunks_mut(predictor.walker.keys())
-                    .take(count)
-                    .enumerate();
-                let rows = memory::collect(rooms.map(|(row, room)| {
-                    (predictor.walker)
-                        .store(columns, room, |column, _| values[column * count + row])
-                }))?;
-                &mut Walked {
-                    predictor,
-                    rows,
-                    team,
-                }
-            }
-        };
-        self.request.write(scorer, rows, &mut self.scratch, parts)
     }
 }

@@ -1,12 +1,12 @@
-//! The sets of levels that a model asks about one feature, turned inside out: for each level, the
-//! answer to every set, 64 sets to a word.
+//! The sets of levels that a model tests on one feature, transposed: for each level, the outcome of
+//! every set, 64 sets to a word.
 
 use crate::{Result, memory};
 
-/// A word of answers that is not all ones. A set bit means "go right".
+/// A word of outcomes that is not all ones. A set bit means "go right".
 #[derive(Clone, Copy)]
 pub struct Word {
-    /// Bit `b` answers set `64 * index + b`.
+    /// Bit `b` is that of set `64 * index + b`.
     pub index: usize,
     pub bits: u64,
 }
@@ -43,39 +43,34 @@ impl LevelSets {
             words: Vec::new(),
         };
 
-        // One pass counts each slot's words and the next fills them.
-        let mut last_word = memory::filled(levels + 2, usize::MAX)?;
-        let mut ends = memory::filled(levels + 3, 0)?;
-        this.for_each_member(sets, |slot, set| {
-            ends[slot + 1] += usize::from(last_word[slot] != set / 64);
-            last_word[slot] = set / 64;
-        });
-        for slot in 1..ends.len() {
-            ends[slot] += ends[slot - 1];
+        let (mut left, mut touched) = (memory::filled(levels + 1, 0_u64)?, Vec::new());
+        let mut found = Vec::new();
+        for (index, sets) in sets.chunks(64).enumerate() {
+            for (bit, &(codes, missing_left)) in sets.iter().enumerate() {
+                left[0] |= u64::from(missing_left) << bit;
+                for slot in codes.iter().map(|&code| this.slot(code)) {
+                    if left[slot] == 0 {
+                        memory::push(&mut touched, slot)?;
+                    }
+                    left[slot] |= 1 << bit;
+                }
+            }
+            for slot in touched.drain(..).chain((left[0] != 0).then_some(0)) {
+                let bits = !std::mem::take(&mut left[slot]);
+                memory::push(&mut found, (slot, Word { index, bits }))?;
+                this.starts[slot] += 1;
+            }
         }
-        this.starts.copy_from_slice(&ends);
-        let mut words = memory::filled(ends[levels + 2], Word { index: 0, bits: !0 })?;
-        last_word.fill(usize::MAX);
-        this.for_each_member(sets, |slot, set| {
-            ends[slot] += usize::from(last_word[slot] != set / 64);
-            last_word[slot] = set / 64;
-            let word = &mut words[ends[slot] - 1];
-            word.index = set / 64;
-            word.bits &= !(1 << (set % 64));
-        });
-        this.words = words;
+        // A counting sort by slot.
+        for slot in 1..this.starts.len() {
+            this.starts[slot] += this.starts[slot - 1];
+        }
+        this.words = memory::filled(found.len(), Word { index: 0, bits: !0 })?;
+        for &(slot, word) in found.iter().rev() {
+            this.starts[slot] -= 1;
+            this.words[this.starts[slot]] = word;
+        }
         Ok(this)
-    }
-
-    fn for_each_member(&self, sets: &[(&[u32], bool)], mut visit: impl FnMut(usize, usize)) {
-        for (set, &(codes, missing_left)) in sets.iter().enumerate() {
-            if missing_left {
-                visit(0, set);
-            }
-            for &code in codes {
-                visit(self.slot(code), set);
-            }
-        }
     }
 
     #[inline(always)]
@@ -87,7 +82,7 @@ impl LevelSets {
         }
     }
 
-    /// The number of words that hold an answer to every set.
+    /// The number of words that hold the outcome of every set.
     pub fn words_per_level(&self) -> usize {
         self.sets.div_ceil(64)
     }

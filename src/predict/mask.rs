@@ -1,4 +1,4 @@
-//! One bit for each row of a block, and the ways to turn such bits sideways.
+//! One bit for each row of a block, and transposes of such bits.
 
 use fearless_simd::{Simd, prelude::*, u64x8};
 
@@ -54,8 +54,8 @@ pub fn transpose<S: Simd, const WIDTH: u32>(vectors: &mut [u64x8<S>; 8]) {
     }
 }
 
-/// Turns one word of 64 answers for each row (row `r` in word `r / 64` of mask `r % 64`) into one
-/// mask for each answer.
+/// Turns one word of 64 outcomes for each row (row `r` in word `r / 64` of mask `r % 64`) into one
+/// mask for each condition.
 #[inline(always)]
 pub fn words_to_masks<S: Simd>(simd: S, masks: &mut [Mask; 64]) {
     let mut vectors = [Mask::NONE.load(simd); 8];

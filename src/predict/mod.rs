@@ -3,24 +3,22 @@
 //! Every kernel sums in the same way, and so gives the same bits: the start value, plus the offset,
 //! then each stage's leaf in turn, all in doubles.
 
-mod abreast;
-mod answers;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod batch;
 mod blocks;
-mod columns;
+mod conditions;
+mod evaluate;
+mod flat;
 mod levels;
 mod link;
 mod mask;
 mod row;
-mod shallow;
+mod single_row;
 mod sliced;
 mod source;
 #[cfg(test)]
-pub(crate) mod specimens;
-#[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod walk;
 
 pub(crate) use source::{Reader, Replacement, Source};
@@ -28,11 +26,12 @@ pub(crate) use source::{Reader, Replacement, Source};
 use crate::data::Dataset;
 use crate::hooks::Cancel;
 use crate::model::Model;
-use crate::{Error, Result, memory, simd};
+use crate::{Error, Result, simd};
 use batch::Request;
 use blocks::Layout;
-use columns::{Catalog, Column};
+use conditions::Conditions;
 use fearless_simd::Level;
+use flat::FlatModel;
 use std::sync::Arc;
 use walk::Walker;
 
@@ -55,11 +54,11 @@ pub enum Output {
 pub struct Predictor {
     model: Arc<Model>,
     level: Level,
-    columns: Vec<Column>,
+    columns: Vec<Conditions>,
     /// The feature of each column.
     features: Vec<usize>,
     walker: Walker,
-    row: row::Plan,
+    row: row::RowLayout,
     /// None if walking is faster for any number of rows.
     blocks: Option<Layout>,
 }
@@ -71,14 +70,13 @@ impl Predictor {
     }
 
     pub(crate) fn at_level(model: Arc<Model>, level: Level) -> Result<Self> {
-        model.validate()?;
-        let catalog = Catalog::new(&model)?;
-        let walker = Walker::new(&model, &catalog)?;
+        let flat = FlatModel::new(&model)?;
+        let walker = Walker::new(&flat)?;
         Ok(Predictor {
-            row: row::Plan::new(&model, &catalog, &walker, level)?,
-            blocks: Layout::new(&model, &catalog, &walker, walker.cycles(), level)?,
-            features: memory::collect(catalog.columns.iter().map(|column| column.feature))?,
-            columns: catalog.columns,
+            row: row::RowLayout::new(&flat, &walker, level)?,
+            blocks: Layout::new(&flat, walker.cycles(), level)?,
+            features: flat.features,
+            columns: flat.columns,
             walker,
             level,
             model,
@@ -126,7 +124,7 @@ impl Predictor {
                 "probabilities need a classifier (loss=log_loss), but this is a regressor with loss {}",
                 model.loss
             ))),
-            (Output::Leaf, _) => Ok(stages * model.outputs()),
+            (Output::Leaf, _) => Ok(model.trees_in(0..stages).len()),
             (Output::Shap, _) => {
                 Ok((model.schema.features.len() + 1).saturating_mul(model.outputs()))
             }

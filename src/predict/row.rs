@@ -1,11 +1,10 @@
 //! One row, with no allocation, lock or thread.
 
-use super::abreast::{Abreast, MOST_COLUMNS};
-use super::columns::Catalog;
-use super::walk::{Keys, Numbers, Walker};
+use super::flat::FlatModel;
+use super::single_row::{MOST_COLUMNS, SingleRow};
+use super::walk::{Keys, NumericKeys, Walker};
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::data::{Element, is_plain, read_element};
-use crate::model::Model;
 use crate::simd::vectorized;
 use crate::{Error, Result};
 use fearless_simd::Level;
@@ -15,28 +14,25 @@ use std::mem::MaybeUninit;
 const MOST_KEYS: usize = 2048;
 
 /// How a row is scored.
-pub struct Plan {
-    pub abreast: Option<Abreast>,
+pub struct RowLayout {
+    pub single_row: Option<SingleRow>,
     /// Whether every used feature reads a number as itself.
     plain: bool,
     /// The column of each key, if there are too many to work out beforehand.
     owners: Option<Vec<u32>>,
 }
 
-impl Plan {
-    pub fn new(model: &Model, catalog: &Catalog, walker: &Walker, level: Level) -> Result<Self> {
+impl RowLayout {
+    pub fn new(flat: &FlatModel<'_>, walker: &Walker, level: Level) -> Result<Self> {
         #[cfg(target_arch = "x86_64")]
         let permutes_bytes = level.as_avx2().is_some();
         #[cfg(not(target_arch = "x86_64"))]
         let permutes_bytes = !level.is_fallback();
-        let abreast = || Abreast::new(model, catalog, walker, walker.cycles());
-        let mut used = catalog
-            .columns
-            .iter()
-            .map(|column| &model.schema.features[column.feature]);
-        Ok(Plan {
+        let single_row = || SingleRow::new(flat, walker.cycles());
+        let mut used = (flat.features.iter()).map(|&feature| &flat.model.schema.features[feature]);
+        Ok(RowLayout {
             plain: used.all(is_plain),
-            abreast: permutes_bytes.then(abreast).transpose()?.flatten(),
+            single_row: permutes_bytes.then(single_row).transpose()?.flatten(),
             owners: (walker.keys() > MOST_KEYS)
                 .then(|| walker.owners())
                 .transpose()?,
@@ -57,8 +53,8 @@ impl Predictor {
         let out = self.check_row(x.len(), offset, kind, out)?;
         let features = &self.model.schema.features;
         let read = |feature: usize| read_element(&features[feature], x[feature]);
-        match (&self.row.abreast, &self.row.owners) {
-            (Some(abreast), _) if kind != Output::Leaf => {
+        match (&self.row.single_row, &self.row.owners) {
+            (Some(single_row), _) if kind != Output::Leaf => {
                 let mut values = [0.0; MOST_COLUMNS];
                 for (value, &feature) in values.iter_mut().zip(&self.features) {
                     *value = if self.row.plain {
@@ -67,18 +63,19 @@ impl Predictor {
                         read(feature)
                     };
                 }
-                self.score_abreast(abreast, &values, offset, kind, out);
+                self.score_single_row(single_row, &values, offset, kind, out);
             }
             (_, None) => self.walk_row(read, offset, kind, out),
             (_, Some(_)) if self.row.plain => {
-                let keys = Numbers {
+                let keys = NumericKeys {
                     features: &self.features,
                     value_of: &|feature| x[feature].to_f64(),
                 };
                 self.score_keys(&keys, offset, kind, out);
             }
             (_, Some(owners)) => {
-                let keys = self.walker.on_demand(&self.columns, owners, &read);
+                let read = |column: usize| read(self.features[column]);
+                let keys = self.walker.lazy_keys(&self.columns, owners, &read);
                 self.score_keys(&keys, offset, kind, out);
             }
         }
@@ -138,19 +135,19 @@ impl Predictor {
     }
 
     /// Scores the value of each column.
-    pub(super) fn score_abreast(
+    pub(super) fn score_single_row(
         &self,
-        abreast: &Abreast,
+        single_row: &SingleRow,
         values: &[f64],
         offset: Option<&[f64]>,
         kind: Output,
         out: &mut [f64],
     ) {
         vectorized!(self.level, simd => {
-            let row = abreast.read(simd, &self.columns, values);
+            let row = single_row.read(simd, &self.columns, values);
             self.finish(
                 #[inline(always)]
-                |output, start| abreast.add(simd, &row, output, start),
+                |output, start| single_row.add(simd, &row, output, start),
                 offset,
                 kind,
                 out,
@@ -168,7 +165,7 @@ impl Predictor {
         out: &mut [f64],
     ) {
         let mut room = [MaybeUninit::uninit(); MOST_KEYS];
-        let keys = (self.walker).store(&self.columns, &mut room, |_, feature| read(feature));
+        let keys = (self.walker).store(&self.columns, &mut room, |at| read(self.features[at]));
         self.score_keys(&keys, offset, kind, out);
     }
 
@@ -176,7 +173,7 @@ impl Predictor {
     fn score_keys(&self, keys: &impl Keys, offset: Option<&[f64]>, kind: Output, out: &mut [f64]) {
         let (walker, stages) = (&self.walker, self.walker.stages());
         match kind {
-            Output::Leaf => walker.leaves(keys, self.model.outputs(), out),
+            Output::Leaf => walker.leaves(keys, &self.model, stages, out),
             _ => self.finish(
                 |output, start| walker.add(keys, output, 0..stages, start),
                 offset,

@@ -1,19 +1,20 @@
-//! The branch-free walk, several trees abreast: for single rows, few rows and very large trees.
+//! The branch-free walk, several trees at once: for single rows, few rows and very large trees.
 //!
 //! A row is first turned into integer keys. A numeric feature has two, in which a missing value is
-//! lowest and highest; a categorical one has its words of answers. Every kind of split is then
+//! lowest and highest; a categorical one has its words of outcomes. Every kind of split is then
 //! the same comparison.
 #![allow(unsafe_code)]
 
-use super::columns::{Catalog, Column, Questions};
+use super::conditions::{Condition, Conditions};
+use super::flat::{FlatModel, FlatTree, too_large};
 use crate::math::order_key;
-use crate::model::{Model, Rule};
-use crate::{Error, Result, memory};
+use crate::model::Model;
+use crate::{Result, memory};
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// Trees walked abreast, so that their loads overlap.
+/// Trees walked at once, so that their loads overlap.
 const LANES: usize = 8;
 /// Steps between looks at whether every lane has reached its leaf.
 const STRIDE: u32 = 4;
@@ -24,7 +25,7 @@ const SHIFT_BITS: u32 = 6;
 /// Goes to `left + 1` if its key, shifted, is above `threshold`, and otherwise to `left`.
 ///
 /// A leaf reads key 0, which is always 0, and so stays where it is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Step {
     /// In a leaf, the bits of its value.
     threshold: u64,
@@ -42,7 +43,7 @@ struct Root {
 pub struct Walker {
     /// Step 0 is a leaf for idle lanes.
     steps: Vec<Step>,
-    /// The node of each step, within its tree.
+    /// The node of each leaf's step, within its tree.
     nodes: Vec<u32>,
     /// Output by output, then stage by stage.
     roots: Vec<Root>,
@@ -60,9 +61,9 @@ pub trait Keys {
 }
 
 /// Keys that were all worked out beforehand.
-pub struct Stored<'a>(&'a [u64]);
+pub struct StoredKeys<'a>(&'a [u64]);
 
-impl Keys for Stored<'_> {
+impl Keys for StoredKeys<'_> {
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> u64 {
         // SAFETY: `Walker` makes these only from slices that hold every key.
@@ -71,27 +72,26 @@ impl Keys for Stored<'_> {
 }
 
 /// Keys worked out when asked for, for models with more of them than a row's walk reads.
-pub struct OnDemand<'a> {
+pub struct LazyKeys<'a> {
     walker: &'a Walker,
-    columns: &'a [Column],
+    columns: &'a [Conditions],
     /// The column of each key.
     owners: &'a [u32],
     value_of: &'a dyn Fn(usize) -> f64,
 }
 
-impl Keys for OnDemand<'_> {
+impl Keys for LazyKeys<'_> {
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> u64 {
         if index == 0 {
             return 0;
         }
         let owner = self.owners[index] as usize;
-        let column = &self.columns[owner];
         let within = index - self.walker.first_keys[owner] as usize;
-        let value = (self.value_of)(column.feature);
-        match &column.questions {
-            Questions::Cuts(_) => numeric_keys(value)[within & 1],
-            Questions::Sets(sets) => {
+        let value = (self.value_of)(owner);
+        match &self.columns[owner] {
+            Conditions::Thresholds(_) => numeric_keys(value)[within & 1],
+            Conditions::Sets(sets) => {
                 let words = sets.words(value);
                 let found = words.binary_search_by_key(&within, |word| word.index);
                 found.map_or(!0, |at| words[at].bits)
@@ -100,14 +100,14 @@ impl Keys for OnDemand<'_> {
     }
 }
 
-/// [`OnDemand`] with no branch on the node, for models whose columns are all numeric.
-pub struct Numbers<'a> {
+/// [`LazyKeys`] with no branch on the node, for models whose columns are all numeric.
+pub struct NumericKeys<'a> {
     /// The feature of each column.
     pub features: &'a [usize],
     pub value_of: &'a dyn Fn(usize) -> f64,
 }
 
-impl Keys for Numbers<'_> {
+impl Keys for NumericKeys<'_> {
     #[inline(always)]
     unsafe fn get(&self, index: usize) -> u64 {
         let place = index.saturating_sub(1);
@@ -126,85 +126,60 @@ fn numeric_keys(value: f64) -> [u64; 2] {
 }
 
 impl Walker {
-    pub fn new(model: &Model, catalog: &Catalog) -> Result<Self> {
-        let mut first_keys = memory::with_capacity(catalog.columns.len() + 1)?;
+    pub fn new(flat: &FlatModel<'_>) -> Result<Self> {
+        let mut first_keys = memory::with_capacity(flat.columns.len() + 1)?;
         let mut keys = 1;
-        for column in &catalog.columns {
+        for column in &flat.columns {
             first_keys.push(keys as u32);
-            keys += match &column.questions {
-                Questions::Cuts(_) => 2,
-                Questions::Sets(sets) => sets.words_per_level(),
+            keys += match column {
+                Conditions::Thresholds(_) => 2,
+                Conditions::Sets(sets) => sets.words_per_level(),
             };
         }
         first_keys.push(keys as u32);
-        if keys >> (32 - SHIFT_BITS) != 0 || catalog.nodes() >= 1 << 31 {
-            return Err(Error::Format(
-                "the model is too large to score: it may split on 2^25 features and have 2^31 nodes"
-                    .into(),
-            ));
+        if keys >> (32 - SHIFT_BITS) != 0 {
+            return Err(too_large());
         }
+        let (model, stages) = (flat.model, flat.model.stages());
         let mut walker = Walker {
-            steps: memory::with_capacity(catalog.nodes() + 1)?,
-            nodes: memory::with_capacity(catalog.nodes() + 1)?,
+            steps: memory::with_capacity(flat.nodes + 1)?,
+            nodes: memory::filled(flat.nodes + 1, 0)?,
             roots: memory::with_capacity(model.trees.len())?,
-            stages: model.stages(),
+            stages,
             cycles: 0,
             first_keys,
         };
-        walker.nodes.push(0);
-        walker.push_leaf(0.0);
-        for output in 0..model.outputs() {
-            for stage in 0..model.stages() {
-                walker.push_tree(model, catalog, stage * model.outputs() + output)?;
-            }
+        walker.steps.push(Step::default());
+        for tree in (0..model.outputs()).flat_map(|output| model.trees_of(output, 0..stages)) {
+            walker.push_tree(flat.tree(tree));
         }
         Ok(walker)
     }
 
-    fn push_leaf(&mut self, value: f64) {
-        self.steps.push(Step {
-            threshold: value.to_bits(),
-            left: self.steps.len() as u32,
-            key_and_shift: 0,
-        });
-    }
-
-    /// Lays a tree out level by level, with `nodes` as the queue.
-    fn push_tree(&mut self, model: &Model, catalog: &Catalog, tree: usize) -> Result<()> {
-        let (nodes, questions) = (&model.trees[tree].nodes, catalog.questions(tree));
-        let first = self.steps.len();
-        let (mut depth, mut level_end) = (0, first + 1);
-        self.nodes.push(0);
-        while let Some(&index) = self.nodes.get(self.steps.len()) {
-            if self.steps.len() == level_end {
-                (depth, level_end) = (depth + 1, self.nodes.len());
-            }
-            let node = &nodes[index as usize];
-            let Some(split) = &node.split else {
-                self.push_leaf(model.trees[tree].value(index as usize));
-                continue;
+    fn push_tree(&mut self, tree: FlatTree<'_>) {
+        let (first, nodes) = (self.steps.len(), 2 * tree.leaves.len() - 1);
+        self.steps.resize(first + nodes, Step::default());
+        for split in tree.splits() {
+            let Condition { column, index, key } = split.condition;
+            let (threshold, key, shift) = match key {
+                0 => (u64::MAX >> 1, index / 64, 63 - index % 64),
+                _ => (key, u32::from(!split.missing_left), 0),
             };
-            let question = questions[index as usize];
-            let (threshold, key, shift) = match split.rule {
-                Rule::AtMost(threshold) => {
-                    (order_key(threshold), u32::from(!split.missing_left), 0)
-                }
-                Rule::Levels(_) => (u64::MAX >> 1, question.index / 64, 63 - question.index % 64),
-            };
-            let key = self.first_keys[question.column as usize] + key;
-            self.steps.push(Step {
+            self.steps[first + split.position] = Step {
                 threshold,
-                left: self.nodes.len() as u32,
-                key_and_shift: key << SHIFT_BITS | shift,
-            });
-            self.nodes.extend(split.children);
+                left: (first + split.left) as u32,
+                key_and_shift: (self.first_keys[column as usize] + key) << SHIFT_BITS | shift,
+            };
+        }
+        for leaf in tree.leaves {
+            let at = first + leaf.position as usize;
+            (self.steps[at].threshold, self.steps[at].left) = (leaf.value.to_bits(), at as u32);
+            self.nodes[at] = leaf.node;
         }
         // Few rows go to the bottom of a lopsided tree, and steps in a large one miss the cache.
-        let bits = nodes.len().ilog2();
+        let (step, depth, bits) = (first as u32, tree.depth as u32, nodes.ilog2());
         self.cycles += (1 + depth.min(2 * bits) * (2 + bits.saturating_sub(9))) as usize;
-        let step = first as u32;
         self.roots.push(Root { step, depth });
-        Ok(())
     }
 
     /// The number of keys in a row.
@@ -222,13 +197,7 @@ impl Walker {
         100 + self.cycles + 4 * self.keys()
     }
 
-    /// The depth of a tree, by its index in the model.
-    pub fn depth(&self, tree: usize) -> usize {
-        let outputs = self.roots.len() / self.stages;
-        self.roots[tree % outputs * self.stages + tree / outputs].depth as usize
-    }
-
-    /// The column of each key, for [`Walker::on_demand`].
+    /// The column of each key, for [`Walker::lazy_keys`].
     pub fn owners(&self) -> Result<Vec<u32>> {
         let mut owners = memory::filled(self.keys(), 0)?;
         for (column, keys) in self.first_keys.windows(2).enumerate() {
@@ -237,26 +206,26 @@ impl Walker {
         Ok(owners)
     }
 
-    /// Works out all keys of a row in `room`, which holds at least [`Walker::keys`].
+    /// Works out all keys of a row, from each column's value. `room` has [`Walker::keys`] or more.
     #[inline(always)]
     pub fn store<'a>(
         &self,
-        columns: &[Column],
+        columns: &[Conditions],
         room: &'a mut [MaybeUninit<u64>],
-        value_of: impl Fn(usize, usize) -> f64,
-    ) -> Stored<'a> {
+        value_of: impl Fn(usize) -> f64,
+    ) -> StoredKeys<'a> {
         let keys = &mut room[..self.keys()];
         keys[0].write(0);
         let mut next = 1;
         for (index, column) in columns.iter().enumerate() {
-            let value = value_of(index, column.feature);
-            match &column.questions {
-                Questions::Cuts(_) => {
+            let value = value_of(index);
+            match column {
+                Conditions::Thresholds(_) => {
                     keys[next..next + 2]
                         .copy_from_slice(&numeric_keys(value).map(MaybeUninit::new));
                     next += 2;
                 }
-                Questions::Sets(sets) => {
+                Conditions::Sets(sets) => {
                     let keys = &mut keys[next..next + sets.words_per_level()];
                     keys.fill(MaybeUninit::new(!0));
                     for word in sets.words(value) {
@@ -268,17 +237,17 @@ impl Walker {
         }
         assert_eq!(next, keys.len());
         // SAFETY: the loop wrote every key in turn.
-        Stored(unsafe { keys.assume_init_ref() })
+        StoredKeys(unsafe { keys.assume_init_ref() })
     }
 
-    /// Keys that call `value_of` with a feature each time one is read.
-    pub fn on_demand<'a>(
+    /// Keys that call `value_of` with a column each time one is read.
+    pub fn lazy_keys<'a>(
         &'a self,
-        columns: &'a [Column],
+        columns: &'a [Conditions],
         owners: &'a [u32],
         value_of: &'a dyn Fn(usize) -> f64,
-    ) -> OnDemand<'a> {
-        OnDemand {
+    ) -> LazyKeys<'a> {
+        LazyKeys {
             walker: self,
             columns,
             owners,
@@ -341,12 +310,11 @@ impl Walker {
     }
 
     /// Writes the number of the leaf that a row reaches in each tree of the first stages.
-    pub fn leaves(&self, keys: &impl Keys, outputs: usize, out: &mut [f64]) {
-        for output in 0..outputs {
-            let mut tree = output;
-            self.for_each_leaf(keys, output, 0..out.len() / outputs, |leaf| {
-                out[tree] = f64::from(self.nodes[leaf]);
-                tree += outputs;
+    pub fn leaves(&self, keys: &impl Keys, model: &Model, stages: usize, out: &mut [f64]) {
+        for output in 0..model.outputs() {
+            let mut trees = model.trees_of(output, 0..stages);
+            self.for_each_leaf(keys, output, 0..stages, |leaf| {
+                out[trees.next().unwrap_or_default()] = f64::from(self.nodes[leaf]);
             });
         }
     }

@@ -9,7 +9,7 @@
 //! edge. An edge credits its feature for all those leaves as if it were the last to ask about it,
 //! and takes back what the edge before it credited for them.
 
-use super::plan::Fork;
+use super::layout::InnerNode;
 use super::quadrature::Point;
 use crate::model::Rule;
 
@@ -20,18 +20,18 @@ pub struct Lanes<const N: usize>(pub [f64; N]);
 
 /// The lanes whose value goes left.
 #[inline(always)]
-fn going_left<const N: usize>(fork: &Fork<'_>, values: &Lanes<N>) -> u64 {
+fn going_left<const N: usize>(inner: &InnerNode<'_>, values: &Lanes<N>) -> u64 {
     let mut left = 0;
-    match fork.split.rule {
+    match inner.split.rule {
         Rule::AtMost(threshold) => {
-            let missing_left = fork.split.missing_left;
+            let missing_left = inner.split.missing_left;
             for (lane, value) in values.0.iter().enumerate() {
                 left |= u64::from((*value <= threshold) | (missing_left & value.is_nan())) << lane;
             }
         }
         Rule::Levels(_) => {
             for (lane, value) in values.0.iter().enumerate() {
-                left |= u64::from(fork.split.goes_left(*value)) << lane;
+                left |= u64::from(inner.split.goes_left(*value)) << lane;
             }
         }
     }
@@ -40,11 +40,11 @@ fn going_left<const N: usize>(fork: &Fork<'_>, values: &Lanes<N>) -> u64 {
 
 /// Fills in, for each edge, the lanes that take it and every earlier edge of its feature.
 #[inline(always)]
-pub fn follow<const N: usize>(forks: &[Fork<'_>], values: &[Lanes<N>], on: &mut [u64]) {
+pub fn follow<const N: usize>(nodes: &[InnerNode<'_>], values: &[Lanes<N>], on: &mut [u64]) {
     on[0] = !0;
-    for (index, fork) in forks.iter().enumerate() {
-        let left = going_left(fork, &values[fork.column as usize]);
-        let before = on[fork.earlier as usize];
+    for (index, inner) in nodes.iter().enumerate() {
+        let left = going_left(inner, &values[inner.column as usize]);
+        let before = on[inner.earlier as usize];
         on[2 * index + 2] = before & left;
         on[2 * index + 3] = before & !left;
     }
@@ -66,22 +66,22 @@ fn pick(lane: usize, (on, before): (u64, u64), [stays, leaves, left]: [f64; 3]) 
 /// When `point` ignores the lane, everything but the picks and the products is worked out once.
 #[inline(always)]
 pub fn integrate<const N: usize>(
-    forks: &[Fork<'_>],
+    nodes: &[InnerNode<'_>],
     on: &[u64],
     point: impl Fn(usize) -> Point,
     products: &mut [Lanes<N>],
     sums: &mut [Lanes<N>],
 ) {
     products[0] = Lanes([1.0; N]);
-    for (index, fork) in forks.iter().enumerate() {
-        let (above, before) = (products[fork.parent as usize], on[fork.earlier as usize]);
+    for (index, inner) in nodes.iter().enumerate() {
+        let (above, before) = (products[inner.parent as usize], on[inner.earlier as usize]);
         for side in 0..2 {
             let edge = 2 * index + 2 + side;
-            let (share, scale, on) = (fork.shares[side], fork.scales[side], on[edge]);
+            let (share, scale, on) = (inner.shares[side], inner.scales[side], on[edge]);
             let mut below = above;
             for lane in 0..N {
                 let t = point(lane).at;
-                let covered = fork.cover * (1.0 - t);
+                let covered = inner.cover * (1.0 - t);
                 let (narrowed, undo) = (covered * share, scale * (1.0 / (covered + t)));
                 let ratios = [(narrowed + t) * undo, narrowed * undo, share * scale];
                 below.0[lane] *= pick(lane, (on, before), ratios);
@@ -89,18 +89,18 @@ pub fn integrate<const N: usize>(
             products[edge] = below;
         }
     }
-    for (index, fork) in forks.iter().enumerate().rev() {
-        let before = on[fork.earlier as usize];
+    for (index, inner) in nodes.iter().enumerate().rev() {
+        let before = on[inner.earlier as usize];
         let (left, right) = (products[2 * index + 2], products[2 * index + 3]);
         let on = [on[2 * index + 2], on[2 * index + 3]];
-        let (mut total, mut sum) = (left, sums[fork.column as usize]);
+        let (mut total, mut sum) = (left, sums[inner.column as usize]);
         for lane in 0..N {
             let Point { at: t, weight } = point(lane);
             let credit = |cover: f64| weight * (1.0 - cover) / (cover * (1.0 - t) + t);
-            let (earlier, missed) = (credit(fork.cover), -weight / (1.0 - t));
+            let (earlier, missed) = (credit(inner.cover), -weight / (1.0 - t));
             let change = |side: usize| {
                 let credits = [
-                    credit(fork.cover * fork.shares[side]) - earlier,
+                    credit(inner.cover * inner.shares[side]) - earlier,
                     missed - earlier,
                     0.0,
                 ];
@@ -109,6 +109,6 @@ pub fn integrate<const N: usize>(
             sum.0[lane] += left.0[lane] * change(0) + right.0[lane] * change(1);
             total.0[lane] += right.0[lane];
         }
-        (products[fork.parent as usize], sums[fork.column as usize]) = (total, sum);
+        (products[inner.parent as usize], sums[inner.column as usize]) = (total, sum);
     }
 }

@@ -1,7 +1,7 @@
 //! Exact TreeSHAP, with absent features averaged over the training weight in each tree.
 
 mod kernel;
-mod plan;
+mod layout;
 mod quadrature;
 
 use crate::data::Dataset;
@@ -11,7 +11,7 @@ use crate::simd::vectorized;
 use crate::threads::{self, Team};
 use crate::{Result, memory};
 use kernel::Lanes;
-use plan::{Fork, Plan};
+use layout::{InnerNode, Layout};
 use quadrature::Point;
 use std::ops::Range;
 use std::sync::Mutex;
@@ -22,10 +22,10 @@ const ROWS: usize = 32;
 const FEW_ROWS: usize = 8;
 /// Point `p` adds to the sums of bank `p % BANKS` either way, so both ways give the same bits.
 const BANKS: usize = 4;
-/// The visits of a fork by a row that pay for starting a thread.
-const FORKS_PER_THREAD: usize = 200_000;
-/// The forks between looks for a cancel.
-const FORKS_PER_CHECK: usize = 20_000;
+/// The visits of an inner node by a row that pay for starting a thread.
+const NODES_PER_THREAD: usize = 200_000;
+/// The inner nodes between looks for a cancel.
+const NODES_PER_CHECK: usize = 20_000;
 
 /// Writes, for each row and raw output, a SHAP value for each feature and then the expected value,
 /// which includes the row's offset. They add up to the raw score of the first `stages` (0 is all).
@@ -37,54 +37,42 @@ pub fn shap(
     n_jobs: i32,
     cancel: Cancel<'_>,
 ) -> Result<()> {
-    let schema = &predictor.model().schema;
-    Source::open(data, schema, cancel, |source| {
-        run(predictor, source, stages, out, n_jobs, cancel)
-    })
-}
-
-fn run(
-    predictor: &Predictor,
-    source: Source<'_>,
-    stages: usize,
-    out: &mut [f64],
-    n_jobs: i32,
-    cancel: Cancel<'_>,
-) -> Result<()> {
-    let (model, rows) = (&**predictor.model(), source.rows());
-    predictor.check_offset(source.offset, rows)?;
-    let width = predictor.width(Output::Shap, stages)?;
-    let out = room(out, rows.saturating_mul(width))?;
-    let plan = Plan::new(model, predictor.stages(stages)?, predictor.used_features())?;
-    let useful = (rows / ROWS).min(rows.saturating_mul(plan.forks()) / FORKS_PER_THREAD);
-    let team = Team::new(threads::count(n_jobs, useful), cancel);
-    let call = Call {
-        predictor,
-        source,
-        plan: &plan,
-        team: &team,
-        width,
-    };
-    if rows < FEW_ROWS {
-        let mut worker = Worker::<BANKS>::new(&call, 1)?;
-        let mut outs = out.chunks_mut(width).enumerate();
-        return outs.try_for_each(|(row, out)| worker.explain(row..row + 1, out));
-    }
-    let queue = Mutex::new((0..rows).step_by(ROWS).zip(out.chunks_mut(ROWS * width)));
-    let next = || threads::lock(&queue).next();
-    team.for_each(0..team.size(), |_| {
-        let mut worker = Worker::<ROWS>::new(&call, BANKS)?;
-        while let Some((first, out)) = next() {
-            worker.explain(first..rows.min(first + ROWS), out)?;
+    Source::open(data, &predictor.model().schema, cancel, |source| {
+        let (model, rows) = (&**predictor.model(), source.rows());
+        predictor.check_offset(source.offset, rows)?;
+        let width = predictor.width(Output::Shap, stages)?;
+        let out = room(out, rows.saturating_mul(width))?;
+        let layout = Layout::new(model, predictor.stages(stages)?, predictor.used_features())?;
+        let useful = (rows / ROWS).min(rows.saturating_mul(layout.nodes()) / NODES_PER_THREAD);
+        let team = Team::new(threads::count(n_jobs, useful), cancel);
+        let call = Call {
+            predictor,
+            source,
+            layout: &layout,
+            team: &team,
+            width,
+        };
+        if rows < FEW_ROWS {
+            let mut worker = Worker::<BANKS>::new(&call, 1)?;
+            let mut outs = out.chunks_mut(width).enumerate();
+            return outs.try_for_each(|(row, out)| worker.explain(row..row + 1, out));
         }
-        Ok(())
+        let queue = Mutex::new((0..rows).step_by(ROWS).zip(out.chunks_mut(ROWS * width)));
+        let next = || threads::lock(&queue).next();
+        team.for_each(0..team.size(), |_| {
+            let mut worker = Worker::<ROWS>::new(&call, BANKS)?;
+            while let Some((first, out)) = next() {
+                worker.explain(first..rows.min(first + ROWS), out)?;
+            }
+            Ok(())
+        })
     })
 }
 
 struct Call<'a> {
     predictor: &'a Predictor,
     source: Source<'a>,
-    plan: &'a Plan<'a>,
+    layout: &'a Layout<'a>,
     team: &'a Team<'a>,
     width: usize,
 }
@@ -105,7 +93,7 @@ struct Worker<'a, const N: usize> {
 
 impl<'a, const N: usize> Worker<'a, N> {
     fn new(call: &'a Call<'a>, banks: usize) -> Result<Self> {
-        let (features, edges) = (call.predictor.used_features(), call.plan.most_edges());
+        let (features, edges) = (call.predictor.used_features(), call.layout.most_edges());
         Ok(Worker {
             call,
             reader: Reader::new(call.source, features)?,
@@ -121,7 +109,7 @@ impl<'a, const N: usize> Worker<'a, N> {
         let Call {
             predictor,
             source,
-            plan,
+            layout,
             team,
             width,
         } = *self.call;
@@ -133,12 +121,12 @@ impl<'a, const N: usize> Worker<'a, N> {
                 values.0 = [values.0[0]; N];
             }
         }
-        let (outputs, columns) = (plan.expected.len(), self.values.len());
+        let (outputs, columns) = (layout.expected.len(), self.values.len());
         out.fill(0.0);
-        for (output, expected) in plan.expected.iter().enumerate() {
+        for (output, expected) in layout.expected.iter().enumerate() {
             self.sums.fill(Lanes([0.0; N]));
-            for (forks, points) in plan.trees(output) {
-                vectorized!(predictor.level(), _ => self.add_tree(forks, points))?;
+            for (nodes, points) in layout.trees(output) {
+                vectorized!(predictor.level(), _ => self.add_tree(nodes, points))?;
             }
             for (lane, (row, out)) in rows.clone().zip(out.chunks_mut(width)).enumerate() {
                 let out = &mut out[output * (width / outputs)..][..width / outputs];
@@ -159,8 +147,8 @@ impl<'a, const N: usize> Worker<'a, N> {
     }
 
     #[inline(always)]
-    fn add_tree(&mut self, forks: &[Fork<'_>], points: &[Point]) -> Result<()> {
-        kernel::follow(forks, &self.values, &mut self.on);
+    fn add_tree(&mut self, nodes: &[InnerNode<'_>], points: &[Point]) -> Result<()> {
+        kernel::follow(nodes, &self.values, &mut self.on);
         let (on, products) = (&self.on[..], &mut self.products[..]);
         for points in points.chunks(BANKS) {
             if N == BANKS {
@@ -169,14 +157,14 @@ impl<'a, const N: usize> Worker<'a, N> {
                     weight: 0.0,
                 }; BANKS];
                 padded[..points.len()].copy_from_slice(points);
-                kernel::integrate(forks, on, |lane| padded[lane], products, &mut self.sums);
+                kernel::integrate(nodes, on, |lane| padded[lane], products, &mut self.sums);
             } else {
                 for (&point, sums) in points.iter().zip(self.sums.chunks_mut(self.values.len())) {
-                    kernel::integrate(forks, on, |_| point, products, sums);
+                    kernel::integrate(nodes, on, |_| point, products, sums);
                 }
             }
-            self.unchecked += forks.len();
-            if self.unchecked >= FORKS_PER_CHECK {
+            self.unchecked += nodes.len();
+            if self.unchecked >= NODES_PER_CHECK {
                 self.unchecked = 0;
                 self.call.team.check()?;
             }

@@ -117,18 +117,11 @@ fn borrowed(names: &[String]) -> Result<List<&str>> {
 }
 
 fn owned(names: &[&str]) -> Result<Vec<String>> {
-    let mut copies = memory::with_capacity(names.len())?;
-    for name in names {
-        copies.push(text(name)?);
-    }
-    Ok(copies)
+    memory::try_collect(names.iter().map(|name| text(name)))
 }
 
 fn text(text: &str) -> Result<String> {
-    let mut copy = String::new();
-    let bytes = text.len();
-    (copy.try_reserve_exact(bytes)).map_err(|_| Error::Memory { bytes })?;
-    Ok(copy + text)
+    String::from_utf8(memory::to_vec(text.as_bytes())?).map_err(damaged)
 }
 
 /// A file stores a regressor as having no classes.

@@ -44,14 +44,17 @@ impl LeafTables {
         let mut vectors = memory::filled(starts[count], Mask::NONE)?;
         for tree in 0..count {
             let table = &mut vectors[starts[tree]..starts[tree + 1]];
-            for (leaf, value) in trees.values(tree).iter().enumerate() {
-                if table.len() == 2 {
-                    table[leaf / 8].0[leaf % 8] = value.to_bits();
+            let per_byte = table.len() / 8;
+            let groups = trees.values(tree).chunks(8).take(8 * table.len());
+            for (group, values) in groups.enumerate() {
+                let bits: [u64; 8] = from_fn(|at| values.get(at).map_or(0, |it| it.to_bits()));
+                if per_byte == 0 {
+                    table[group] = Mask(bits);
                     continue;
                 }
-                let bytes = value.to_le_bytes().map(u64::from);
-                for (table, byte) in table.chunks_mut(1.max(table.len() / 8)).zip(bytes) {
-                    table[leaf / 64].0[leaf / 8 % 8] |= byte << (leaf % 8 * 8);
+                for (byte, table) in table.chunks_exact_mut(per_byte).enumerate() {
+                    let bytes = bits.map(|bits| (bits >> (8 * byte)) as u8);
+                    table[group / 8].0[group % 8] = u64::from_le_bytes(bytes);
                 }
             }
         }

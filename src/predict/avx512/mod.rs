@@ -4,11 +4,10 @@ mod leaves;
 mod rank;
 mod tile;
 
-use super::columns::Column;
+use super::flat::FlatModel;
 use super::mask::{BLOCK, Mask};
 use super::sliced::Trees;
 use super::source::{Matrix, Reader};
-use crate::model::Model;
 use crate::{Result, memory};
 use fearless_simd::{Avx512, Level};
 use leaves::LeafTables;
@@ -25,20 +24,13 @@ pub struct Layout {
 
 impl Layout {
     /// None at other levels.
-    pub fn new(
-        level: Level,
-        model: &Model,
-        columns: &[Column],
-        trees: &Trees,
-    ) -> Result<Option<Self>> {
+    pub fn new(level: Level, flat: &FlatModel<'_>, trees: &Trees) -> Result<Option<Self>> {
         let Some(simd) = level.as_avx512() else {
             return Ok(None);
         };
-        let mut pivots = memory::with_capacity(columns.len())?;
-        for column in columns {
-            pivots.push(column.cuts().map_or(Ok(None), Pivots::new)?);
-        }
-        let leaves = LeafTables::new(trees, model.trees.len())?;
+        let pivots =
+            memory::try_collect(flat.columns.iter().map(|it| Pivots::new(it.thresholds())))?;
+        let leaves = LeafTables::new(trees, flat.model.trees.len())?;
         Ok(Some(Layout {
             simd,
             leaves,
@@ -47,7 +39,7 @@ impl Layout {
     }
 }
 
-/// One thread's buffers for answering numeric columns.
+/// One thread's buffers for evaluating numeric columns.
 pub struct Ranker<'a> {
     layout: &'a Layout,
     tile: Tile,
@@ -65,7 +57,7 @@ impl<'a> Ranker<'a> {
     }
 
     /// Fills a column's masks, or says that the portable code must. `spare` is overwritten.
-    pub fn answer(
+    pub fn evaluate(
         &mut self,
         reader: &Reader<'_>,
         column: usize,
@@ -78,7 +70,7 @@ impl<'a> Ranker<'a> {
         };
         if let Some((matrix, at)) = reader.row_major(column) {
             let columns = self.tile.read(simd, matrix, reader.rows(), at / TILE);
-            return pivots.answer(
+            return pivots.evaluate(
                 simd,
                 &columns[at % TILE],
                 matches!(matrix, Matrix::Doubles(_)),
@@ -87,6 +79,6 @@ impl<'a> Ranker<'a> {
         }
         reader.read(column, &mut spare[..reader.rows().len()]);
         self.column.set(simd, spare);
-        pivots.answer(simd, &self.column, true, masks)
+        pivots.evaluate(simd, &self.column, true, masks)
     }
 }

@@ -1,4 +1,4 @@
-//! Answers for a numeric column by a binary search in registers, sixteen floats at a time.
+//! The masks of a numeric column by a binary search in registers, sixteen floats at a time.
 //!
 //! Values and thresholds are both rounded down to floats, which keeps their order unless they
 //! become equal. If a rounded value meets a threshold, the caller falls back on doubles.
@@ -13,8 +13,8 @@ use std::mem::transmute;
 const MOST_DEPTH: u32 = 8;
 /// The first vector of each level's pivots, and then their number.
 const LEVEL_STARTS: [usize; 9] = [0, 1, 2, 3, 4, 5, 7, 11, 19];
-/// Vectors searched abreast, so that their steps overlap.
-const ABREAST: usize = 4;
+/// Vectors searched at once, so that their steps overlap.
+const INTERLEAVED: usize = 4;
 
 /// A column of a block, rounded down.
 #[derive(Clone, Copy)]
@@ -60,10 +60,10 @@ impl Floats {
 }
 
 impl Pivots {
-    /// None if there are too many thresholds for registers.
+    /// None if there are no thresholds, or too many for registers.
     pub fn new(cuts: &[f64]) -> Result<Option<Self>> {
-        let depth = cuts.len().ilog2() + 1;
-        if depth > MOST_DEPTH {
+        let depth = usize::BITS - cuts.len().leading_zeros();
+        if !(1..=MOST_DEPTH).contains(&depth) {
             return Ok(None);
         }
         // No value is above NaN, or equal to it.
@@ -89,38 +89,38 @@ impl Pivots {
 
     /// Fills a numeric column's masks, unless values were `rounded` and one meets a threshold.
     #[inline(always)]
-    pub fn answer(&self, _: Avx512, values: &Floats, rounded: bool, masks: &mut [Mask]) -> bool {
+    pub fn evaluate(&self, _: Avx512, values: &Floats, rounded: bool, masks: &mut [Mask]) -> bool {
         // SAFETY: the token shows that the CPU has these instructions. The types that are
         // transmuted have the same size and alignment, and any bits are valid for them.
         unsafe {
             let levels = transmute::<&[Sixteen], &[__m512]>(&self.levels);
-            let values = transmute::<&Floats, &[[__m512; ABREAST]; 8]>(values);
+            let values = transmute::<&Floats, &[[__m512; INTERLEAVED]; 8]>(values);
             let masks = transmute::<&mut [Mask], &mut [__m512i]>(masks);
             if rounded {
-                answer::<true>(levels, self.depth, values, masks)
+                evaluate::<true>(levels, self.depth, values, masks)
             } else {
-                answer::<false>(levels, self.depth, values, masks)
+                evaluate::<false>(levels, self.depth, values, masks)
             }
         }
     }
 }
 
-/// Sixteen rows' answers at a time, which read as a [`Mask`].
-type Parts = [[__mmask16; ABREAST]; 8];
+/// Sixteen rows' outcomes at a time, which read as a [`Mask`].
+type Parts = [[__mmask16; INTERLEAVED]; 8];
 
-struct Lanes {
-    values: [__m512; ABREAST],
-    paths: [__m512i; ABREAST],
-    untied: [__mmask16; ABREAST],
+struct Searches {
+    values: [__m512; INTERLEAVED],
+    paths: [__m512i; INTERLEAVED],
+    untied: [__mmask16; INTERLEAVED],
 }
 
-impl Lanes {
+impl Searches {
     #[inline]
     #[target_feature(enable = "avx512f")]
     fn step<const LEVEL: usize, const ROUNDED: bool>(
         &mut self,
         levels: &[__m512],
-        above: &mut [__mmask16; ABREAST],
+        above: &mut [__mmask16; INTERLEAVED],
     ) {
         let table = &levels[LEVEL_STARTS[LEVEL]..LEVEL_STARTS[LEVEL + 1]];
         for (lane, above) in above.iter_mut().enumerate() {
@@ -148,19 +148,19 @@ impl Lanes {
 }
 
 #[target_feature(enable = "avx512f,avx512bw,avx512dq")]
-fn answer<const ROUNDED: bool>(
+fn evaluate<const ROUNDED: bool>(
     levels: &[__m512],
     depth: usize,
-    values: &[[__m512; ABREAST]; 8],
+    values: &[[__m512; INTERLEAVED]; 8],
     masks: &mut [__m512i],
 ) -> bool {
     // The decisions are the bits of each value's rank. Unused high bits come first, and stay 0.
     let mut bits = [Parts::default(); 2 * MOST_DEPTH as usize];
     let mut missing = Parts::default();
-    let mut untied = [!0; ABREAST];
+    let mut untied = [!0; INTERLEAVED];
     for (word, &values) in values.iter().enumerate() {
-        let paths = [_mm512_setzero_si512(); ABREAST];
-        let mut lanes = Lanes {
+        let paths = [_mm512_setzero_si512(); INTERLEAVED];
+        let mut lanes = Searches {
             values,
             paths,
             untied,
@@ -178,7 +178,7 @@ fn answer<const ROUNDED: bool>(
             *missing = _mm512_cmp_ps_mask::<_CMP_UNORD_Q>(values, values);
         }
     }
-    if untied != [!0; ABREAST] {
+    if untied != [!0; INTERLEAVED] {
         return false;
     }
     let high = at_least(&bits[depth..depth + 4]);

@@ -101,7 +101,7 @@ fn transpose<T>(
                     .cast(),
             );
         }
-        for (column, vector) in columns.iter_mut().zip(flip(square)) {
+        for (column, vector) in columns.iter_mut().zip(transpose_square(square)) {
             // SAFETY: the slice holds sixteen floats.
             unsafe { _mm512_storeu_ps(column.0[16 * part..][..16].as_mut_ptr(), vector) };
         }
@@ -111,7 +111,7 @@ fn transpose<T>(
 /// Transposes 16 x 16 floats: each 4 x 4 square, and then the squares.
 #[inline]
 #[target_feature(enable = "avx512f")]
-fn flip(rows: [__m512; 16]) -> [__m512; 16] {
+fn transpose_square(rows: [__m512; 16]) -> [__m512; 16] {
     let pairs: [__m512; 16] = from_fn(|at| match at % 2 {
         0 => _mm512_unpacklo_ps(rows[at], rows[at + 1]),
         _ => _mm512_unpackhi_ps(rows[at - 1], rows[at]),
@@ -123,10 +123,10 @@ fn flip(rows: [__m512; 16]) -> [__m512; 16] {
             _ => _mm512_shuffle_ps::<0xee>(pairs[first], pairs[first + 2]),
         }
     });
-    let deal = |from: &[__m512; 16], at: usize, distance: usize| match at & distance {
+    let shuffle = |from: &[__m512; 16], at: usize, distance: usize| match at & distance {
         0 => _mm512_shuffle_f32x4::<0x88>(from[at], from[at + distance]),
         _ => _mm512_shuffle_f32x4::<0xdd>(from[at - distance], from[at]),
     };
-    let eights = from_fn(|at| deal(&fours, at, 4));
-    from_fn(|at| deal(&eights, at, 8))
+    let eights = from_fn(|at| shuffle(&fours, at, 4));
+    from_fn(|at| shuffle(&eights, at, 8))
 }

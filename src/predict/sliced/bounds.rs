@@ -6,63 +6,40 @@
 //! each row's leaf number is then the exclusive or of every `2^b`th bound.
 #![allow(unsafe_code)]
 
-use super::{Answers, Ask, offset};
-use crate::model::Tree;
+use super::masks::{Masks, Offsets, offset};
 use crate::predict::mask::Mask;
 use fearless_simd::{Simd, u64x8};
 
-/// One split, with the offsets of three bounds.
+/// One split, with the offsets of three bounds. A tree lists them level by level, so that
+/// neighbours do not wait for each other.
 #[derive(Clone, Copy)]
 pub struct Step {
-    ask: Ask,
+    split: Offsets,
     low: u32,
     middle: u32,
     high: u32,
 }
 
-/// Appends a tree's steps level by level, so that neighbours do not wait for each other, and fills
-/// in the node of each leaf. `sizes` and `queue` have room for every node.
-pub fn lay_out(
-    tree: &Tree,
-    ask: impl Fn(usize) -> Ask,
-    (sizes, queue): (&mut [usize], &mut Vec<(usize, usize)>),
-    steps: &mut Vec<Step>,
-    leaves: &mut [u32],
-) {
-    for (index, node) in tree.nodes.iter().enumerate().rev() {
-        let children = node.split.as_ref().map(|split| split.children);
-        sizes[index] = children.map_or(1, |[left, right]| {
-            sizes[left as usize] + sizes[right as usize]
-        });
-    }
-    queue.clear();
-    queue.push((0, 0));
-    let mut next = 0;
-    while let Some(&(node, low)) = queue.get(next) {
-        next += 1;
-        let Some(split) = &tree.nodes[node].split else {
-            leaves[low] = node as u32;
-            continue;
-        };
-        let [left, right] = split.children.map(|child| child as usize);
-        let middle = low + sizes[left];
-        steps.push(Step {
-            ask: ask(node),
-            low: offset(low),
-            middle: offset(middle),
-            high: offset(low + sizes[node]),
-        });
-        queue.extend([(left, low), (right, middle)]);
+impl Step {
+    #[inline]
+    pub fn new(span: [usize; 3], split: Offsets) -> Self {
+        let [low, middle, high] = span.map(offset);
+        Step {
+            split,
+            low,
+            middle,
+            high,
+        }
     }
 }
 
 /// Works out one tree's bounds, and returns them with empty ones up to a multiple of eight.
 ///
 /// # Safety
-/// The steps are those of one whole tree, laid out for these answers.
+/// The steps are those of one whole tree, laid out for these masks.
 #[inline(always)]
 pub unsafe fn find<'a, S: Simd, const MISSING: bool>(
-    answers: Answers<'_, S, MISSING>,
+    masks: Masks<'_, S, MISSING>,
     steps: &[Step],
     bounds: &'a mut [Mask],
 ) -> &'a mut [Mask] {
@@ -71,11 +48,11 @@ pub unsafe fn find<'a, S: Simd, const MISSING: bool>(
     bounds[leaves..leaves + 8].fill(Mask::NONE);
     let start = bounds.as_mut_ptr();
     for step in steps {
-        // SAFETY: `lay_out` made offsets of whole masks up to `leaves`, which was indexed above.
+        // SAFETY: the steps hold offsets of whole masks up to `leaves`, which was indexed above.
         unsafe {
-            let low = (*start.byte_add(step.low as usize)).load(answers.simd);
-            let high = (*start.byte_add(step.high as usize)).load(answers.simd);
-            *start.byte_add(step.middle as usize) = Mask::of(high | (low & answers.get(step.ask)));
+            let low = (*start.byte_add(step.low as usize)).load(masks.simd);
+            let high = (*start.byte_add(step.high as usize)).load(masks.simd);
+            *start.byte_add(step.middle as usize) = Mask::of(high | (low & masks.get(step.split)));
         }
     }
     &mut bounds[..leaves.next_multiple_of(8)]

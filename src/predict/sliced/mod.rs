@@ -1,18 +1,17 @@
-//! Trees evaluated on masks, so that one logical operation serves a whole block of rows.
+//! Bit-sliced trees: evaluated on masks, so that one logical operation serves a whole block of rows.
 #![allow(unsafe_code)]
 
 mod bounds;
+mod masks;
 mod paths;
 
-use super::columns::Catalog;
+use super::flat::{FlatModel, Leaf};
 use super::mask::{BLOCK, Mask, transpose};
-use super::shallow::{self, Place};
-use super::walk::Walker;
-use crate::model::{Rule, Tree};
 use crate::{Result, memory};
 use fearless_simd::{Simd, u64x8};
+use masks::{Masks, Offsets};
 
-/// The most answers, and leaves in a tree, that offsets can address.
+/// The most masks, and leaves in a tree, that offsets can address.
 pub const MOST_MASKS: usize = u32::MAX as usize / size_of::<Mask>() - 16;
 
 /// A number for each row of a block, in the order of [`position_of`].
@@ -26,149 +25,85 @@ pub fn position_of(row: usize) -> usize {
     row % 8 * 64 + row / 8 % 64
 }
 
-/// Masks are addressed in bytes, which spares the kernels a shift.
-fn offset(index: usize) -> u32 {
-    (index * size_of::<Mask>()) as u32
-}
-
-/// A split's offsets among the answers: the rows that go right, and missing rows that join them.
-#[derive(Clone, Copy, Default)]
-struct Ask {
-    right: u32,
-    missing: u32,
-}
-
-/// A block's answers, and whether any of its numbers is missing.
-#[derive(Clone, Copy)]
-struct Answers<'a, S, const MISSING: bool> {
-    simd: S,
-    masks: &'a [Mask],
-}
-
-impl<S: Simd, const MISSING: bool> Answers<'_, S, MISSING> {
-    /// # Safety
-    /// The offsets are those of two of the masks.
-    #[inline(always)]
-    unsafe fn get(self, ask: Ask) -> u64x8<S> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let right = (*self.masks.as_ptr().byte_add(ask.right as usize)).load(self.simd);
-            match MISSING {
-                true => {
-                    right | (*self.masks.as_ptr().byte_add(ask.missing as usize)).load(self.simd)
-                }
-                false => right,
-            }
-        }
-    }
-}
-
-/// Where a tree starts. It has either asks, for [`paths`], or steps, for [`bounds`].
+/// Where a tree starts. It has either slots, for [`paths`], or steps, for [`bounds`].
 #[derive(Clone, Copy, Default)]
 struct Start {
-    ask: usize,
+    slot: usize,
     step: usize,
     leaf: usize,
 }
 
 /// All trees, in the model's order.
 pub struct Trees {
-    asks: Vec<Ask>,
+    slots: Vec<Offsets>,
     steps: Vec<bounds::Step>,
     starts: Vec<Start>,
     /// The value and the node of each leaf number.
     values: Vec<f64>,
     nodes: Vec<u32>,
     most_leaves: usize,
-    answers: usize,
+    masks: usize,
 }
 
 /// What one thread needs to evaluate trees on a block.
 pub struct Workspace {
     /// Mask 0 is empty; the columns' masks follow.
-    pub answers: Vec<Mask>,
+    pub masks: Vec<Mask>,
     /// Whether any number in the block is missing.
     pub has_missing: bool,
     bounds: Vec<Mask>,
 }
 
 impl Trees {
-    /// `first_masks` has each column's first answer, and then the number of answers.
-    pub fn new(
-        trees: &[Tree],
-        catalog: &Catalog,
-        walker: &Walker,
-        first_masks: &[usize],
-    ) -> Result<Self> {
-        let mut starts = memory::with_capacity(trees.len() + 1)?;
+    /// `first_masks` has each column's first mask, and then the number of masks.
+    pub fn new(flat: &FlatModel<'_>, first_masks: &[usize]) -> Result<Self> {
+        let mut starts = memory::with_capacity(flat.model.trees.len() + 1)?;
         let (mut end, mut most_leaves) = (Start::default(), 0);
-        for (index, tree) in trees.iter().enumerate() {
+        for tree in flat.trees() {
             starts.push(end);
-            let leaves = tree.nodes.len().div_ceil(2);
-            let paths = paths::count(walker.depth(index), leaves);
-            end.ask += paths.unwrap_or(0);
+            let leaves = tree.leaves.len();
+            let paths = paths::count(tree.depth, leaves);
+            end.slot += paths.unwrap_or(0);
             end.step += paths.map_or(leaves - 1, |_| 0);
             end.leaf += paths.unwrap_or(leaves);
             most_leaves = most_leaves.max(paths.map_or(leaves, |_| 0));
         }
         starts.push(end);
-        let (mut asks, mut steps) = (
-            memory::filled(end.ask, Ask::default())?,
-            memory::with_capacity(end.step)?,
-        );
-        let (mut nodes, mut values) = (
-            memory::filled(end.leaf, 0)?,
-            memory::with_capacity(end.leaf + 256)?,
-        );
-        let (mut sizes, mut queue) = (
-            memory::filled(2 * most_leaves, 0)?,
-            memory::with_capacity(2 * most_leaves)?,
-        );
-        for (index, (tree, span)) in trees.iter().zip(starts.windows(2)).enumerate() {
-            let questions = catalog.questions(index);
-            let ask = |node: usize| {
-                let first = first_masks[questions[node].column as usize];
-                let numeric = (tree.nodes[node].split.as_ref())
-                    .filter(|split| matches!(split.rule, Rule::AtMost(_)));
-                Ask {
-                    right: offset(
-                        first + usize::from(numeric.is_some()) + questions[node].index as usize,
-                    ),
-                    missing: offset(
-                        first * usize::from(numeric.is_some_and(|split| !split.missing_left)),
-                    ),
-                }
-            };
-            let (asks, leaves) = (
-                &mut asks[span[0].ask..span[1].ask],
-                &mut nodes[span[0].leaf..span[1].leaf],
-            );
-            if asks.is_empty() {
-                bounds::lay_out(tree, ask, (&mut sizes, &mut queue), &mut steps, leaves);
+        let mut slots = memory::filled(end.slot, Offsets::default())?;
+        let mut steps = memory::with_capacity(end.step)?;
+        let mut nodes = memory::filled(end.leaf, 0)?;
+        let mut values = memory::filled(end.leaf + 256, 0.0)?;
+        let mut scratch = memory::filled(flat.most_nodes, 0)?;
+        let offsets = |split| Offsets::new(split, first_masks);
+        for (tree, span) in flat.trees().zip(starts.windows(2)) {
+            let (values, nodes) = (&mut values[span[0].leaf..], &mut nodes[span[0].leaf..]);
+            let on_leaf =
+                |at: usize, leaf: &Leaf| (values[at], nodes[at]) = (leaf.value, leaf.node);
+            let slots = &mut slots[span[0].slot..span[1].slot];
+            if slots.is_empty() {
+                let on_split = |span, split| steps.push(bounds::Step::new(span, offsets(split)));
+                tree.by_span(&mut scratch, on_split, on_leaf);
             } else {
-                shallow::visit(tree, |place: Place| match tree.nodes[place.node].split {
-                    Some(_) => asks[place.slot()] = ask(place.node),
-                    None => place.fill(leaves, place.node as u32),
-                });
+                let paths = slots.len();
+                let on_split = |slot: usize, split| slots[slot] = offsets(split);
+                tree.by_path(paths, &mut scratch, on_split, on_leaf);
             }
-            values.extend(leaves.iter().map(|&leaf| tree.value(leaf as usize)));
         }
-        values.resize(end.leaf + 256, 0.0);
-        let answers = first_masks[first_masks.len() - 1];
+        let masks = first_masks[first_masks.len() - 1];
         Ok(Trees {
-            asks,
+            slots,
             steps,
             starts,
             values,
             nodes,
             most_leaves,
-            answers,
+            masks,
         })
     }
 
     pub fn workspace(&self) -> Result<Workspace> {
         Ok(Workspace {
-            answers: memory::filled(self.answers, Mask::NONE)?,
+            masks: memory::filled(self.masks, Mask::NONE)?,
             bounds: memory::filled(self.most_leaves + 8, Mask::NONE)?,
             has_missing: false,
         })
@@ -193,22 +128,18 @@ impl Trees {
         space: &mut Workspace,
     ) -> [u64x8<S>; 8] {
         let (start, end) = (self.starts[tree], self.starts[tree + 1]);
-        let answers = Answers::<S, MISSING> {
+        let masks = Masks::<S, MISSING> {
             simd,
-            masks: &space.answers[..self.answers],
+            masks: &space.masks[..self.masks],
         };
-        // SAFETY: `new` laid out this tree, with offsets below the number of answers.
+        // SAFETY: `new` laid out this tree, with offsets below the number of masks.
         unsafe {
-            if start.ask < end.ask {
-                return paths::find(answers, &self.asks[start.ask..end.ask]);
+            if start.slot < end.slot {
+                return paths::find(masks, &self.slots[start.slot..end.slot]);
             }
             bounds::low_bits(
                 simd,
-                bounds::find(
-                    answers,
-                    &self.steps[start.step..end.step],
-                    &mut space.bounds,
-                ),
+                bounds::find(masks, &self.steps[start.step..end.step], &mut space.bounds),
             )
         }
     }

@@ -4,9 +4,9 @@
 //! choose, row by row, which node of a level gives the next.
 #![allow(unsafe_code)]
 
-use super::{Answers, Ask};
+use super::masks::{Masks, Offsets};
+use crate::predict::flat::MOST_DEPTH;
 use crate::predict::mask::Mask;
-use crate::predict::shallow::MOST_DEPTH;
 use fearless_simd::{Simd, u64x8};
 
 /// The paths of a tree that is worth filling out, or none.
@@ -23,34 +23,34 @@ fn either<S: Simd>(right: u64x8<S>, a: u64x8<S>, b: u64x8<S>) -> u64x8<S> {
 /// As for [`find`].
 #[inline(always)]
 unsafe fn of_four<S: Simd, const MISSING: bool>(
-    answers: Answers<'_, S, MISSING>,
-    asks: &[Ask],
+    masks: Masks<'_, S, MISSING>,
+    slots: &[Offsets],
     first: u64x8<S>,
     second: u64x8<S>,
 ) -> u64x8<S> {
     // SAFETY: the caller's promise.
     unsafe {
-        let low = either(first, answers.get(asks[0]), answers.get(asks[1]));
-        let high = either(first, answers.get(asks[2]), answers.get(asks[3]));
+        let low = either(first, masks.get(slots[0]), masks.get(slots[1]));
+        let high = either(first, masks.get(slots[2]), masks.get(slots[3]));
         either(second, low, high)
     }
 }
 
-/// Each row's decisions. The node at the end of `path` at `depth` is `asks[(1 << depth) + path]`.
+/// Each row's decisions. The node at the end of `path` at `depth` is `slots[(1 << depth) + path]`.
 ///
 /// # Safety
-/// The questions were laid out for these answers.
+/// The slots were laid out for these masks.
 #[inline(always)]
 pub unsafe fn find<S: Simd, const MISSING: bool>(
-    answers: Answers<'_, S, MISSING>,
-    asks: &[Ask],
+    masks: Masks<'_, S, MISSING>,
+    slots: &[Offsets],
 ) -> [u64x8<S>; 8] {
-    let (top, mut levels) = asks.split_at(8);
-    let mut bits = [Mask::NONE.load(answers.simd); 8];
+    let (top, mut levels) = slots.split_at(8);
+    let mut bits = [Mask::NONE.load(masks.simd); 8];
     // SAFETY, here and below: the caller's promise.
-    let first = unsafe { answers.get(top[1]) };
-    let second = unsafe { either(first, answers.get(top[2]), answers.get(top[3])) };
-    let third = unsafe { of_four(answers, &top[4..], first, second) };
+    let first = unsafe { masks.get(top[1]) };
+    let second = unsafe { either(first, masks.get(top[2]), masks.get(top[3])) };
+    let third = unsafe { of_four(masks, &top[4..], first, second) };
     bits[..3].copy_from_slice(&[first, second, third]);
 
     // The rows on each path from the fourth decision on.
@@ -63,16 +63,16 @@ pub unsafe fn find<S: Simd, const MISSING: bool>(
         let (known, next) = reaching.split_at_mut(1 << depth);
         // SAFETY: each level writes as many paths as it read, and the first was written above.
         let known = unsafe { known.assume_init_mut() };
-        for (asks, rows) in level.as_chunks::<8>().0.iter().zip(&*known) {
-            let low = unsafe { of_four(answers, &asks[..4], first, second) };
-            let high = unsafe { of_four(answers, &asks[4..], first, second) };
-            *bit |= either(third, low, high) & rows.load(answers.simd);
+        for (slots, rows) in level.as_chunks::<8>().0.iter().zip(&*known) {
+            let low = unsafe { of_four(masks, &slots[..4], first, second) };
+            let high = unsafe { of_four(masks, &slots[4..], first, second) };
+            *bit |= either(third, low, high) & rows.load(masks.simd);
         }
         if levels.is_empty() {
             break;
         }
         for (left, right) in known.iter_mut().zip(next) {
-            let rows = left.load(answers.simd);
+            let rows = left.load(masks.simd);
             right.write(Mask::of(rows & *bit));
             *left = Mask::of(rows & !*bit);
         }

@@ -5,7 +5,7 @@ mod tree;
 
 use super::sketch::{self, shorten};
 use super::{Options, Text};
-use crate::model::Model;
+use crate::model::{Model, Tree};
 use crate::params::{PARAMETERS, Params, Preset};
 use crate::{Result, explain, memory};
 
@@ -27,11 +27,7 @@ fn entry(out: &mut Text, class: &str, term: &str, value: &str) -> Result<()> {
 }
 
 fn facts(out: &mut Text, model: &Model) -> Result<()> {
-    let leaves: usize = model
-        .trees
-        .iter()
-        .map(|tree| tree.nodes.len().div_ceil(2))
-        .sum();
+    let leaves = model.trees.iter().map(Tree::leaf_count).sum();
     writeln!(out, "<dl class=\"facts\">")?;
     entry(out, "", "Loss", &model.loss)?;
     for (term, count) in [
@@ -55,9 +51,9 @@ fn facts(out: &mut Text, model: &Model) -> Result<()> {
 
 fn importances(out: &mut Text, model: &Model) -> Result<()> {
     writeln!(out, "<h2>Feature importance</h2>")?;
-    let shares = explain::gain_importances(model).into_iter().enumerate();
+    let shares = explain::gain_importances(model)?.into_iter().enumerate();
     let mut shares = memory::collect(shares.filter(|&(_, share)| share > 0.0))?;
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    shares.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let Some(&(_, top)) = shares.first() else {
         return writeln!(out, "<p>No split gains anything.</p>");
     };

@@ -134,7 +134,7 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
         if section.required {
             return Err(needs_newer("section", section.name));
         }
-        let body = memory::collect(section.body.0.iter().copied())?;
+        let body = memory::to_vec(section.body.0)?;
         unknown.push((text(section.name)?, body))?;
     }
     let find = |name: &str| {

@@ -57,18 +57,28 @@ impl<'a> Block<'a> {
             && self.bits.0.len() == (len * width).div_ceil(8)
     }
 
-    /// Appends the items, last first.
-    fn unpack(&self, items: &mut Vec<u64>) {
+    fn unpack(&self, items: &mut [u64; BLOCK]) {
+        if self.bits.0.iter().all(|&byte| byte == 0) {
+            return items.fill(self.base);
+        }
         let mut buffer: Buffer = [0; _];
         buffer[..self.bits.0.len()].copy_from_slice(self.bits.0);
-        let mask = u64::MAX >> (64 - self.width);
-        items.extend((0..usize::from(self.len)).rev().map(|index| {
-            let bit = index * usize::from(self.width);
-            let mut word = [0; 16];
-            word.copy_from_slice(&buffer[bit / 8..][..16]);
-            let item = (u128::from_le_bytes(word) >> (bit % 8)) as u64 & mask;
-            self.base.wrapping_add(item << self.shift)
-        }));
+        let word =
+            |byte: usize| u64::from_le_bytes(*buffer[byte..].first_chunk().unwrap_or(&[0; 8]));
+        let (width, mask) = (usize::from(self.width), u64::MAX >> (64 - self.width));
+        // Eight items take whole bytes, so those that are eight apart share a shift.
+        for first in 0..8 {
+            let (mut byte, bit) = (first * width / 8, first * width % 8);
+            for group in items.as_chunks_mut::<8>().0 {
+                // The remainder changes nothing, and spares the bounds checks.
+                let mut bits = word(byte % (8 * BLOCK)) >> bit;
+                if width + bit > 64 {
+                    bits |= word(byte % (8 * BLOCK) + 8) << (64 - bit);
+                }
+                group[first] = self.base.wrapping_add((bits & mask) << self.shift);
+                byte += width;
+            }
+        }
     }
 }
 
@@ -117,8 +127,9 @@ pub struct Reader<'a> {
     blocks: std::vec::IntoIter<Block<'a>>,
     /// The number of items in `blocks`.
     packed: usize,
-    /// The rest of the current block, last first.
-    items: Vec<u64>,
+    /// The current block, which ends where the array does, and the place of its next item.
+    items: Box<[u64; BLOCK]>,
+    next: usize,
 }
 
 impl<'a> TryFrom<List<Block<'a>>> for Reader<'a> {
@@ -131,7 +142,8 @@ impl<'a> TryFrom<List<Block<'a>>> for Reader<'a> {
         Ok(Reader {
             packed: blocks.iter().map(|block| usize::from(block.len)).sum(),
             blocks: blocks.0.into_iter(),
-            items: Vec::new(),
+            items: Box::new([0; BLOCK]),
+            next: BLOCK,
         })
     }
 }
@@ -144,7 +156,7 @@ fn too_short() -> crate::Error {
 impl Reader<'_> {
     /// The number of items not yet read.
     pub fn len(&self) -> usize {
-        self.packed + self.items.len()
+        self.packed + BLOCK - self.next
     }
 
     /// `count`, if that many items are left. No count is believed before it has passed here.
@@ -156,18 +168,24 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub fn next(&mut self) -> Result<u64> {
-        if self.items.is_empty() {
-            self.refill();
+        if self.next == BLOCK && !self.refill() {
+            return Err(too_short());
         }
-        self.items.pop().ok_or_else(too_short)
+        self.next += 1;
+        Ok(self.items[(self.next - 1) % BLOCK])
     }
 
     #[inline(never)]
-    fn refill(&mut self) {
-        if let Some(block) = self.blocks.next() {
+    fn refill(&mut self) -> bool {
+        self.blocks.next().is_some_and(|block| {
             self.packed -= usize::from(block.len);
+            self.next = BLOCK - usize::from(block.len);
             block.unpack(&mut self.items);
-        }
+            if self.next > 0 {
+                self.items.copy_within(..BLOCK - self.next, self.next);
+            }
+            true
+        })
     }
 
     #[inline(always)]

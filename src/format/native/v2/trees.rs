@@ -167,39 +167,36 @@ impl Columns<Reader<'_>> {
         self.leaf_weights.has(leaf.into())?;
         let leaves = (self.leaf_values).take(u64::from(leaf) * u64::from(width), Reader::double)?;
         let mut nodes = memory::with_capacity(self.is_split.has(count.into())?)?;
+        nodes.resize_with(count as usize, Node::default);
         orphans.clear();
         memory::reserve(orphans, count as usize)?;
         for index in (0..count).rev() {
+            let (node, later) = nodes[index as usize..].split_at_mut(1);
+            let node = &mut node[0];
             if self.is_split.next()? == 0 {
                 leaf = leaf.wrapping_sub(1);
-                nodes.push(Node {
-                    weight: self.leaf_weights.double()?,
-                    leaf,
-                    split: None,
-                });
-                orphans.push(index);
-                continue;
-            }
-            let (mut children, mut weights) = ([0; 2], [0.0; 2]);
-            for (child, weight) in children.iter_mut().zip(&mut weights) {
-                *child = match lists_children {
-                    true => index.saturating_add(narrow(self.children.next()?)?),
-                    false => orphans.pop().unwrap_or(index),
+                (node.weight, node.leaf) = (self.leaf_weights.double()?, leaf);
+            } else {
+                let [left, right] = if lists_children {
+                    [
+                        narrow(self.children.next()?)?,
+                        narrow(self.children.next()?)?,
+                    ]
+                } else {
+                    let mut next = || orphans.pop().map_or(0, |child| child - index);
+                    [next(), next()]
                 };
-                let place = (count - 1).checked_sub(*child);
-                let found = place.and_then(|place| nodes.get(place as usize));
-                *weight =
-                    (found.ok_or_else(|| damaged("a split has a child out of range"))?).weight;
+                let child = |distance: u32| later.get((distance as usize).wrapping_sub(1));
+                let Some(sum) = (child(left).zip(child(right))).map(|(a, b)| a.weight + b.weight)
+                else {
+                    return Err(damaged("a split has a child out of range"));
+                };
+                let residual = self.weight_residuals.next()?;
+                node.weight = f64::from_bits(sum.to_bits() ^ residual);
+                node.split = Some(self.split(cuts, [index + left, index + right])?);
             }
-            let sum: f64 = weights[0] + weights[1];
-            nodes.push(Node {
-                weight: f64::from_bits(sum.to_bits() ^ self.weight_residuals.next()?),
-                leaf: 0,
-                split: Some(self.split(cuts, children)?),
-            });
             orphans.push(index);
         }
-        nodes.reverse();
         Ok(Tree {
             outputs: first..first.saturating_add(width as usize),
             nodes,

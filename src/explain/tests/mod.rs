@@ -3,7 +3,7 @@
 use super::*;
 use crate::Error;
 use crate::data::{Field, read_value};
-use crate::predict::specimens::{Draws, SMALL, Shape, Specimen};
+use crate::predict::tests::random_models::{Draws, ModelSpec, RandomModel, SMALL};
 use crate::predict::{Output, Predictor};
 use crate::simd;
 use ndarray::{Array2, s};
@@ -71,7 +71,7 @@ fn assert_close(ours: &[f64], theirs: &[f64], tolerance: f64) {
 fn shap_values_are_shapley_values_with_the_same_bits_every_way() {
     for seed in 0..6 {
         let draws = &mut Draws::new(seed);
-        let shape = Shape {
+        let spec = ModelSpec {
             features: 10,
             leaves: 30,
             stages: 2,
@@ -79,9 +79,9 @@ fn shap_values_are_shapley_values_with_the_same_bits_every_way() {
             outputs: 1 + seed as usize / 4,
             ..SMALL
         };
-        let specimen = Specimen::new(shape, draws);
-        let x = specimen.rows(37, true, draws);
-        let model = Arc::new(specimen.model);
+        let sample = RandomModel::new(spec, draws);
+        let x = sample.rows(37, true, draws);
+        let model = Arc::new(sample.model);
         let mut first = None;
         for level in simd::levels() {
             let predictor = Predictor::at_level(model.clone(), level).unwrap();
@@ -97,7 +97,7 @@ fn shap_values_are_shapley_values_with_the_same_bits_every_way() {
         }
         let rows = x.as_slice().unwrap().chunks(10).take(4);
         let by_output = |row| {
-            (0..shape.outputs)
+            (0..spec.outputs)
                 .flat_map(|output| shapley_values(&model, output, row))
                 .collect::<Vec<_>>()
         };
@@ -110,8 +110,8 @@ fn shap_values_are_shapley_values_with_the_same_bits_every_way() {
 fn shap_values_add_up_on_deep_trees_with_offsets_and_fewer_stages() {
     for (features, leaves, rows) in [(400, 500, 9), (8, 100_000, 1), (20, 64, 1500)] {
         let draws = &mut Draws::new(7);
-        let specimen = Specimen::new(
-            Shape {
+        let sample = RandomModel::new(
+            ModelSpec {
                 features,
                 leaves,
                 stages: 5,
@@ -120,8 +120,8 @@ fn shap_values_add_up_on_deep_trees_with_offsets_and_fewer_stages() {
             },
             draws,
         );
-        let x = specimen.rows(rows, true, draws);
-        let predictor = Predictor::new(Arc::new(specimen.model)).unwrap();
+        let x = sample.rows(rows, true, draws);
+        let predictor = Predictor::new(Arc::new(sample.model)).unwrap();
         let mut data = Dataset::from_view(x.view()).unwrap();
         let offsets: Vec<_> = (0..rows).map(|_| draws.number()).collect();
         data.set(Field::Offset, &offsets).unwrap();
@@ -143,15 +143,15 @@ fn shap_values_add_up_on_deep_trees_with_offsets_and_fewer_stages() {
 #[test]
 fn partial_dependence_is_the_mean_with_features_held() {
     let draws = &mut Draws::new(3);
-    let specimen = Specimen::new(
-        Shape {
+    let sample = RandomModel::new(
+        ModelSpec {
             outputs: 2,
             ..SMALL
         },
         draws,
     );
-    let x = specimen.rows(700, true, draws);
-    let predictor = Predictor::new(Arc::new(specimen.model)).unwrap();
+    let x = sample.rows(700, true, draws);
+    let predictor = Predictor::new(Arc::new(sample.model)).unwrap();
     let (model, features) = (&**predictor.model(), [2, 0]);
     let mut data = Dataset::from_view(x.view()).unwrap();
     let weights: Vec<_> = (0..700).map(|_| draws.below(3) as f64).collect();
@@ -189,8 +189,8 @@ fn partial_dependence_is_the_mean_with_features_held() {
 
 #[test]
 fn grids_have_distinct_values_or_span_percentiles() {
-    let model = Specimen::new(
-        Shape {
+    let model = RandomModel::new(
+        ModelSpec {
             features: 3,
             levels: 0,
             ..SMALL

@@ -7,9 +7,9 @@ use crate::{Result, memory};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// A split. The edges to the children of a tree's `n`th fork are numbered `2n + 2` and `2n + 3`,
+/// A split. The edges to the children of a tree's `n`th inner node are numbered `2n + 2` and `2n + 3`,
 /// and edge 0 leads to the root.
-pub struct Fork<'a> {
+pub struct InnerNode<'a> {
     pub split: &'a Split,
     /// The feature's place among the used ones.
     pub column: u32,
@@ -25,10 +25,12 @@ pub struct Fork<'a> {
     pub scales: [f64; 2],
 }
 
-/// The forks of the first stages.
-pub struct Plan<'a> {
-    forks: Vec<Fork<'a>>,
-    /// Each tree's forks, and the number of points it needs.
+/// The inner nodes of the first stages.
+pub struct Layout<'a> {
+    model: &'a Model,
+    stages: usize,
+    nodes: Vec<InnerNode<'a>>,
+    /// Each tree's inner nodes, and the number of points it needs.
     trees: Vec<(Range<usize>, usize)>,
     rules: BTreeMap<usize, Vec<Point>>,
     /// The mean of each raw output.
@@ -37,7 +39,7 @@ pub struct Plan<'a> {
 
 enum Visit {
     Enter { node: u32, edge: u32, reach: f64 },
-    Leave { fork: u32 },
+    Leave { inner: u32 },
 }
 
 /// The state of a walk down a tree.
@@ -47,12 +49,14 @@ struct Path {
     pending: Vec<Visit>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Layout<'a> {
     /// `used` lists the features that the model splits on.
     pub fn new(model: &'a Model, stages: usize, used: &[usize]) -> Result<Self> {
-        let trees = &model.trees[..stages * model.outputs()];
-        let mut plan = Plan {
-            forks: memory::with_capacity(trees.iter().map(|tree| tree.nodes.len() / 2).sum())?,
+        let trees = model.trees_in(0..stages);
+        let mut layout = Layout {
+            model,
+            stages,
+            nodes: memory::with_capacity(trees.iter().map(|tree| tree.nodes.len() / 2).sum())?,
             trees: memory::with_capacity(trees.len())?,
             rules: BTreeMap::new(),
             expected: memory::collect(model.start.iter().copied())?,
@@ -64,16 +68,16 @@ impl<'a> Plan<'a> {
         for (column, &feature) in used.iter().enumerate() {
             path.features[feature].0 = column as u32;
         }
-        for (index, tree) in trees.iter().enumerate() {
+        for tree in trees {
             memory::reserve(&mut path.pending, tree.nodes.len() + 1)?;
-            plan.expected[index % model.outputs()] += plan.push(tree, &mut path);
+            layout.expected[tree.outputs.start] += layout.push(tree, &mut path);
         }
-        Ok(plan)
+        Ok(layout)
     }
 
-    /// Adds a tree's forks, parents first, and returns its mean.
+    /// Adds a tree's inner nodes, parents first, and returns its mean.
     fn push(&mut self, tree: &'a Tree, path: &mut Path) -> f64 {
-        let first = self.forks.len();
+        let first = self.nodes.len();
         let (mut mean, mut distinct, mut most_distinct) = (0.0, 0, 0);
         if tree.nodes[0].split.is_none() {
             mean = tree.value(0);
@@ -81,28 +85,32 @@ impl<'a> Plan<'a> {
         let (node, edge, reach) = (0, 0, 1.0);
         path.pending.push(Visit::Enter { node, edge, reach });
         while let Some(visit) = path.pending.pop() {
-            let forks = &self.forks[first..];
+            let nodes = &self.nodes[first..];
             let (node, edge, reach) = match visit {
                 Visit::Enter { node, edge, reach } => (node, edge, reach),
-                Visit::Leave { fork } => {
-                    let fork = &forks[fork as usize];
-                    path.features[fork.split.feature as usize].1 = fork.earlier;
-                    distinct -= usize::from(fork.earlier == 0);
+                Visit::Leave { inner } => {
+                    let inner = &nodes[inner as usize];
+                    path.features[inner.split.feature as usize].1 = inner.earlier;
+                    distinct -= usize::from(inner.earlier == 0);
                     continue;
                 }
             };
             let Some(split) = &tree.nodes[node as usize].split else {
                 continue;
             };
-            let above = |edge: u32| (edge / 2).checked_sub(1).map(|fork| &forks[fork as usize]);
+            let above = |edge: u32| {
+                (edge / 2)
+                    .checked_sub(1)
+                    .map(|inner| &nodes[inner as usize])
+            };
             if let Some(parent) = above(edge) {
                 path.features[parent.split.feature as usize].1 = edge;
             }
             let (column, earlier) = path.features[split.feature as usize];
             distinct += usize::from(earlier == 0);
             most_distinct = most_distinct.max(distinct);
-            let cover = |fork: &Fork<'_>| fork.cover * fork.shares[earlier as usize % 2];
-            let mut fork = Fork {
+            let cover = |inner: &InnerNode<'_>| inner.cover * inner.shares[earlier as usize % 2];
+            let mut inner = InnerNode {
                 split,
                 column,
                 parent: edge,
@@ -111,46 +119,41 @@ impl<'a> Plan<'a> {
                 shares: shares(tree, split),
                 scales: [1.0; 2],
             };
-            let index = forks.len() as u32;
-            path.pending.push(Visit::Leave { fork: index });
+            let index = nodes.len() as u32;
+            path.pending.push(Visit::Leave { inner: index });
             for side in [1, 0] {
-                let (node, reach) = (split.children[side], reach * fork.shares[side]);
+                let (node, reach) = (split.children[side], reach * inner.shares[side]);
                 let child = &tree.nodes[node as usize];
                 if child.split.is_some() {
                     let edge = 2 * index + 2 + side as u32;
                     path.pending.push(Visit::Enter { node, edge, reach });
                 } else {
-                    fork.scales[side] = tree.value(node as usize);
+                    inner.scales[side] = tree.value(node as usize);
                     mean += reach * tree.value(node as usize);
                 }
             }
-            self.forks.push(fork);
+            self.nodes.push(inner);
         }
         let points = quadrature::points_needed(most_distinct);
         (self.rules.entry(points)).or_insert_with(|| quadrature::rule(points));
-        self.trees.push((first..self.forks.len(), points));
+        self.trees.push((first..self.nodes.len(), points));
         mean
     }
 
-    /// The forks and points of each tree of a raw output.
-    pub fn trees(&self, output: usize) -> impl Iterator<Item = (&[Fork<'a>], &[Point])> {
-        let trees = self.trees.iter().skip(output).step_by(self.expected.len());
-        trees.map(|(forks, points)| (&self.forks[forks.clone()], &*self.rules[points]))
+    /// The inner nodes and points of each tree of a raw output.
+    pub fn trees(&self, output: usize) -> impl Iterator<Item = (&[InnerNode<'a>], &[Point])> {
+        let trees = (self.model.trees_of(output, 0..self.stages)).map(|tree| &self.trees[tree]);
+        trees.map(|(nodes, points)| (&self.nodes[nodes.clone()], &*self.rules[points]))
     }
 
     /// The most edges in one tree.
     pub fn most_edges(&self) -> usize {
-        2 * self
-            .trees
-            .iter()
-            .map(|tree| tree.0.len())
-            .max()
-            .unwrap_or(0)
-            + 2
+        let nodes = self.trees.iter().map(|tree| tree.0.len());
+        2 * nodes.max().unwrap_or(0) + 2
     }
 
-    /// The number of forks in all trees.
-    pub fn forks(&self) -> usize {
-        self.forks.len()
+    /// The number of inner nodes in all trees.
+    pub fn nodes(&self) -> usize {
+        self.nodes.len()
     }
 }

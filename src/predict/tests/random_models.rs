@@ -29,7 +29,7 @@ impl Draws {
 
 /// The size and kind of a model.
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct ModelSpec {
     pub features: usize,
     /// Every third feature has this many levels, unless it is 0.
     pub levels: u32,
@@ -42,7 +42,7 @@ pub struct Shape {
     pub outputs: usize,
 }
 
-pub const SMALL: Shape = Shape {
+pub const SMALL: ModelSpec = ModelSpec {
     features: 6,
     levels: 5,
     cuts: 12,
@@ -53,7 +53,7 @@ pub const SMALL: Shape = Shape {
 };
 
 /// A model, with the values that matter to each feature.
-pub struct Specimen {
+pub struct RandomModel {
     pub model: Model,
     pools: Vec<Vec<f64>>,
 }
@@ -69,26 +69,26 @@ const EXTREMES: [f64; 8] = [
     1e-40,
 ];
 
-impl Specimen {
-    pub fn new(shape: Shape, draws: &mut Draws) -> Self {
+impl RandomModel {
+    pub fn new(spec: ModelSpec, draws: &mut Draws) -> Self {
         let feature = |index: usize| Feature {
-            kind: match shape.levels > 0 && index % 3 == 2 {
-                true => crate::model::Kind::Categorical(Levels::Codes(shape.levels)),
+            kind: match spec.levels > 0 && index % 3 == 2 {
+                true => crate::model::Kind::Categorical(Levels::Codes(spec.levels)),
                 false => crate::model::Kind::Number,
             },
-            zero_is_missing: shape.levels > 0 && index == 4,
+            zero_is_missing: spec.levels > 0 && index == 4,
         };
-        let features: Vec<_> = (0..shape.features).map(feature).collect();
+        let features: Vec<_> = (0..spec.features).map(feature).collect();
         let mut draw = |(index, feature): (usize, &Feature)| match draws.below(40) {
-            _ if feature.levels().is_some() => draws.below(shape.levels as usize) as f64,
+            _ if feature.levels().is_some() => draws.below(spec.levels as usize) as f64,
             0 => draws.pick(&EXTREMES),
             // Times that floats cannot tell apart.
             _ if index == 3 => 1.7e9 + draws.below(1000) as f64,
             _ if index == 1 => f64::from(100.0 * draws.number() as f32),
             _ => 100.0 * draws.number(),
         };
-        let pool = |feature| (0..shape.cuts).map(|_| draw(feature)).collect();
-        let mut specimen = Specimen {
+        let pool = |feature| (0..spec.cuts).map(|_| draw(feature)).collect();
+        let mut sample = RandomModel {
             pools: features.iter().enumerate().map(pool).collect(),
             model: Model {
                 schema: Schema {
@@ -98,22 +98,22 @@ impl Specimen {
                 loss: "custom".into(),
                 link: Link::Identity,
                 classes: None,
-                start: (0..shape.outputs).map(|_| draws.number()).collect(),
+                start: (0..spec.outputs).map(|_| draws.number()).collect(),
                 trees: Vec::new(),
                 needs_offset: false,
                 history: Default::default(),
             },
         };
-        for index in 0..shape.stages * shape.outputs {
+        for index in 0..spec.stages * spec.outputs {
             let leaves = if index % 2 == 0 {
-                shape.leaves
+                spec.leaves
             } else {
-                1 + draws.below(shape.leaves)
+                1 + draws.below(spec.leaves)
             };
-            let tree = specimen.tree(index % shape.outputs, leaves, shape.chain, draws);
-            specimen.model.trees.push(tree);
+            let tree = sample.tree(index % spec.outputs, leaves, spec.chain, draws);
+            sample.model.trees.push(tree);
         }
-        specimen
+        sample
     }
 
     fn tree(&self, output: usize, leaves: usize, chain: bool, draws: &mut Draws) -> Tree {

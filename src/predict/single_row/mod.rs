@@ -1,13 +1,12 @@
 //! One row through 64 small trees at once, a byte for each tree.
 //!
 //! The row becomes at most 256 bytes: each number's rank among its feature's thresholds, and each
-//! level's answers. One permute then hands every tree the byte that its node asks about.
+//! level's outcome for every set. One permute then hands every tree the byte that its node tests.
 
 mod group;
 
-use super::columns::{Catalog, Column, Question, Questions};
-use super::walk::Walker;
-use crate::model::{Model, Rule, Split};
+use super::conditions::Conditions;
+use super::flat::{FlatModel, FlatSplit};
 use crate::{Result, memory};
 use fearless_simd::{Simd, f64x8, prelude::*};
 use group::{Bytes, Form, Group, LANES};
@@ -33,7 +32,7 @@ struct Pair {
 struct Pivots([[f64; 8]; 2]);
 
 /// A model laid out for single rows.
-pub struct Abreast {
+pub struct SingleRow {
     /// A rough cost of scoring one row.
     pub cycles: usize,
     bytes: usize,
@@ -45,7 +44,7 @@ pub struct Abreast {
     groups_per_output: usize,
 }
 
-/// A row's bytes, with room for the last word of answers to overhang.
+/// A row's bytes, with room for the last word of outcomes to overhang.
 #[repr(align(64))]
 pub struct Row([u8; MOST_BYTES + 64]);
 
@@ -84,59 +83,50 @@ impl Pair {
 }
 
 /// The byte of the row that a split reads, and the rank to exceed or the bit to test there.
-fn ask(split: &Split, question: Question, first_bytes: &[usize]) -> [u8; 2] {
-    let at = question.index as usize;
-    let (byte, test) = match split.rule {
-        Rule::AtMost(_) => (
-            at / CUTS_PER_PAIR * 2 + usize::from(!split.missing_left),
-            at % CUTS_PER_PAIR,
-        ),
-        Rule::Levels(_) => (at / 8, 1 << (at % 8)),
+fn byte_test(split: FlatSplit, first_bytes: &[usize]) -> [u8; 2] {
+    let (at, side) = (
+        split.condition.index as usize,
+        usize::from(!split.missing_left),
+    );
+    let (byte, test) = match split.condition.key {
+        0 => (at / 8, 1 << (at % 8)),
+        _ => (at / CUTS_PER_PAIR * 2 + side, at % CUTS_PER_PAIR),
     };
-    [
-        (first_bytes[question.column as usize] + byte) as u8,
-        test as u8,
-    ]
+    [first_bytes[split.condition.column as usize] + byte, test].map(|number| number as u8)
 }
 
-impl Abreast {
+impl SingleRow {
     /// None if the model does not fit, or would take more than `walk_cycles` a row.
-    pub fn new(
-        model: &Model,
-        catalog: &Catalog,
-        walker: &Walker,
-        walk_cycles: usize,
-    ) -> Result<Option<Self>> {
-        let (mut pairs, mut sets) = (Vec::new(), Vec::new());
-        if catalog.columns.len() > MOST_COLUMNS {
+    pub fn new(flat: &FlatModel<'_>, walk_cycles: usize) -> Result<Option<Self>> {
+        if flat.columns.len() > MOST_COLUMNS {
             return Ok(None);
         }
-        let mut first_bytes = vec![0; catalog.columns.len()];
-        let mut bytes = 0;
-        for (index, cuts) in catalog.columns.iter().map(Column::cuts).enumerate() {
+        let (mut pairs, mut sets) = (Vec::new(), Vec::new());
+        let (mut first_bytes, mut bytes) = ([0; MOST_COLUMNS], 0);
+        for (index, column) in flat.columns.iter().enumerate() {
             first_bytes[index] = bytes;
-            bytes += 2 * cuts.unwrap_or_default().len().div_ceil(CUTS_PER_PAIR);
+            bytes += 2 * column.thresholds().len().div_ceil(CUTS_PER_PAIR);
         }
-        for (index, column) in catalog.columns.iter().enumerate() {
-            if let Questions::Sets(levels) = &column.questions {
+        for (index, column) in flat.columns.iter().enumerate() {
+            if let Conditions::Sets(levels) = column {
                 first_bytes[index] = bytes;
                 sets.push((index, bytes));
                 bytes += levels.sets().div_ceil(8);
             }
         }
-        let (outputs, stages) = (model.outputs(), model.stages());
+        let (model, stages) = (flat.model, flat.model.stages());
         let groups_per_output = stages.div_ceil(LANES);
         let members = |group: usize| {
             let (output, first) = (group / groups_per_output, group % groups_per_output * LANES);
-            (first..stages.min(first + LANES)).map(move |stage| stage * outputs + output)
+            let trees = model.trees_of(output, first..stages.min(first + LANES));
+            trees.map(|tree| flat.tree(tree))
         };
-        let mut forms = memory::with_capacity(groups_per_output * outputs)?;
-        for group in 0..groups_per_output * outputs {
-            let depth = members(group).map(|tree| walker.depth(tree)).max();
-            let leaves = members(group)
-                .map(|tree| model.trees[tree].nodes.len().div_ceil(2))
-                .max();
-            match Form::cheapest(depth.unwrap_or(0), leaves.unwrap_or(1)) {
+        let mut forms = memory::with_capacity(groups_per_output * model.outputs())?;
+        for group in 0..groups_per_output * model.outputs() {
+            let (depth, leaves) = members(group).fold((0, 1), |(depth, leaves), tree| {
+                (tree.depth.max(depth), tree.leaves.len().max(leaves))
+            });
+            match Form::cheapest(depth, leaves) {
                 Some(form) => forms.push(form),
                 None => return Ok(None),
             }
@@ -146,21 +136,16 @@ impl Abreast {
         if bytes > MOST_BYTES || cycles >= walk_cycles {
             return Ok(None);
         }
-        for (index, column) in catalog.columns.iter().enumerate() {
-            let cuts = column.cuts().unwrap_or_default().chunks(CUTS_PER_PAIR);
+        for (index, column) in flat.columns.iter().enumerate() {
+            let cuts = column.thresholds().chunks(CUTS_PER_PAIR);
             pairs.extend(cuts.map(|cuts| Pair::new(index, cuts)));
         }
-        let mut groups = memory::with_capacity(forms.len())?;
-        for (index, form) in forms.into_iter().enumerate() {
-            let mut group = Group::new(form, members(index).len())?;
-            for (lane, tree) in members(index).enumerate() {
-                group.set(lane, &model.trees[tree], |node, split| {
-                    ask(split, catalog.questions(tree)[node], &first_bytes)
-                });
-            }
-            groups.push(group);
-        }
-        Ok(Some(Abreast {
+        let mut scratch = memory::filled(flat.most_nodes, 0)?;
+        let groups = memory::try_collect(forms.into_iter().enumerate().map(|(index, form)| {
+            let test = |split| byte_test(split, &first_bytes);
+            Group::new(form, members(index), test, &mut scratch)
+        }))?;
+        Ok(Some(SingleRow {
             cycles,
             bytes,
             pairs,
@@ -172,7 +157,7 @@ impl Abreast {
 
     /// Turns the value of each column into bytes.
     #[inline(always)]
-    pub fn read<S: Simd>(&self, simd: S, columns: &[Column], values: &[f64]) -> Row {
+    pub fn read<S: Simd>(&self, simd: S, columns: &[Conditions], values: &[f64]) -> Row {
         let mut row = Row([!0; MOST_BYTES + 64]);
         // Two passes, so that no comparison waits for the one before.
         let pairs = row.0.as_chunks_mut::<2>().0;
@@ -185,7 +170,7 @@ impl Abreast {
             *bytes = [rank, rank | u8::from(value.is_nan()).wrapping_neg()];
         }
         for &(column, first) in &self.sets {
-            if let Questions::Sets(sets) = &columns[column].questions {
+            if let Conditions::Sets(sets) = &columns[column] {
                 // The bits past a column's last set are ones, so an overhang changes nothing.
                 for word in sets.words(values[column]) {
                     row.0[first + 8 * word.index..][..8].copy_from_slice(&word.bits.to_le_bytes());

@@ -1,4 +1,4 @@
-//! Answers every question about one feature for a block of rows, as masks of the rows that go right.
+//! Evaluates every condition on one feature for a block of rows, as masks of the rows that go right.
 //!
 //! A numeric column has one mask of its missing rows and then one for each threshold, in which
 //! missing rows go left. A categorical column has one for each set, rounded up to whole words.
@@ -83,7 +83,7 @@ fn accumulate<S: Simd>(simd: S, masks: &mut [Mask]) {
     }
 }
 
-/// Answers for the first `rows` values of a numeric column.
+/// The masks of the first `rows` values of a numeric column.
 #[inline(always)]
 pub fn dense<S: Simd>(
     simd: S,
@@ -104,11 +104,11 @@ pub fn dense<S: Simd>(
         masks.fill(Mask::NONE);
         // Each lane has its own word, so that no store waits for another.
         for bit in 0..rows.min(64) {
-            let mut abreast = [0; 8];
+            let mut lanes = [0; 8];
             for word in 0..8 {
-                abreast[word] = keys[64 * word + bit];
+                lanes[word] = keys[64 * word + bit];
             }
-            let ranks = search.ranks(abreast);
+            let ranks = search.ranks(lanes);
             for word in 0..8 {
                 masks[ranks[word]].0[word] |= 1 << bit;
             }
@@ -118,7 +118,7 @@ pub fn dense<S: Simd>(
     masks[0] = compare(simd, values, None);
 }
 
-/// Answers for a numeric column given as (row, value) entries, in which other rows are `absent`.
+/// The masks of a numeric column given as (row, value) entries, in which other rows are `absent`.
 #[inline(always)]
 pub fn sparse<S: Simd>(
     simd: S,
@@ -146,7 +146,7 @@ pub fn sparse<S: Simd>(
     }
 }
 
-/// Answers for a column of level codes.
+/// The masks of a column of level codes.
 #[inline(always)]
 pub fn categorical<S: Simd>(simd: S, sets: &LevelSets, codes: &[f64], masks: &mut [Mask]) {
     masks.fill(Mask::ALL);

@@ -1,10 +1,12 @@
 //! Every kernel against the plain walk of `Tree::leaf`, at every instruction set.
 
-use super::specimens::{Draws, SMALL, Shape, Specimen};
+pub(crate) mod random_models;
+
 use super::*;
 use crate::data::{self, Element, Field, read_element};
 use crate::model::{Classes, Link, Rule};
 use ndarray::{Array2, ArrayView2, s};
+use random_models::{Draws, ModelSpec, RandomModel, SMALL};
 
 fn predict(predictor: &Predictor, data: &Dataset<'_>, kind: Output, stages: usize) -> Vec<f64> {
     let mut out = vec![f64::NAN; data.rows() * predictor.width(kind, stages).unwrap()];
@@ -36,9 +38,9 @@ fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec
     let (mut leaves, mut scores) = (Vec::new(), Vec::new());
     for row in x.rows() {
         let mut sums = model.start.clone();
-        for (index, tree) in model.trees.iter().enumerate() {
+        for tree in &model.trees {
             let leaf = tree.leaf(|at| read_element(&model.schema.features[at], row[at]));
-            sums[index % model.outputs()] += tree.value(leaf);
+            sums[tree.outputs.start] += tree.value(leaf);
             leaves.push(leaf as f64);
         }
         scores.extend(sums);
@@ -46,17 +48,15 @@ fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec
     (leaves, scores)
 }
 
-/// A predictor for each level that uses blocks and goes abreast if it can, one that always walks,
-/// and one that goes abreast in batches too.
+/// A predictor for each level that uses blocks and the single-row kernel if it can, one that always
+/// walks, and one that uses the single-row kernel in batches too.
 fn predictors(model: &Arc<Model>) -> Vec<Predictor> {
-    let catalog = Catalog::new(model).unwrap();
+    let flat = FlatModel::new(model).unwrap();
     let levels = simd::levels().into_iter().map(|level| (level, usize::MAX));
     let with_cost = |(level, walk_cycles)| {
         let mut predictor = Predictor::at_level(model.clone(), level).unwrap();
-        let walker = &predictor.walker;
-        predictor.row.abreast =
-            abreast::Abreast::new(model, &catalog, walker, walk_cycles).unwrap();
-        predictor.blocks = Layout::new(model, &catalog, walker, walk_cycles, level).unwrap();
+        predictor.row.single_row = single_row::SingleRow::new(&flat, walk_cycles).unwrap();
+        predictor.blocks = Layout::new(&flat, walk_cycles, level).unwrap();
         predictor
             .blocks
             .iter_mut()
@@ -87,10 +87,10 @@ fn assert_all_agree<T: Element>(predictors: &[Predictor], x: ArrayView2<'_, T>) 
     }
 }
 
-fn check(shape: Shape, rows: usize, draws: &mut Draws) {
-    let specimen = Specimen::new(shape, draws);
-    let tables = [false, true].map(|awkward| specimen.rows(rows, awkward, draws));
-    let predictors = predictors(&Arc::new(specimen.model));
+fn check(spec: ModelSpec, rows: usize, draws: &mut Draws) {
+    let sample = RandomModel::new(spec, draws);
+    let tables = [false, true].map(|awkward| sample.rows(rows, awkward, draws));
+    let predictors = predictors(&Arc::new(sample.model));
     for x in tables {
         assert_all_agree(&predictors, x.view());
         assert_all_agree(&predictors, x.mapv(|value| value as f32).view());
@@ -101,7 +101,7 @@ fn check(shape: Shape, rows: usize, draws: &mut Draws) {
 fn kernels_equal_the_plain_walk_on_random_models() {
     for seed in 0..60 {
         let draws = &mut Draws::new(seed);
-        let shape = Shape {
+        let spec = ModelSpec {
             features: draws.pick(&[1, 3, 7, 16, 17, 41]),
             levels: draws.pick(&[0, 0, 2, 300, 1_000_000, u32::MAX]),
             cuts: draws.pick(&[1, 3, 8, 17, 40, 100, 255, 256, 900]),
@@ -110,15 +110,15 @@ fn kernels_equal_the_plain_walk_on_random_models() {
             stages: draws.pick(&[0, 1, 7, 8, 19]),
             outputs: draws.pick(&[1, 1, 3]),
         };
-        check(shape, draws.pick(&[1, 15, 70, 512, 601]), draws);
+        check(spec, draws.pick(&[1, 15, 70, 512, 601]), draws);
     }
 }
 
 #[test]
-fn small_trees_go_abreast_with_many_thresholds_and_sets() {
+fn the_single_row_kernel_takes_many_thresholds_and_sets() {
     for (features, levels, cuts) in [(2, 0, 600), (100, 0, 9), (30, 50, 80), (3, 9, 255)] {
         let draws = &mut Draws::new(8);
-        let shape = Shape {
+        let spec = ModelSpec {
             features,
             levels,
             cuts,
@@ -127,10 +127,10 @@ fn small_trees_go_abreast_with_many_thresholds_and_sets() {
             stages: 150,
             outputs: 2,
         };
-        let specimen = Specimen::new(shape, draws);
-        let x = specimen.rows(100, true, draws);
-        let predictors = predictors(&Arc::new(specimen.model));
-        assert!(predictors[0].row.abreast.is_some());
+        let sample = RandomModel::new(spec, draws);
+        let x = sample.rows(100, true, draws);
+        let predictors = predictors(&Arc::new(sample.model));
+        assert!(predictors[0].row.single_row.is_some());
         assert_all_agree(&predictors, x.view());
     }
 }
@@ -139,8 +139,8 @@ fn small_trees_go_abreast_with_many_thresholds_and_sets() {
 fn ranks_are_exact_at_the_limits_of_registers() {
     for cuts in [15, 16, 127, 128, 255, 256, 511] {
         let draws = &mut Draws::new(9);
-        let mut model = Specimen::new(
-            Shape {
+        let mut model = RandomModel::new(
+            ModelSpec {
                 features: 1,
                 leaves: 64,
                 stages: 20,
@@ -164,7 +164,7 @@ fn ranks_are_exact_at_the_limits_of_registers() {
 fn kernels_serve_very_wide_large_and_deep_models() {
     let draws = &mut Draws::new(1);
     check(
-        Shape {
+        ModelSpec {
             features: 3_000,
             levels: 0,
             leaves: 256,
@@ -175,7 +175,7 @@ fn kernels_serve_very_wide_large_and_deep_models() {
         draws,
     );
     check(
-        Shape {
+        ModelSpec {
             features: 3_000,
             leaves: 256,
             stages: 20,
@@ -185,7 +185,7 @@ fn kernels_serve_very_wide_large_and_deep_models() {
         draws,
     );
     check(
-        Shape {
+        ModelSpec {
             leaves: 70_000,
             cuts: 5_000,
             stages: 1,
@@ -195,7 +195,7 @@ fn kernels_serve_very_wide_large_and_deep_models() {
         draws,
     );
     check(
-        Shape {
+        ModelSpec {
             leaves: 100_000,
             chain: true,
             stages: 1,
@@ -209,8 +209,8 @@ fn kernels_serve_very_wide_large_and_deep_models() {
 #[test]
 fn every_stride_and_type_reads_alike() {
     let draws = &mut Draws::new(2);
-    let specimen = Specimen::new(
-        Shape {
+    let sample = RandomModel::new(
+        ModelSpec {
             features: 19,
             cuts: 60,
             leaves: 64,
@@ -218,8 +218,8 @@ fn every_stride_and_type_reads_alike() {
         },
         draws,
     );
-    let x = specimen.rows(530, true, draws);
-    let predictors = predictors(&Arc::new(specimen.model));
+    let x = sample.rows(530, true, draws);
+    let predictors = predictors(&Arc::new(sample.model));
     let by_column = x.t().as_standard_layout().into_owned();
     let padded = Array2::from_shape_fn((530, 38), |(row, at)| x[[row, at % 19]] as f32);
     assert_all_agree(&predictors, by_column.t());
@@ -235,16 +235,16 @@ fn every_stride_and_type_reads_alike() {
 fn sparse_rows_score_as_dense_ones() {
     for absent_is_missing in [false, true] {
         let draws = &mut Draws::new(3);
-        let mut specimen = Specimen::new(
-            Shape {
+        let mut sample = RandomModel::new(
+            ModelSpec {
                 features: 40,
                 leaves: 40,
                 ..SMALL
             },
             draws,
         );
-        specimen.model.schema.absent_is_missing = absent_is_missing;
-        let mut x = specimen.rows(1100, true, draws);
+        sample.model.schema.absent_is_missing = absent_is_missing;
+        let mut x = sample.rows(1100, true, draws);
         let stored = x.map(|_| draws.below(4) == 0);
         x.zip_mut_with(&stored, |value, &stored| {
             match (stored, absent_is_missing) {
@@ -252,7 +252,7 @@ fn sparse_rows_score_as_dense_ones() {
                 (false, missing) => *value = if missing { f64::NAN } else { 0.0 },
             }
         });
-        let predictors = predictors(&Arc::new(specimen.model));
+        let predictors = predictors(&Arc::new(sample.model));
         let scores = plain_walk(&predictors[0].model, x.view()).1;
         for (layout, x, stored) in [
             (data::Layout::Csr, x.view(), stored.view()),
@@ -306,8 +306,8 @@ fn links_offsets_and_stages_give_the_same_bits_every_way() {
     ];
     for (link, outputs, classes) in links {
         let draws = &mut Draws::new(4);
-        let specimen = Specimen::new(Shape { outputs, ..SMALL }, draws);
-        let x = specimen.rows(520, true, draws);
+        let sample = RandomModel::new(ModelSpec { outputs, ..SMALL }, draws);
+        let x = sample.rows(520, true, draws);
         let labels = (0..classes).map(|class| f64::from(3 * class - 4)).collect();
         let classes = (classes > 0).then_some(Classes {
             labels,
@@ -316,7 +316,7 @@ fn links_offsets_and_stages_give_the_same_bits_every_way() {
         let model = Arc::new(Model {
             link,
             classes,
-            ..specimen.model
+            ..sample.model
         });
         let offsets: Vec<_> = (0..520 * outputs).map(|_| 9.0 * draws.number()).collect();
         let mut data = Dataset::from_view(x.view()).unwrap();
@@ -352,15 +352,15 @@ fn links_offsets_and_stages_give_the_same_bits_every_way() {
 #[test]
 fn threads_share_large_inputs_and_can_be_cancelled() {
     let draws = &mut Draws::new(5);
-    let specimen = Specimen::new(
-        Shape {
+    let sample = RandomModel::new(
+        ModelSpec {
             stages: 100,
             ..SMALL
         },
         draws,
     );
-    let x = specimen.rows(30_000, true, draws);
-    let predictor = Predictor::new(Arc::new(specimen.model)).unwrap();
+    let x = sample.rows(30_000, true, draws);
+    let predictor = Predictor::new(Arc::new(sample.model)).unwrap();
     let data = Dataset::from_view(x.view()).unwrap();
     let mut out = predict(&predictor, &data, Output::Raw, 0);
     assert!(out == row_by_row(&predictor, x.view(), None, Output::Raw));
@@ -370,7 +370,7 @@ fn threads_share_large_inputs_and_can_be_cancelled() {
 
 #[test]
 fn bad_calls_name_their_cause() {
-    let model = Specimen::new(SMALL, &mut Draws::new(6)).model;
+    let model = RandomModel::new(SMALL, &mut Draws::new(6)).model;
     let predictor = Predictor::new(Arc::new(Model {
         needs_offset: true,
         ..model

@@ -1,8 +1,7 @@
 //! Up to 64 trees of one output, side by side.
 #![allow(unsafe_code)]
 
-use crate::model::{Split, Tree};
-use crate::predict::shallow::{self, MOST_DEPTH, Place};
+use crate::predict::flat::{FlatSplit, FlatTree, Leaf, MOST_DEPTH};
 use crate::{Result, memory};
 use fearless_simd::{Simd, mask8x64, prelude::*, u8x64};
 
@@ -25,8 +24,8 @@ impl Pairs {
 pub enum Form {
     /// Filled out to one depth. At each depth, blends pick every tree's node by its path.
     Complete { depth: usize },
-    /// Every split is tried in turn, parents first and left before right. A tree holds the
-    /// leftmost leaf of the node it has reached, so a split is its own if it has that leaf too.
+    /// Every split is tried in turn, parents first. A tree holds the leftmost leaf of the node
+    /// it has reached, so a split is its own if it has that leaf too.
     Listed { splits: usize },
 }
 
@@ -49,8 +48,8 @@ impl Form {
 
 pub struct Group {
     form: Form,
-    /// Each split's byte and test: by [`Place::slot`], or as listed.
-    asks: Vec<Pairs>,
+    /// Each split's byte and test: by its slot in a complete tree, or as listed.
+    tests: Vec<Pairs>,
     /// For each listed split, its leftmost leaf and that of its right child.
     jumps: Vec<Pairs>,
     /// The bits in a leaf's number, which is its path or its place from the left.
@@ -64,7 +63,7 @@ pub struct Group {
 pub struct Bytes<'a> {
     pub pages: &'a [[u8; 64]],
     pub count: usize,
-    /// The first that holds answers, not a rank.
+    /// The first that holds outcomes of sets, not a rank.
     pub first_set: Option<u8>,
 }
 
@@ -87,50 +86,40 @@ impl Bytes<'_> {
 }
 
 impl Group {
-    pub fn new(form: Form, trees: usize) -> Result<Self> {
-        let (asks, jumps, bits) = match form {
+    /// The trees fit the form. `test` gives a split's byte and test, and `scratch` holds a tree.
+    pub fn new<'a>(
+        form: Form,
+        trees: impl ExactSizeIterator<Item = FlatTree<'a>>,
+        test: impl Fn(FlatSplit) -> [u8; 2],
+        scratch: &mut [usize],
+    ) -> Result<Self> {
+        let (tests, jumps, bits) = match form {
             Form::Complete { depth } => (1 << depth, 0, depth),
-            Form::Listed { splits } => (
-                splits,
-                splits,
-                (splits + 1).next_power_of_two().ilog2() as usize,
-            ),
+            Form::Listed { splits } => (splits, splits, (2 * splits + 1).ilog2() as usize),
         };
         let idle = Pairs([[0; LANES]; 2]);
+        let (mut tests, mut jumps) = (memory::filled(tests, idle)?, memory::filled(jumps, idle)?);
+        let mut values = memory::table(trees.len().next_multiple_of(4), 1 << bits, -0.0)?;
+        for ((lane, tree), values) in trees.enumerate().zip(values.chunks_mut(1 << bits)) {
+            let on_leaf = |number: usize, leaf: &Leaf| values[number] = leaf.value;
+            if let Form::Complete { .. } = form {
+                let on_split = |slot: usize, split| tests[slot].set(lane, test(split));
+                tree.by_path(1 << bits, scratch, on_split, on_leaf);
+            } else {
+                let on_split = |[low, middle, _]: [usize; 3], split: FlatSplit| {
+                    tests[split.left / 2].set(lane, test(split));
+                    jumps[split.left / 2].set(lane, [low as u8, middle as u8]);
+                };
+                tree.by_span(scratch, on_split, on_leaf);
+            }
+        }
         Ok(Group {
             form,
-            asks: memory::filled(asks, idle)?,
-            jumps: memory::filled(jumps, idle)?,
+            tests,
+            jumps,
             bits,
-            values: memory::table(trees.next_multiple_of(4), 1 << bits, -0.0)?,
+            values,
         })
-    }
-
-    /// Puts in a tree that fits the form. `ask` gives the byte and test of a node's split.
-    pub fn set(&mut self, lane: usize, tree: &Tree, ask: impl Fn(usize, &Split) -> [u8; 2]) {
-        let values = &mut self.values[lane << self.bits..][..1 << self.bits];
-        if let Form::Complete { .. } = self.form {
-            return shallow::visit(tree, |place: Place| match &tree.nodes[place.node].split {
-                Some(split) => self.asks[place.slot()].set(lane, ask(place.node, split)),
-                None => place.fill(values, tree.value(place.node)),
-            });
-        }
-        // The splits whose right child is still to come, and that child.
-        let mut pending = Vec::new();
-        let (mut node, mut splits) = (0, 0);
-        for (leaf, value) in values.iter_mut().enumerate() {
-            while let Some(split) = &tree.nodes[node].split {
-                self.asks[splits].set(lane, ask(node, split));
-                pending.push((splits, leaf, split.children[1] as usize));
-                (node, splits) = (split.children[0] as usize, splits + 1);
-            }
-            *value = tree.value(node);
-            let Some((split, leftmost, right)) = pending.pop() else {
-                break;
-            };
-            self.jumps[split].set(lane, [leftmost as u8, leaf as u8 + 1]);
-            node = right;
-        }
     }
 
     /// Adds to `sum`, in order, the leaves that a row reaches.
@@ -141,16 +130,16 @@ impl Group {
             macro_rules! descend {
                 ($($depth:literal)*) => {$(
                     if $depth < depth {
-                        let asks = choose(simd, &self.asks[1 << $depth..2 << $depth], leaves);
-                        leaves = row.decide(simd, asks).select(leaves | (1u8 << $depth), leaves);
+                        let tests = choose(simd, &self.tests[1 << $depth..2 << $depth], leaves);
+                        leaves = row.decide(simd, tests).select(leaves | (1u8 << $depth), leaves);
                     }
                 )*};
             }
             descend!(0 1 2 3 4 5 6 7);
         }
-        for (asks, jumps) in self.asks.iter().zip(&self.jumps) {
+        for (tests, jumps) in self.tests.iter().zip(&self.jumps) {
             let (leftmost, right) = load(simd, jumps);
-            let next = row.decide(simd, load(simd, asks)).select(right, leftmost);
+            let next = row.decide(simd, load(simd, tests)).select(right, leftmost);
             leaves = leaves.simd_eq(leftmost).select(next, leaves);
         }
         let leaves: [u8; LANES] = leaves.into();

@@ -1,0 +1,131 @@
+//! The distinct conditions that a model's splits test, gathered by feature.
+//!
+//! The features that a model splits on are its columns, numbered in ascending order.
+
+use super::levels::LevelSets;
+use crate::math::order_key;
+use crate::model::{Rule, Schema, Split};
+use crate::{Result, memory};
+use foldhash::fast::FixedState;
+use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
+
+/// The most entries in the cache of recent conditions.
+const MOST_CACHED: usize = 1 << 16;
+
+/// The conditions on one column.
+pub enum Conditions {
+    /// Ascending.
+    Thresholds(Vec<f64>),
+    Sets(LevelSets),
+}
+
+impl Conditions {
+    /// Empty for a categorical column.
+    pub fn thresholds(&self) -> &[f64] {
+        match self {
+            Conditions::Thresholds(thresholds) => thresholds,
+            Conditions::Sets(_) => &[],
+        }
+    }
+}
+
+/// One distinct condition.
+#[derive(Clone, Copy, Default)]
+pub struct Condition {
+    pub column: u32,
+    /// Its place among the column's thresholds or sets.
+    pub index: u32,
+    /// The order key of its threshold, or 0 for a set.
+    pub key: u64,
+}
+
+/// Numbers the conditions of splits as they come. A cache spares the sort most repeats.
+pub struct Collector<'a> {
+    /// From the high bits down: the feature, a key of the condition, and its number.
+    entries: Vec<u128>,
+    splits: Vec<&'a Split>,
+    cache: Vec<u32>,
+}
+
+fn level_set(split: &Split) -> Option<(&[u32], bool)> {
+    match &split.rule {
+        Rule::Levels(codes) => Some((codes, split.missing_left)),
+        Rule::AtMost(_) => None,
+    }
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(splits: usize) -> Result<Self> {
+        Ok(Collector {
+            entries: memory::with_capacity(splits)?,
+            splits: memory::with_capacity(splits)?,
+            cache: memory::filled(splits.next_power_of_two().min(MOST_CACHED), 0)?,
+        })
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self, split: &'a Split) -> u32 {
+        let (hasher, set) = (FixedState::default(), level_set(split));
+        let key = match &split.rule {
+            Rule::AtMost(threshold) => order_key(*threshold),
+            // Sets that begin alike sort together, which leaves each level fewer words.
+            Rule::Levels(codes) => {
+                u64::from(codes.first().map_or(0, |&code| code)) << 32 | hasher.hash_one(set) >> 32
+            }
+        };
+        let entry = u128::from(split.feature) << 64 | u128::from(key);
+        let slot = hasher.hash_one((split.feature, key)) as usize & (self.cache.len() - 1);
+        let (cached, next) = (self.cache[slot] as usize, self.entries.len());
+        // Added and then taken back, since a branch on the cache would often be mispredicted.
+        self.entries.push(entry << 32 | next as u128);
+        self.splits.push(split);
+        let is_hit = (cached < next)
+            & (self.entries[cached] >> 32 == entry)
+            & (set.is_none() || set == level_set(self.splits[cached]));
+        self.entries.truncate(next + usize::from(!is_hit));
+        self.splits.truncate(next + usize::from(!is_hit));
+        self.cache[slot] = select_unpredictable(is_hit, cached, next) as u32;
+        self.cache[slot]
+    }
+
+    /// The feature and the conditions of each column, and the condition of each number.
+    pub fn finish(
+        mut self,
+        schema: &Schema,
+    ) -> Result<(Vec<usize>, Vec<Conditions>, Vec<Condition>)> {
+        self.entries.sort_unstable();
+        let split = |entry: &u128| self.splits[*entry as u32 as usize];
+        let (mut features, mut columns) = (Vec::new(), Vec::new());
+        let mut conditions = memory::filled(self.entries.len(), Condition::default())?;
+        for entries in self.entries.chunk_by(|a, b| a >> 96 == b >> 96) {
+            let (feature, column) = ((entries[0] >> 96) as usize, columns.len() as u32);
+            let is_numeric = schema.features[feature].levels().is_none();
+            let (mut thresholds, mut sets) = (Vec::new(), Vec::new());
+            let same = |a: &u128, b: &u128| {
+                a >> 32 == b >> 32 && (is_numeric || level_set(split(a)) == level_set(split(b)))
+            };
+            for (entries, index) in entries.chunk_by(same).zip(0..) {
+                let key = u64::from(is_numeric) * (entries[0] >> 32) as u64;
+                for &entry in entries {
+                    conditions[entry as u32 as usize] = Condition { column, index, key };
+                }
+                match is_numeric {
+                    true => memory::push(&mut thresholds, from_order_key(key))?,
+                    false => memory::extend(&mut sets, level_set(split(&entries[0])))?,
+                }
+            }
+            let own = match is_numeric {
+                true => Conditions::Thresholds(thresholds),
+                false => Conditions::Sets(LevelSets::new(&sets)?),
+            };
+            memory::push(&mut features, feature)?;
+            memory::push(&mut columns, own)?;
+        }
+        Ok((features, columns, conditions))
+    }
+}
+
+fn from_order_key(key: u64) -> f64 {
+    f64::from_bits(if key >> 63 == 1 { key ^ 1 << 63 } else { !key })
+}
