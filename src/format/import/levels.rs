@@ -3,7 +3,7 @@
 use super::json::Scalar;
 use super::{damaged, owned, unsupported};
 use crate::data::id_text;
-use crate::model::{Feature, LevelId, Levels, Rule, Split, Tree};
+use crate::model::{Feature, Kind, LevelId, Levels, Rule, Split, Tree};
 use crate::{Result, memory};
 
 const MAX_LISTED_CODES: usize = 1 << 24;
@@ -62,9 +62,7 @@ fn recode(labels: Labels) -> Result<(Levels, Vec<u32>)> {
         }
         Labels::Ids(ids) => {
             let mut order = memory::collect(ids.into_iter().enumerate())?;
-            order.sort_unstable_by(|(_, a), (_, b)| {
-                a.nearest.total_cmp(&b.nearest).then(a.rest.cmp(&b.rest))
-            });
+            order.sort_unstable_by(|(_, a), (_, b)| a.total_cmp(b));
             let mut codes = memory::filled(order.len(), 0)?;
             for (ours, &(theirs, _)) in order.iter().enumerate() {
                 codes[theirs] = ours as u32;
@@ -106,9 +104,15 @@ pub fn attach(
     let mut recodings = memory::with_capacity(columns.len())?;
     for (index, labels) in columns {
         let (levels, codes) = recode(labels)?;
-        recodings.push((index, codes, features[index].zero_is_missing));
-        features[index] = Feature {
-            kind: crate::model::Kind::Categorical(levels),
+        let feature = &mut features[index];
+        // Thresholds on their codes can stay if those are ours too, and none is missing.
+        if feature.kind == Kind::Untyped && codes.is_sorted() && !feature.zero_is_missing {
+            feature.kind = Kind::Ordered(levels);
+            continue;
+        }
+        recodings.push((index, codes, feature.zero_is_missing));
+        *feature = Feature {
+            kind: Kind::Categorical(levels),
             zero_is_missing: false,
         };
     }

@@ -96,11 +96,11 @@ fn check_outputs(outputs: usize, trees: usize) -> Result<()> {
 }
 
 /// `count` features. Those that the trees split by level are categorical, and so are unused ones
-/// for which `codes_of` says how many codes the file knows of.
+/// that the file declares to be.
 fn features_of(
     count: usize,
     trees: &[Tree],
-    codes_of: impl Fn(usize) -> Option<u32>,
+    is_declared: impl Fn(usize) -> bool,
 ) -> Result<Vec<Feature>> {
     if count > MAX_FEATURES {
         return Err(unsupported(format_args!(
@@ -109,7 +109,11 @@ fn features_of(
     }
     let coded = |codes| Kind::Categorical(Levels::Codes(codes));
     let mut features = memory::collect((0..count).map(|index| Feature {
-        kind: codes_of(index).map_or(Kind::Untyped, |codes| coded(codes.clamp(1, CODE_LIMIT))),
+        kind: if is_declared(index) {
+            coded(0)
+        } else {
+            Kind::Untyped
+        },
         zero_is_missing: false,
     }))?;
     for split in trees
@@ -127,7 +131,7 @@ fn features_of(
             Rule::AtMost(_) => Kind::Untyped,
             Rule::Levels(codes) => {
                 let known = feature.levels().map_or(0, Levels::count) as u32;
-                coded(known.max(codes.last().map_or(0, |last| last.saturating_add(1))))
+                coded(known.max(codes.last().map_or(1, |last| last.saturating_add(1))))
             }
         };
     }

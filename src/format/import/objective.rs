@@ -22,7 +22,7 @@ impl Match {
 }
 
 /// The link and loss of either library's objective. Only XGBoost's names have a colon.
-pub fn meaning(name: &str) -> Option<(Link, Match)> {
+fn meaning(name: &str) -> Option<(Link, Match)> {
     use {Link::*, Loss::*, Match::*};
     let logistic = Logistic { slope: 1.0 };
     Some(match name {
@@ -35,7 +35,7 @@ pub fn meaning(name: &str) -> Option<(Link, Match)> {
         "gamma" | "reg:gamma" => (Exp, Same(Gamma)),
         "tweedie" | "reg:tweedie" => (Exp, Same(Tweedie)),
         "binary" | "binary:logistic" => (logistic, Same(LogLoss)),
-        "cross_entropy" | "reg:logistic" => (logistic, Nearest(SquaredError)),
+        "cross_entropy" | "reg:logistic" => (logistic, Same(CrossEntropy)),
         "multiclass" | "multi:softprob" | "multi:softmax" => (Softmax, Same(LogLoss)),
         // Their delta is fixed, and ours is a quantile of the residuals.
         "huber" | "reg:pseudohubererror" => (Identity, Nearest(Huber)),

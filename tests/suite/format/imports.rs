@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gboost::data::{Dataset, Layout};
-use gboost::model::{Model, Rule};
+use gboost::model::{Kind, Levels, Model, Rule};
 use gboost::predict::{Output, Predictor};
 use gboost::{explain, format};
 use ndarray::Array2;
@@ -83,6 +83,9 @@ fn names_and_stages_carry_over() {
             ["age", "town", "flag", "size", "only", "shop"]
         );
     }
+    let size = &import("lightgbm-pandas.txt").schema.features[3].kind;
+    let in_order = ["small", "medium", "large", "huge"].map(String::from);
+    assert_eq!(*size, Kind::Ordered(Levels::Names(in_order.into())));
     assert!(import("lightgbm-binary.txt").schema.names.is_empty());
     assert_eq!(
         import("xgboost-regression.json"),

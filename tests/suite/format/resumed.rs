@@ -65,11 +65,15 @@ fn training_goes_on_to_the_optimum_of_the_same_loss() {
     let amounts: Vec<f64> = (1..=25).map(|y| f64::from(y * y) / 100.0).collect();
     let (mean, median, tenth) = (2.21, 1.69, 0.09);
     let (two, three) = (cycle(&[0.0, 0.0, 0.0, 1.0]), cycle(&[0.0, 1.0, 2.0, 2.0]));
+    let shares = cycle(&[0.1, 0.2, 0.9]);
     let own_labels = cycle(&[5.0, 15.0, 25.0, 25.0]);
     for (file, labels, expected) in [
         ("lightgbm-regression.txt", &amounts, mean),
         ("lightgbm-poisson.txt", &amounts, mean),
         ("lightgbm-binary.txt", &two, 0.25),
+        ("lightgbm-fraction.txt", &shares, 0.4),
+        ("xgboost-fraction.json", &shares, 0.4),
+        ("v1/lightgbm-fraction.gboost", &shares, 0.4),
         ("lightgbm-forest.txt", &two, 0.25),
         ("lightgbm-multiclass.txt", &three, 0.5),
         ("releases/lightgbm-4.7.0-quantile.txt", &amounts, tenth),

@@ -127,7 +127,7 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     let tail = Tail::read(lines)?;
     add_parameters(&mut objective, &tail);
     let seen = seen::read(names.len(), &header, &tail, &trees)?;
-    let mut features = features_of(names.len(), &trees, |index| seen[index].categories())?;
+    let mut features = features_of(names.len(), &trees, |index| seen[index].is_categorical)?;
     zeros.mark(&mut features)?;
     let columns = pandas::columns(tail.pandas_categorical, &seen, &names)?;
     levels::attach(columns, &mut features, &mut trees)?;

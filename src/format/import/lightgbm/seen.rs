@@ -45,11 +45,6 @@ impl Seen {
         }
         Ok(seen)
     }
-
-    /// The number of codes that a categorical feature needs.
-    pub fn categories(self) -> Option<u32> {
-        (self.is_categorical).then(|| self.end.try_into().unwrap_or(u32::MAX))
-    }
 }
 
 pub fn read(

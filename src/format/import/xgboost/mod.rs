@@ -160,7 +160,7 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     let is_coded =
         |index: usize| matches!(learner.feature_types.get(index), Some(kind) if &**kind == "c");
     let count = parse("num_feature", &shape.num_feature)?;
-    let mut features = features_of(count, &trees, |index| is_coded(index).then_some(0))?;
+    let mut features = features_of(count, &trees, is_coded)?;
     for feature in &mut features {
         feature.zero_is_missing = rules.zero_is_missing;
     }
