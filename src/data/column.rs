@@ -264,8 +264,15 @@ impl<'a> Column<'a> {
     /// The first row whose value is not missing and passes `test`, with that value.
     pub(super) fn find(&self, mut test: impl FnMut(LevelId) -> bool) -> Option<(usize, LevelId)> {
         let (rows, mut block) = (self.rows(), [0.0; BLOCK_ROWS]);
-        (0..rows).step_by(BLOCK_ROWS).find_map(|first| {
-            let block = &mut block[..BLOCK_ROWS.min(rows - first)];
+        // The first row often settles it, and is read alone.
+        let mut starts = (0..rows.min(1)).chain((1..rows).step_by(BLOCK_ROWS));
+        starts.find_map(|first| {
+            let len = if first == 0 {
+                1
+            } else {
+                BLOCK_ROWS.min(rows - first)
+            };
+            let block = &mut block[..len];
             let mut found = None;
             self.read_with(Rows::From(first), block, |id| {
                 match found.is_none() && test(id) {

@@ -2,7 +2,8 @@
 
 use super::borrowed::Rows;
 use super::column::{Column, Dictionary, Meaning};
-use super::spelling::{SpelledLevels, Spelling};
+use super::names::LevelFinder;
+use super::spelling::{SpelledLevels, Spelling, are_plain_integers};
 use super::time::TimeScale;
 use super::{Dtype, Element, Inputs, Storage, id_text, levels, names, parse_id, rule};
 use crate::model::{Feature, Kind, LevelId, Levels};
@@ -218,6 +219,12 @@ fn is_words(column: &Column<'_>, dictionary: &Dictionary) -> bool {
 }
 
 fn look_up_numbers(known: &[String], values: Vec<LevelId>, dtype: Dtype) -> Result<Reading> {
+    if values.iter().all(|value| value.nearest.fract() == 0.0) && are_plain_integers(known) {
+        let mut finder = LevelFinder::new(known, values.len())?;
+        let code = |&value| Ok(finder.code(&id_text(value))?.map_or(f64::NAN, f64::from));
+        let codes = memory::try_collect(values.iter().map(code))?;
+        return Ok(Reading::Lookup(values, codes));
+    }
     let levels = SpelledLevels::new(known, Spelling::Number)?;
     let value_in_names = |value: LevelId| {
         if !levels.find(value).is_empty() || value.nearest.fract() == 0.0 {

@@ -1,7 +1,7 @@
 //! The input rule: what a model makes of one number or one name.
 
 use super::names::{self, LevelFinder};
-use super::spelling::{SpelledLevels, Spelling};
+use super::spelling::{SpelledLevels, Spelling, are_plain_integers};
 use super::{Element, id_text};
 use crate::model::{Feature, LevelId, Levels};
 use crate::params::brief;
@@ -122,17 +122,22 @@ pub(super) fn read_names(feature: &Feature, names: &[String]) -> Result<Vec<f64>
     };
     let mut finder = LevelFinder::new(known, names.len())?;
     let mut spelled = Spelling::ALL.map(|_| None);
+    let mut are_plain = None;
     for name in names {
-        let mut found = finder.code(name)?;
-        if found.is_none()
-            && let Some((spelling, value)) = Spelling::of(name)
-        {
-            let levels = match &mut spelled[spelling as usize] {
+        let exact = finder.code(name)?;
+        let found = match exact.is_none().then(|| Spelling::of(name)).flatten() {
+            None => exact,
+            Some((Spelling::Number, value))
+                if *are_plain.get_or_insert_with(|| are_plain_integers(known)) =>
+            {
+                finder.code(&id_text(value))?
+            }
+            Some((spelling, value)) => match &mut spelled[spelling as usize] {
                 Some(levels) => levels,
                 none => none.insert(SpelledLevels::new(known, spelling)?),
-            };
-            found = levels.respelled(value);
-        }
+            }
+            .respelled(value),
+        };
         codes.push(found.map_or(f64::NAN, f64::from));
     }
     Ok(codes)

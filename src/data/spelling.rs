@@ -43,6 +43,16 @@ impl Spelling {
     }
 }
 
+/// Whether every name is a whole number as [`id_text`](super::id_text) writes it. A number then
+/// finds its level by that text, which is much faster than reading each level as a number.
+pub fn are_plain_integers(names: &[String]) -> bool {
+    names.iter().all(|name| match name.as_bytes() {
+        [b'0'] => true,
+        [b'1'..=b'9', rest @ ..] => rest.len() < 19 && rest.iter().all(u8::is_ascii_digit),
+        _ => false,
+    })
+}
+
 /// Those of a model's level names that spell one sort of value.
 pub struct SpelledLevels {
     /// Values with their codes, ascending.

@@ -153,6 +153,13 @@ fn any_spelling_of_a_value_finds_its_level() {
         "9007199254740993 -"
     );
 
+    let whole = schema_of(words("0 10 3030"));
+    assert_eq!(
+        levels(&whole, words("3030.0 1e1 -0 3030.5 7")),
+        "3030 10 0 - -"
+    );
+    assert_eq!(levels(&whole, numbers(&[10.0, 7.0])), "10 -");
+
     let truth = schema_of(words("True False"));
     assert_eq!(levels(&truth, words("TRUE false 1")), "True False True");
     assert_eq!(levels(&truth, numbers(&[0_u8, 1])), "False True");
