@@ -122,9 +122,9 @@ impl Dependence<'_> {
     fn over_trees(&self, model: &Model, point: &[f64], means: &mut [f64]) -> Result<()> {
         means.copy_from_slice(&model.start);
         let mut pending = Vec::new();
-        for (index, tree) in model.trees.iter().enumerate() {
+        for tree in &model.trees {
             memory::reserve(&mut pending, tree.nodes.len())?;
-            means[index % model.outputs()] += self.mean(tree, point, &mut pending);
+            means[tree.outputs.start] += self.mean(tree, point, &mut pending);
         }
         Ok(())
     }
