@@ -10,6 +10,8 @@ mod refusals;
 mod releases;
 mod resumed;
 mod samples;
+mod saved_fits;
+mod validation;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

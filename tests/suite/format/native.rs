@@ -3,11 +3,11 @@
 use std::f64::consts::E;
 use std::path::PathBuf;
 
-use gboost::format;
-use gboost::model::{Classes, Levels, Link, Model, Rule, Split};
+use gboost::model::Model;
 use gboost::params::Params;
 use gboost::predict::Output;
-use ndarray::array;
+use gboost::{Dataset, Error, Estimator, Field, format};
+use ndarray::{Array2, array};
 
 use super::{assert_close, native_bytes, predict_rows, refusal, samples, test_path};
 
@@ -15,11 +15,94 @@ fn version_1(name: &str) -> PathBuf {
     test_path(&format!("models/v1/{name}.gboost"))
 }
 
+fn version_2(name: &str) -> PathBuf {
+    test_path(&format!("models/v2/{name}.gboost"))
+}
+
+fn version_2_samples() -> impl Iterator<Item = (&'static str, Model, &'static str)> {
+    let kinds = ("kinds", samples::kinds(), "max_depth=3 alpha=0.9");
+    samples::named().into_iter().chain([kinds])
+}
+
+/// Puts right the length and the checksum of an altered file.
+fn mended(mut bytes: Vec<u8>) -> Vec<u8> {
+    let (header, payload) = bytes.split_at_mut(24);
+    header[12..20].copy_from_slice(&(payload.len() as u64).to_le_bytes());
+    header[20..].copy_from_slice(&crc32fast::hash(payload).to_le_bytes());
+    bytes
+}
+
+#[test]
+#[ignore = "writes those files of tests/models/v2 that are absent"]
+fn write_version_2_files() {
+    std::fs::create_dir_all(test_path("models/v2")).unwrap();
+    for (name, model, params) in version_2_samples() {
+        if !version_2(name).exists() {
+            format::save(&model, &params.parse().unwrap(), &version_2(name)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn version_2_files_open_whole() {
+    for (name, model, params) in version_2_samples() {
+        let loaded = format::load(&version_2(name)).unwrap();
+        assert_eq!(loaded, (model, Params::parse(params).unwrap()), "{name}");
+    }
+}
+
 #[test]
 fn version_1_files_open_whole() {
     for (name, model, params) in samples::named() {
         let loaded = format::load(&version_1(name)).unwrap();
         assert_eq!(loaded, (model, Params::parse(params).unwrap()), "{name}");
+    }
+}
+
+#[test]
+fn version_1_files_keep_their_bits_when_saved_again() {
+    for entry in std::fs::read_dir(test_path("models/v1")).unwrap() {
+        let (model, params) = format::load(&entry.unwrap().path()).unwrap();
+        let bytes = format::export(&model, &params, "gboost", "").unwrap();
+        assert_eq!(bytes[8], 2);
+        // Printed, since 0 equals -0.
+        let again = format::import("gboost", &bytes).unwrap();
+        assert_eq!(format!("{again:?}"), format!("{:?}", (model, params)));
+    }
+}
+
+#[test]
+fn parameters_of_a_later_release_score_and_are_saved_again() {
+    let mut bytes = std::fs::read(version_1("binary")).unwrap();
+    let old_len = u64::from_le_bytes(bytes[24..32].try_into().unwrap()) as usize;
+    let later = "learning_rate=0.25 loss=focal alpha=[0.1, 0.9] focus={a: 2.5}";
+    let field = [&(later.len() as u64).to_le_bytes(), later.as_bytes()].concat();
+    bytes.splice(24..32 + old_len, field);
+    let first = Estimator::import("gboost", &mended(bytes)).unwrap();
+    let again = Estimator::import("gboost", &first.export("gboost", "").unwrap()).unwrap();
+
+    let x = array![[0.0], [1.0]];
+    let mut data = Dataset::from_view(x.view()).unwrap();
+    data.set(Field::Label, &[7.0, -1.0]).unwrap();
+    for mut model in [first, again] {
+        assert_eq!(model.params().saved_text(), later);
+        assert_eq!(model.params().get("loss").unwrap().to_string(), "focal");
+        assert_eq!(
+            model.predict(&data, Output::Value).unwrap(),
+            array![[7.0], [-1.0]]
+        );
+        let report = String::from_utf8(model.export("html", "").unwrap()).unwrap();
+        assert!(report.contains("</html>"));
+        for (cause, remedy) in [
+            ("loss=focal", "loss=log_loss"),
+            ("alpha=", "alpha=0.5"),
+            ("focus=", ""),
+        ] {
+            let refit = model.fit(&data, None, &mut Default::default());
+            assert!(matches!(refit, Err(Error::Parameter(why)) if why.contains(cause)));
+            model.set_params(remedy).unwrap();
+        }
+        assert_eq!(model.fitted_params().unwrap().saved_text(), later);
     }
 }
 
@@ -112,85 +195,21 @@ fn refusals_name_the_cause() {
 
 #[test]
 fn damage_behind_a_right_checksum_is_refused_or_harmless() {
-    let bytes = native_bytes(&samples::mixed());
-    let x = ndarray::Array2::from_elem((1, 5), 1.0);
-    let mut refused = 0;
-    for (at, byte) in (24..bytes.len()).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
-        let mut damaged = bytes.clone();
-        damaged[at] = byte;
-        let checksum = crc32fast::hash(&damaged[24..]);
-        damaged[20..24].copy_from_slice(&checksum.to_le_bytes());
-        match format::import("gboost", &damaged) {
-            Ok((model, _)) => assert!(predict_rows(&model, &x, Output::Raw)[0].is_finite()),
-            Err(error) => refused += usize::from(matches!(error, gboost::Error::Format(_))),
+    for path in [version_1("mixed"), version_2("mixed"), version_2("kinds")] {
+        let bytes = std::fs::read(path).unwrap();
+        let mut refused = 0;
+        for (at, byte) in (24..bytes.len()).flat_map(|at| [(at, 0x01), (at, 0xfd), (at, 0xff)]) {
+            let mut damaged = bytes.clone();
+            damaged[at] = byte;
+            match format::import("gboost", &mended(damaged)) {
+                Ok((model, _)) => {
+                    let x = Array2::from_elem((1, model.schema.features.len()), 1.0);
+                    assert!(predict_rows(&model, &x, Output::Raw)[0].is_finite());
+                }
+                Err(Error::Format(_)) => refused += 1,
+                Err(other) => panic!("byte {at}: {other}"),
+            }
         }
-    }
-    assert!(refused > bytes.len() / 2);
-}
-
-fn root(model: &mut Model, tree: usize) -> &mut Split {
-    model.trees[tree].nodes[0].split.as_mut().unwrap()
-}
-
-#[test]
-fn an_invalid_model_is_never_written() {
-    type Spoil = fn(&mut Model);
-    let faults: [(Spoil, &str); 19] = [
-        (|m| root(m, 0).children = [0, 2], "child out of range"),
-        (|m| root(m, 0).children = [1, 3], "child out of range"),
-        (|m| root(m, 0).children = [1, 1], "already has a parent"),
-        (
-            |m| {
-                let leaf = m.trees[0].nodes[1].clone();
-                m.trees[0].nodes.push(leaf)
-            },
-            "no parent",
-        ),
-        (|m| m.trees[0].nodes.clear(), "no nodes"),
-        (|m| root(m, 0).feature = 5, "feature out of range"),
-        (|m| root(m, 0).feature = 1, "threshold on a categorical"),
-        (|m| root(m, 2).feature = 0, "levels on a numeric"),
-        (|m| root(m, 0).rule = Rule::AtMost(f64::NAN), "NaN"),
-        (
-            |m| root(m, 2).rule = Rule::Levels([3].into()),
-            "level codes",
-        ),
-        (
-            |m| root(m, 2).rule = Rule::Levels([1, 1].into()),
-            "level codes",
-        ),
-        (|m| m.trees[0].leaves[0] = f64::INFINITY, "not finite"),
-        (|m| m.trees[0].nodes[1].weight = -1.0, "weight"),
-        (|m| m.start = vec![0.0; 2], "whole stages"),
-        (|m| m.link = Link::Softmax, "link"),
-        (
-            |m| {
-                m.classes = Some(Classes {
-                    labels: vec![0.0, 1.0],
-                    names: vec![],
-                })
-            },
-            "link",
-        ),
-        (|m| m.schema.names[1] = "day".into(), "two features"),
-        (
-            |m| {
-                m.schema.features[1].kind =
-                    gboost::model::Kind::Categorical(Levels::Names(vec!["a".into(); 3]))
-            },
-            "two levels",
-        ),
-        (|m| m.history.train_score.push(0.0), "8 losses for 7 stages"),
-    ];
-    for (spoil, cause) in faults {
-        let mut model = samples::mixed();
-        spoil(&mut model);
-        for name in ["gboost", "json", "dot", "c", "html"] {
-            let error = format::export(&model, &Params::default(), name, "").unwrap_err();
-            assert!(
-                error.to_string().contains(cause),
-                "{error} should say {cause}"
-            );
-        }
+        assert!(refused > bytes.len() / 2);
     }
 }

@@ -131,6 +131,35 @@ pub fn mixed() -> Model {
     }
 }
 
+/// What only format 2 stores, a tree that is not in depth-first order, and columns of several blocks.
+pub fn kinds() -> Model {
+    let ids = [1.0, 5.0].map(|nearest| LevelId { nearest, rest: 0 });
+    let kinds = [
+        Kind::Number,
+        Kind::Time,
+        Kind::Duration,
+        Kind::Ordered(Levels::Names(strings(&["low", "middle", "high"]))),
+        Kind::Ordered(Levels::Ids(ids.into())),
+    ];
+    let mut model = chain(70);
+    model.schema.features = kinds
+        .map(|kind| Feature {
+            kind,
+            zero_is_missing: false,
+        })
+        .into();
+    model.trees.push(tree(vec![
+        fork(1, Rule::AtMost(1.7e9), true, [2, 1]),
+        fork(2, Rule::AtMost(-0.0), false, [3, 4]),
+        fork(3, Rule::AtMost(0.5), true, [5, 6]),
+        leaf(0.1),
+        leaf(-1e-300),
+        leaf(1e100),
+        leaf(-0.0),
+    ]));
+    model
+}
+
 fn sign(value: f64) -> Tree {
     stump(0, Rule::AtMost(0.0), false, value)
 }

@@ -6,7 +6,7 @@ mod tree;
 use super::sketch::{self, shorten};
 use super::{Options, Text};
 use crate::model::{Model, Tree};
-use crate::params::{PARAMETERS, Params, Preset};
+use crate::params::{PARAMETERS, Params};
 use crate::{Result, explain, memory};
 
 const BARS: usize = 30;
@@ -83,14 +83,15 @@ fn parameters(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
             "<p>An imported model does not keep its parameters.</p>"
         );
     }
-    let rest = match params.preset {
-        Preset::None => "Those not in bold are defaults.",
-        _ => "Those not listed were chosen from the data.",
+    let has_defaults = params.get("preset")?.is_keyword("none");
+    let rest = match has_defaults {
+        true => "Those not in bold are defaults.",
+        false => "Those not listed were chosen from the data.",
     };
     writeln!(out, "<p>{rest}</p><dl class=\"parameters\">")?;
     for name in PARAMETERS.iter().map(|parameter| parameter.name) {
         let class = if params.is_set(name) { "set" } else { "" };
-        if params.is_set(name) || params.preset == Preset::None {
+        if params.is_set(name) || has_defaults {
             entry(out, class, name, &params.get(name)?.to_string())?;
         }
     }
