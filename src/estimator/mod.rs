@@ -213,7 +213,7 @@ impl Estimator {
 
     /// Reads a model in a format of [`format::import`].
     pub fn import(format: &str, bytes: &[u8]) -> Result<Self> {
-        let (model, params) = format::import(format, bytes)?;
+        let (model, params) = format::read(format, bytes)?;
         Estimator::from_model(model, params)
     }
 
@@ -224,7 +224,6 @@ impl Estimator {
 
     /// Loads what [`Estimator::save`] wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (model, params) = format::load(path.as_ref())?;
-        Estimator::from_model(model, params)
+        format::load_with(path.as_ref(), Estimator::from_model)
     }
 }

@@ -56,7 +56,7 @@ pub(crate) fn read(format: &str, bytes: &[u8]) -> Result<(Model, Params)> {
 
 /// Saves a model in the native format. A failed save leaves the old file whole.
 pub fn save(model: &Model, params: &Params, path: &Path) -> Result<()> {
-    file::replace(path, &native::write(model, params)?)
+    file::replace(path, &export(model, params, "gboost", "")?)
         .map_err(|error| Error::Io(format!("cannot save to {path:?}: {error}")))
 }
 

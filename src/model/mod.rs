@@ -4,6 +4,7 @@ mod schema;
 mod tree;
 mod validate;
 
+use crate::{Result, memory};
 use std::iter::StepBy;
 use std::ops::Range;
 
@@ -95,6 +96,26 @@ pub struct Model {
 }
 
 impl Model {
+    /// A copy, or an error if there is no memory for one.
+    pub fn try_clone(&self) -> Result<Self> {
+        let mut history = History {
+            unknown: self.history.unknown.clone(),
+            ..History::default()
+        };
+        for (copy, series) in history.series_mut().into_iter().zip(self.history.series()) {
+            *copy = memory::to_vec(series)?;
+        }
+        Ok(Model {
+            schema: self.schema.try_clone()?,
+            loss: self.loss.clone(),
+            classes: self.classes.clone(),
+            start: memory::to_vec(&self.start)?,
+            trees: memory::try_collect(self.trees.iter().map(Tree::try_clone))?,
+            history,
+            ..*self
+        })
+    }
+
     /// The number of raw outputs.
     pub fn outputs(&self) -> usize {
         self.start.len()

@@ -105,6 +105,29 @@ impl Tree {
         self.values(node)[0]
     }
 
+    /// A copy, or an error if there is no memory for one.
+    pub fn try_clone(&self) -> Result<Self> {
+        let nodes = self.nodes.iter().map(|node| {
+            let Some(
+                split @ Split {
+                    rule: Rule::Levels(codes),
+                    ..
+                },
+            ) = &node.split
+            else {
+                return Ok(node.clone());
+            };
+            let rule = Rule::Levels(memory::to_vec(codes)?.into());
+            let split = Some(Split { rule, ..*split });
+            Ok(Node { split, ..*node })
+        });
+        Ok(Tree {
+            outputs: self.outputs.clone(),
+            nodes: memory::try_collect(nodes)?,
+            leaves: memory::to_vec(&self.leaves)?,
+        })
+    }
+
     /// The splits, in order of node.
     pub fn splits(&self) -> impl Iterator<Item = &Split> {
         self.nodes.iter().filter_map(|node| node.split.as_ref())

@@ -52,23 +52,12 @@ impl io::Write for Text {
 
 /// Writes a model as `gboost`, `json`, `dot`, `c` or `html`. `options` is a parameter string.
 pub fn export(model: &Model, params: &Params, format: &str, options: &str) -> Result<Vec<u8>> {
-    type Writer = fn(&mut Text, &Model, &Params, &Options) -> Result<()>;
     let format = format.trim().to_ascii_lowercase();
-    let (write, allowed): (Writer, &[&str]) = match format.as_str() {
-        "gboost" => {
-            Options::parse(options, &format, &[], model)?;
-            return native::write(model, params);
-        }
-        "json" => (|out, model, params, _| json::write(out, model, params), &[]),
-        "dot" => (
-            |out, model, _, options| dot::write(out, model, options),
-            &["tree", "max_depth"],
-        ),
-        "c" => (
-            |out, model, _, options| c::write(out, model, &options.prefix),
-            &["prefix"],
-        ),
-        "html" => (html::write, &["tree", "max_depth", "title"]),
+    let allowed: &[&str] = match format.as_str() {
+        "gboost" | "json" => &[],
+        "dot" => &["tree", "max_depth"],
+        "c" => &["prefix"],
+        "html" => &["tree", "max_depth", "title"],
         _ => {
             return Err(Error::Argument(format!(
                 "unknown export format {:?}: use gboost, json, dot, c or html",
@@ -79,6 +68,12 @@ pub fn export(model: &Model, params: &Params, format: &str, options: &str) -> Re
     model.validate()?;
     let options = Options::parse(options, &format, allowed, model)?;
     let mut out = Text::default();
-    write(&mut out, model, params, &options)?;
+    match format.as_str() {
+        "json" => json::write(&mut out, model, params)?,
+        "dot" => dot::write(&mut out, model, &options)?,
+        "c" => c::write(&mut out, model, &options.prefix)?,
+        "html" => html::write(&mut out, model, params, &options)?,
+        _ => return native::write(model, params),
+    }
     Ok(out.bytes)
 }

@@ -25,7 +25,7 @@ pub fn resume<'m>(
     };
     Cluster::together(collective, |cluster| {
         check_loss(model, found, params)?;
-        let mut model = model.clone();
+        let mut model = model.try_clone()?;
         model.loss = params.loss.name().into();
         // The files do not say whether training had an init_score or a base_margin.
         model.needs_offset = cluster.any(train.offset().is_some())?;

@@ -77,10 +77,10 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     Ok((model, params))
 }
 
+/// The model is valid.
 pub fn write(model: &Model, params: &Params) -> Result<Vec<u8>> {
-    // A file that could not be opened again must never replace one that can.
-    model.validate()?;
     let params = params.saved_text();
+    // A file that could not be opened again must never replace one that can.
     Params::from_saved(&params)?;
     let mut bytes = v2::write(model, &params, HEADER_BYTES)?;
     let (header, payload) = bytes.split_at_mut(HEADER_BYTES);
