@@ -18,6 +18,7 @@ SECTIONS = {
     "accuracy": "accuracy:run",
     "score": "scoring:run",
     "shap": "scoring:run_shap",
+    "load": "load:run",
     "search": "search:run",
     "preset": "preset:run",
     "cpp-go": "cpp_go:run",

@@ -1,9 +1,9 @@
 //! The codes of one feature, row by row.
 
 use super::mapper::BinMapper;
-use super::source::{BlockRows, Source};
+use super::source::{BlockRows, Source, Task};
 use crate::threads::Team;
-use crate::{Result, memory};
+use crate::{Error, Result, memory};
 
 /// One feature's codes.
 pub enum BinColumn {
@@ -62,51 +62,66 @@ impl BinColumn {
         }
     }
 
-    fn filled(rows: usize, mapper: &BinMapper, usual: u32, sparse: bool) -> Result<Self> {
-        Ok(match mapper.codes() {
-            _ if sparse => BinColumn::Sparse {
+    /// A column of no rows, with room for so many.
+    fn empty(rows: usize, mapper: &BinMapper, usual: Option<u32>) -> Result<Self> {
+        Ok(match (usual, mapper.codes()) {
+            (Some(usual), _) => BinColumn::Sparse {
                 rows: Vec::new(),
                 codes: Vec::new(),
                 usual,
             },
-            ..=256 => BinColumn::Bytes(memory::filled(rows, usual as u8)?),
-            _ => BinColumn::Words(memory::filled(rows, usual)?),
+            (None, ..=256) => BinColumn::Bytes(memory::with_capacity(rows)?),
+            (None, _) => BinColumn::Words(memory::with_capacity(rows)?),
         })
     }
 
+    /// Gives the code `usual` to further rows of a dense column, until it has so many.
+    fn pad(&mut self, rows: usize, usual: u32) {
+        match self {
+            BinColumn::Bytes(codes) => codes.resize(rows, usual as u8),
+            BinColumn::Words(codes) => codes.resize(rows, usual),
+            BinColumn::Sparse { .. } => {}
+        }
+    }
+
+    /// Stores a block's codes. Listed rows of a dense column must have been padded.
     fn store(&mut self, at: BlockRows<'_>, block: &[u32]) -> Result<()> {
-        fn scatter<T>(codes: &mut [T], at: BlockRows<'_>, block: impl Iterator<Item = T>) {
+        fn put<T>(codes: &mut Vec<T>, at: BlockRows<'_>, block: impl Iterator<Item = T>) {
             match at {
-                BlockRows::From(first) => codes[first..]
-                    .iter_mut()
-                    .zip(block)
-                    .for_each(|(c, b)| *c = b),
-                BlockRows::Listed(rows) => rows
-                    .iter()
-                    .zip(block)
-                    .for_each(|(&r, b)| codes[r as usize] = b),
+                BlockRows::From(_) => codes.extend(block),
+                BlockRows::Listed(rows) => {
+                    (rows.iter().zip(block)).for_each(|(&row, code)| codes[row as usize] = code)
+                }
             }
         }
         match self {
-            BinColumn::Bytes(codes) => scatter(codes, at, block.iter().map(|&code| code as u8)),
-            BinColumn::Words(codes) => scatter(codes, at, block.iter().copied()),
+            BinColumn::Bytes(codes) => put(codes, at, block.iter().map(|&code| code as u8)),
+            BinColumn::Words(codes) => put(codes, at, block.iter().copied()),
             BinColumn::Sparse { rows, codes, usual } => {
-                let unusual = || {
-                    block
-                        .iter()
-                        .enumerate()
-                        .filter(|(_, code)| **code != *usual)
-                };
-                let more = unusual().count();
-                memory::reserve(rows, more)?;
-                memory::reserve(codes, more)?;
-                for (index, &code) in unusual() {
-                    rows.push(at.row(index) as u32);
-                    codes.push(code);
+                for (index, &code) in block.iter().enumerate().filter(|(_, code)| *code != usual) {
+                    memory::push(rows, at.row(index) as u32)?;
+                    memory::push(codes, code)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Adds the rows that come next, which are stored in the same way.
+    fn append(&mut self, more: BinColumn) -> Result<()> {
+        match (self, more) {
+            (BinColumn::Bytes(codes), BinColumn::Bytes(more)) => memory::extend(codes, more),
+            (BinColumn::Words(codes), BinColumn::Words(more)) => memory::extend(codes, more),
+            (
+                BinColumn::Sparse { rows, codes, .. },
+                BinColumn::Sparse {
+                    rows: later,
+                    codes: more,
+                    ..
+                },
+            ) => memory::extend(rows, later).and_then(|()| memory::extend(codes, more)),
+            _ => Err(Error::Internal("a column changed its storage".into())),
+        }
     }
 }
 
@@ -116,32 +131,41 @@ pub fn encode<'m>(
     source: &Source<'_>,
     plan: impl Fn(usize) -> (&'m BinMapper, bool) + Sync,
 ) -> Result<Vec<BinColumn>> {
-    let groups = team.map(source.groups(team, 0..source.features.len()), |group| {
-        let empty = |index: usize| {
-            let (mapper, sparse) = plan(index);
-            BinColumn::filled(
-                source.rows(),
-                mapper,
-                mapper.code(source.absent(index)),
-                sparse,
-            )
+    let encode_task = |task: Task<'_, usize>| {
+        // The first stretch has room for the others.
+        let room = if task.rows.start == 0 {
+            source.rows()
+        } else {
+            task.rows.len()
         };
-        let mut columns = memory::try_collect(group.clone().map(empty))?;
+        let empty = |&index: &usize| {
+            let (mapper, is_sparse) = plan(index);
+            let usual = mapper.code(source.absent(index));
+            let mut column = BinColumn::empty(room, mapper, is_sparse.then_some(usual))?;
+            column.pad(if source.is_sparse() { room } else { 0 }, usual);
+            Ok(column)
+        };
+        let mut columns = memory::try_collect(task.features.iter().map(empty))?;
         let mut block = Vec::new();
-        source.visit(team, group.clone(), &mut |index, at, values| {
-            block.resize(values.len(), 0);
-            plan(group.start + index).0.encode(values, &mut block);
-            columns[index].store(at, &block)
-        })?;
+        source.visit(
+            team,
+            task.features.iter().copied(),
+            task.rows,
+            &mut |place, at, values| {
+                block.resize(values.len(), 0);
+                plan(task.features[place]).0.encode(values, &mut block);
+                columns[place].store(at, &block)
+            },
+        )?;
         for column in &mut columns {
             if let BinColumn::Sparse { rows, codes, .. } = column {
-                rows.shrink_to_fit();
-                codes.shrink_to_fit();
+                (*rows, *codes) = (memory::to_vec(rows)?, memory::to_vec(codes)?);
             }
         }
         Ok(columns)
-    })?;
-    memory::concat(groups)
+    };
+    let all = memory::collect(0..source.features.len())?;
+    source.map_tasks(team, &all, encode_task, BinColumn::append)
 }
 
 /// The features that have any entries, each with its mapper and its codes.

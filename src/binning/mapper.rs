@@ -1,5 +1,6 @@
 //! One feature's mapping from values to codes, and from a cut between codes back to a threshold.
 
+use super::sample::sorted;
 use crate::{Result, memory};
 
 /// A categorical feature with more levels than this is regularised.
@@ -46,19 +47,6 @@ pub fn include(known: &mut Vec<f64>, value: f64, limit: usize) -> bool {
     known.len() <= limit
 }
 
-/// Sorts numbers as integers, which is several times faster than comparing them.
-pub fn sorted(values: Vec<f64>) -> Vec<f64> {
-    let flip = |bits: i64| bits ^ (((bits >> 63) as u64) >> 1) as i64;
-    let mut keys: Vec<i64> = values
-        .into_iter()
-        .map(|v| flip(v.to_bits() as i64))
-        .collect();
-    keys.sort_unstable();
-    keys.into_iter()
-        .map(|key| f64::from_bits(flip(key) as u64))
-        .collect()
-}
-
 impl BinMapper {
     /// A bin for zero and for each of the given non-zero values.
     pub fn of_every_value(mut values: Vec<f64>) -> Result<Self> {
@@ -66,8 +54,7 @@ impl BinMapper {
         values.push(0.0);
         let mut values = sorted(values);
         values.dedup();
-        values.shrink_to_fit();
-        Ok(BinMapper::Values(values))
+        memory::to_vec(&values).map(BinMapper::Values)
     }
 
     /// A bin for each level with enough rows.

@@ -8,6 +8,7 @@ mod edges;
 mod groups;
 mod lists;
 mod mapper;
+mod sample;
 mod source;
 mod survey;
 mod table;

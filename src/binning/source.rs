@@ -19,6 +19,14 @@ pub enum BlockRows<'a> {
 }
 
 impl BlockRows<'_> {
+    /// The first row, if they are consecutive.
+    pub fn first(self) -> Option<usize> {
+        match self {
+            BlockRows::From(first) => Some(first),
+            BlockRows::Listed(_) => None,
+        }
+    }
+
     /// The row of the block's `index`th value.
     #[inline(always)]
     pub fn row(self, index: usize) -> usize {
@@ -29,8 +37,14 @@ impl BlockRows<'_> {
     }
 }
 
-/// Takes a feature's index, and a block of its values.
+/// Takes a feature's place, and a block of its values.
 pub type Visitor<'a> = dyn FnMut(usize, BlockRows<'_>, &[f64]) -> Result<()> + 'a;
+
+/// What one thread reads at a time: some features, each known by a `T`, in some rows.
+pub struct Task<'a, T> {
+    pub features: &'a [T],
+    pub rows: Range<usize>,
+}
 
 /// Some features of some inputs, by column. They are known by their index in `features`.
 pub struct Source<'a> {
@@ -67,6 +81,10 @@ impl<'a> Source<'a> {
         self.features
     }
 
+    pub fn is_sparse(&self) -> bool {
+        self.sparse.is_some()
+    }
+
     pub fn rows(&self) -> usize {
         self.inputs.rows()
     }
@@ -82,62 +100,84 @@ impl<'a> Source<'a> {
         self.inputs.absent_value(self.features[index] as usize)
     }
 
-    /// Cuts some features into groups to be read together, enough of them to share among threads.
-    pub fn groups(&self, team: &Team<'_>, features: Range<usize>) -> Vec<Range<usize>> {
-        let widest = if self.sparse.is_some() { 256 } else { 16 };
-        let groups = features
-            .len()
-            .div_ceil(widest)
-            .next_multiple_of(team.size());
-        let width = features.len().div_ceil(groups.max(1)).max(1);
-        let starts = features.clone().step_by(width);
-        starts
-            .map(|start| start..features.end.min(start + width))
-            .collect()
+    /// The most values of a feature that differ from the absent one.
+    pub fn entries(&self, index: usize) -> usize {
+        let feature = self.features[index] as usize;
+        (self.sparse.as_ref()).map_or(self.rows(), |sparse| {
+            sparse.offsets[feature + 1] - sparse.offsets[feature]
+        })
     }
 
-    /// Shows `visit` every stored value of some features, each feature's rows in ascending order.
-    /// It is given the feature's index within `features`.
+    /// Shares some features among threads and, if they are too few, the rows too. `work` gives a result
+    /// for each of a task's features, and `append` joins those of consecutive rows.
+    pub fn map_tasks<T: Sync, R: Send>(
+        &self,
+        team: &Team<'_>,
+        features: &[T],
+        work: impl Fn(Task<'_, T>) -> Result<Vec<R>> + Sync,
+        append: impl Fn(&mut R, R) -> Result<()> + Sync,
+    ) -> Result<Vec<R>> {
+        let (groups, stretches) = match (&self.sparse, features.len().div_ceil(16).max(1)) {
+            (None, groups) if groups < team.size() => (groups, team.size().div_ceil(groups)),
+            (None, groups) => (groups.next_multiple_of(team.size()), 1),
+            (Some(_), groups) => (groups.div_ceil(16).next_multiple_of(team.size()), 1),
+        };
+        let results = team.map(
+            features.chunks(features.len().div_ceil(groups).max(1)),
+            |features| {
+                let end = |stretch: usize| self.rows() * stretch / stretches;
+                let tasks = (0..stretches).map(|stretch| Task {
+                    features,
+                    rows: end(stretch)..end(stretch + 1),
+                });
+                let mut stretches = team.map(tasks, &work)?.into_iter();
+                let mut all = stretches.next().unwrap_or_default();
+                let mut later = memory::collect(stretches.map(Vec::into_iter))?;
+                let pieces = all.iter_mut().map(|all| {
+                    (
+                        all,
+                        Vec::from_iter(later.iter_mut().flat_map(Iterator::next)),
+                    )
+                });
+                team.for_each(
+                    pieces.filter(|pieces| !pieces.1.is_empty()),
+                    |(all, pieces)| pieces.into_iter().try_for_each(|piece| append(all, piece)),
+                )?;
+                Ok(all)
+            },
+        )?;
+        memory::concat(results)
+    }
+
+    /// Shows `visit` every stored value of some features in a task's rows, each feature's in ascending
+    /// order. It is given the feature's place among `features`.
     pub fn visit(
         &self,
         team: &Team<'_>,
-        features: Range<usize>,
+        features: impl Iterator<Item = usize> + Clone,
+        rows: Range<usize>,
         visit: &mut Visitor<'_>,
     ) -> Result<()> {
-        self.visit_some(team, features, &|_| true, visit)
-    }
-
-    /// [`Source::visit`] for the features whose index is `wanted`.
-    pub fn visit_some(
-        &self,
-        team: &Team<'_>,
-        features: Range<usize>,
-        wanted: &dyn Fn(usize) -> bool,
-        visit: &mut Visitor<'_>,
-    ) -> Result<()> {
-        let features: Vec<_> = (self.features[features]
-            .iter()
-            .map(|&feature| feature as usize))
-        .enumerate()
-        .filter(|&(index, _)| wanted(index))
-        .collect();
+        let features = features
+            .map(|index| self.features[index] as usize)
+            .enumerate();
         if let Some(sparse) = &self.sparse {
-            for (index, feature) in features {
+            for (place, feature) in features {
                 let entries = sparse.offsets[feature]..sparse.offsets[feature + 1];
                 let rows = sparse.rows[entries.clone()].chunks(BLOCK);
                 for (rows, values) in rows.zip(sparse.values[entries].chunks(BLOCK)) {
-                    visit(index, BlockRows::Listed(rows), values)?;
+                    visit(place, BlockRows::Listed(rows), values)?;
                 }
                 team.check()?;
             }
             return Ok(());
         }
         let mut block = [0.0; BLOCK];
-        for first in (0..self.rows()).step_by(BLOCK) {
-            let block = &mut block[..BLOCK.min(self.rows() - first)];
-            for &(index, feature) in &features {
+        for first in rows.clone().step_by(BLOCK) {
+            let block = &mut block[..BLOCK.min(rows.end - first)];
+            for (place, feature) in features.clone() {
                 self.inputs.read_column(feature, first, block);
-                visit(index, BlockRows::From(first), block)?;
+                visit(place, BlockRows::From(first), block)?;
             }
             team.check()?;
         }

@@ -46,7 +46,7 @@ fn first_model(
     objective: &mut dyn Objective,
 ) -> Result<Model> {
     if let Some((previous, _)) = prepared.previous {
-        let mut model = previous.clone();
+        let mut model = previous.try_clone()?;
         // A later release's records would describe only the earlier stages.
         model.history.unknown.clear();
         return Ok(model);

@@ -17,7 +17,7 @@ pub fn replay(
     rows: &Rows<'_>,
 ) -> Result<Vec<f64>> {
     let mut raw = start_scores(team, rows, &model.start)?;
-    let predictor = Predictor::new(model.clone().into())?;
+    let predictor = Predictor::new(model.try_clone()?.into())?;
     let trees = model.trees.len().max(1);
     for stretch in stretches(0..rows.len(), LEAVES_AT_ONCE.div_ceil(trees)) {
         team.check()?;

@@ -166,7 +166,7 @@ impl Metric {
                 Err(refuse("expected a tweedie_power in [1, 2] after @"))
             }
             (Some(places), Some("ndcg_at")) if !is_places(places) => {
-                Err(refuse("expected a whole number of places, from 1, after @"))
+                Err(refuse("expected a whole number from 1 after @"))
             }
             _ => Ok(metric),
         }

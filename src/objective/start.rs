@@ -46,7 +46,7 @@ pub fn from_log_mean(
 ) -> Result<Vec<f64>> {
     match rows.mean(workers, |row| rows.label[row])? {
         0.0 => Err(Error::Data(
-            "every label is 0: this loss needs one above 0".into(),
+            "every label is 0: the poisson and tweedie losses need one above 0".into(),
         )),
         mean => allow_for_offsets(objective, workers, rows, vec![ln(mean)]),
     }

@@ -147,7 +147,7 @@ parameters! {
     tree_method: TreeMethod = TreeMethod::Auto, Keywords;
     /// The most bins for a feature's values, not counting missing ones.
     max_bins: usize = 255, Whole(2, 255);
-    /// The share of those bins spent on halving the widest ones, which tells far-out values apart.
+    /// The share of those bins spent on halving the widest ones, by value and not by weight.
     tail_bins: f64 = 0.0, Real(Included(0.0), Included(1.0));
     /// The L2 penalty on leaf values.
     l2_regularization: f64 = 0.0, NOT_NEGATIVE;

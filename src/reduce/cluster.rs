@@ -1,7 +1,7 @@
 //! Reductions across the processes of a distributed fit.
 //!
-//! Every exchange opens with a fixed-size roll call. A process that fails, wherever it is, answers
-//! the next roll call with its error, so all processes end together and none waits for ever.
+//! Every exchange opens with a fixed-size handshake. A process that fails, wherever it is, answers
+//! the next handshake with its error, so all processes end together and none waits for ever.
 
 use super::Sum;
 use crate::hooks::Collective;
@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// What a process is about to do, as it tells the roll call.
+/// What a process is about to do, as it tells the handshake.
 #[derive(Clone, Copy, PartialEq)]
 enum Intent {
     Sum = 1,
@@ -46,7 +46,7 @@ impl<'a> Cluster<'a> {
             return outcome;
         }
         match outcome {
-            Ok(result) => cluster.roll_call(Intent::Finish, &[]).map(|_| result),
+            Ok(result) => cluster.handshake(Intent::Finish, &[]).map(|_| result),
             Err(error) => {
                 cluster.announce(&error);
                 Err(error)
@@ -56,7 +56,7 @@ impl<'a> Cluster<'a> {
 
     /// Tells the other processes of an error. The answer is only an echo of it.
     fn announce(&self, error: &Error) {
-        let _ = encode(error).and_then(|message| self.roll_call(Intent::Fail, &message));
+        let _ = encode(error).and_then(|message| self.handshake(Intent::Fail, &message));
     }
 
     /// Whether there are no other processes to tell.
@@ -76,7 +76,7 @@ impl<'a> Cluster<'a> {
         if self.is_alone() || values.is_empty() {
             return Ok(());
         }
-        let lengths = self.roll_call(Intent::Sum, &values.len().to_le_bytes())?;
+        let lengths = self.handshake(Intent::Sum, &values.len().to_le_bytes())?;
         if lengths.iter().any(|length| *length != lengths[0]) {
             return self.end(Err(out_of_step()));
         }
@@ -88,7 +88,7 @@ impl<'a> Cluster<'a> {
         if self.is_alone() {
             return Ok(vec![own]);
         }
-        let messages = self.roll_call(Intent::Gather, &encode(&own)?)?;
+        let messages = self.handshake(Intent::Gather, &encode(&own)?)?;
         messages.iter().map(|bytes| decode(bytes)).collect()
     }
 
@@ -111,12 +111,27 @@ impl<'a> Cluster<'a> {
         own: Vec<T>,
         merge: impl Fn(&mut T, T),
     ) -> Result<Vec<T>> {
+        self.try_combine_each(own, |all, more| {
+            merge(all, more);
+            Ok(())
+        })
+    }
+
+    /// The same, where merging may fail.
+    pub fn try_combine_each<T: Serialize + DeserializeOwned>(
+        &self,
+        own: Vec<T>,
+        merge: impl Fn(&mut T, T) -> Result<()>,
+    ) -> Result<Vec<T>> {
         if own.is_empty() {
             return Ok(own);
         }
-        self.combine(own, |all, next| {
-            all.iter_mut().zip(next).for_each(|(a, b)| merge(a, b));
-        })
+        let mut lists = self.gather(own)?.into_iter();
+        let mut all = lists.next().ok_or_else(out_of_step)?;
+        for list in lists {
+            (all.iter_mut().zip(list)).try_for_each(|(all, more)| merge(all, more))?;
+        }
+        Ok(all)
     }
 
     /// Whether something holds on any process.
@@ -129,8 +144,8 @@ impl<'a> Cluster<'a> {
         self.combine_each(own, |sum, more| *sum += more)
     }
 
-    /// Exchanges messages, unless a process has failed. Short ones travel in the roll call itself.
-    fn roll_call(&self, intent: Intent, message: &[u8]) -> Result<Vec<Vec<u8>>> {
+    /// Exchanges messages, unless a process has failed. Short ones travel in the handshake itself.
+    fn handshake(&self, intent: Intent, message: &[u8]) -> Result<Vec<Vec<u8>>> {
         const HEADER: usize = 9;
         const INLINE: usize = 247;
         let (inline, overflow) = message.split_at(message.len().min(INLINE));

@@ -3,7 +3,7 @@
 use crate::data::{Dataset, Field};
 use crate::hooks::{Cancel, LossCallback};
 use crate::metrics::{Evaluation, Metric, OwnLoss, Predictions, Truth};
-use crate::model::{Classes, Link, Model};
+use crate::model::{Classes, Link, Model, Tree};
 use crate::params::Params;
 use crate::predict::{Output, Predictor};
 use crate::threads::Team;
@@ -209,7 +209,7 @@ pub fn score_stages(
             } else {
                 vec![0.0; outputs]
             },
-            trees: memory::to_vec(model.trees_in(first..end))?,
+            trees: memory::try_collect(model.trees_in(first..end).iter().map(Tree::try_clone))?,
             history: Default::default(),
             ..*model
         };

@@ -75,9 +75,9 @@ impl Custom<'_> {
             })?;
         }
         let mut answer = self.ask(leaves.target.rows, &raw)?;
-        for row in 0..raw.len() {
+        for (row, raw) in raw.iter_mut().enumerate() {
             if fault(&answer, row).is_some() {
-                (answer.gradient[row], answer.loss[row], raw[row]) = (0.0, f64::INFINITY, f64::NAN);
+                (answer.gradient[row], answer.loss[row], *raw) = (0.0, f64::INFINITY, f64::NAN);
             }
         }
         let sums = gradients_and_losses(leaves, &answer);

@@ -36,7 +36,7 @@ fn names(results: &Results) -> Vec<&str> {
 #[test]
 fn scores_equal_those_of_separate_fits() {
     let grid = "[{n_estimators: [6, 2], subsample: [0.7, 1], max_depth: [1, 3]},
-        {n_estimators: [3, 5], tree_method: hist, max_bins: [4, 16], max_features: 2},
+        {n_estimators: [3, 5], tree_method: exact, l2_regularization: [4, 16], max_features: 2},
         {n_estimators: [2, 9], n_iter_no_change: 2, learning_rate: 0.9, random_state: [1, 2]},
         {n_estimators: [2, 4], preset: auto}]";
     let table = Table::new(120, 1);
@@ -72,6 +72,103 @@ fn scores_equal_those_of_separate_fits() {
             }
         }
     }
+}
+
+/// Level 0 is common, the next 60 have about three rows, and the rest about one.
+fn with_many_levels(rows: usize) -> Table {
+    let mut table = Table::new(rows, 7);
+    for (row, y) in table.x.outer_iter_mut().zip(&mut table.y) {
+        let level = &mut row.into_slice().unwrap()[0];
+        *level = (level.powi(3) * 150.0).floor();
+        *y += *level % 3.0;
+    }
+    table
+}
+
+#[test]
+fn folds_take_their_levels_from_their_own_rows() {
+    let table = with_many_levels(400);
+    let data = table.labelled(|y| y);
+    for extra in ["", "subsample=0.7 n_iter_no_change=3", "max_split_levels=2"] {
+        let base = format!("categorical_features=[0] n_estimators=8 {extra}");
+        let results = search(&base, &data, "", "cv=4").unwrap();
+        let folds = Folds::deal(&data, &SearchOptions::parse("cv=4").unwrap().split).unwrap();
+        for fold in 0..4 {
+            let [train, test] = folds.split(&data, fold).unwrap();
+            let alone = score(&fit(&base, &train, None), &test, "r2");
+            assert_eq!(
+                results.candidates[0].test_scores[fold as usize], alone,
+                "{extra}"
+            );
+        }
+    }
+}
+
+#[test]
+fn shared_bin_edges_owe_nothing_to_the_labels_of_a_folds_test_rows() {
+    let table = Table::new(600, 8);
+    let folds: Vec<i32> = (0..600).map(|row| if row < 200 { 0 } else { -1 }).collect();
+    let train_score = |flip: bool| {
+        let mut data = table.for_loss("log_loss");
+        fill(&mut data, Field::Label, |row| {
+            f64::from((table.y[row] > 2.6) != (flip && row < 200))
+        });
+        let base =
+            "loss=log_loss class_weight=balanced tree_method=hist max_bins=16 n_estimators=5"
+                .parse()
+                .unwrap();
+        let (options, folds) = (
+            SearchOptions::parse("scoring=log_loss").unwrap(),
+            Folds::given(&data, &folds).unwrap(),
+        );
+        let results = select::search(
+            &base,
+            &data,
+            "",
+            &options,
+            Some(&folds),
+            &mut SearchHooks::default(),
+        );
+        results.unwrap().candidates[0].train_scores[0]
+    };
+    assert_eq!(train_score(false), train_score(true));
+}
+
+#[test]
+fn with_no_scoring_a_search_is_ranked_by_the_loss_unless_that_is_squared_error() {
+    let table = Table::new(60, 9);
+    for (loss, metric) in [
+        ("poisson", "loss"),
+        ("quantile", "loss"),
+        ("squared_error", "r2"),
+        ("log_loss", "accuracy"),
+    ] {
+        let base = format!("loss={loss} n_estimators=3");
+        let scores = |options| {
+            search(&base, &table.for_loss(loss), "", options)
+                .unwrap()
+                .candidates
+        };
+        assert_eq!(
+            scores(""),
+            scores(format!("scoring={metric}").leak()),
+            "{loss}"
+        );
+    }
+}
+
+#[test]
+fn the_huber_metric_has_the_delta_of_a_fit() {
+    let x = Array2::<f64>::zeros((100, 1));
+    let mut data = Dataset::from_view(x.view()).unwrap();
+    fill(
+        &mut data,
+        Field::Label,
+        |row| if row < 5 { 1000.0 } else { 0.0 },
+    );
+    let model = fit("loss=huber n_estimators=1 learning_rate=0", &data, None);
+    assert_eq!(model.numbers("train_score").unwrap()[0], 25_000.0);
+    assert_eq!(score(&model, &data, "huber"), 25_000.0);
 }
 
 #[test]

@@ -271,8 +271,8 @@ fn max_bins_bounds_the_distinct_cuts() {
 
 #[test]
 fn tail_bins_tell_far_values_apart() {
-    // The last 8 of 2,000 rows lie far out, well within one bin of equal count.
-    let value = |i: usize| (i + 5000 * i.saturating_sub(1991)) as f64;
+    // The last 30 of 2,000 rows lie far out. By weight, only the very last get a bin each.
+    let value = |i: usize| (i + 5000 * i.saturating_sub(1969)) as f64;
     let rows = Rows::from_fn(2000, |i| ([value(i)], value(i)));
     let fitted = |share: f64| {
         let tree = "max_depth=none n_estimators=1 learning_rate=1";
@@ -281,9 +281,9 @@ fn tail_bins_tell_far_values_apart() {
             &rows,
         )
     };
-    let (lumped, spread) = (fitted(0.0).raw(&rows), fitted(0.2));
-    assert_eq!(lumped[1992], lumped[1999]);
-    assert_close(&spread.raw(&rows)[1992..], &rows.label[1992..], 1e-6);
+    let (lumped, spread) = (fitted(0.0).raw(&rows), fitted(0.5));
+    assert_eq!(lumped[1970], lumped[1971]);
+    assert_close(&spread.raw(&rows)[1970..], &rows.label[1970..], 1e-6);
     assert_eq!(spread.model().trees[0].nodes.len(), 2 * 100 - 1);
 }
 

@@ -97,18 +97,18 @@ fn a_log_link_value_is_exposure_times_rate() {
 
 #[test]
 fn multiclass_probabilities_reach_the_weighted_frequencies() {
-    let mut rows = grouped(|random, group| [-5.0, 0.5, 40.0][random.below(4 + group as usize) % 3]);
+    let mut rows = grouped(|random, group| [-5.0, 7.0, 40.0][random.below(4 + group as usize) % 3]);
     rows.offset.clear();
     let share = |group: usize, class: f64| {
         let rows = rows.take((group..150).step_by(GROUPS));
         rows.mean_loss(&rows.label, |label, _| f64::from(label == class))
     };
     let wanted = [0, 1, 2]
-        .map(|group| [-5.0, 0.5, 40.0].map(|class| share(group, class)))
+        .map(|group| [-5.0, 7.0, 40.0].map(|class| share(group, class)))
         .concat();
     for method in METHODS {
         let booster = fit(format!("loss=log_loss {method} {CONVERGED}"), &rows);
-        assert_eq!(booster.get("classes"), [-5.0, 0.5, 40.0]);
+        assert_eq!(booster.get("classes"), [-5.0, 7.0, 40.0]);
         assert_close(
             &booster.predict(&rows.take(0..3).data(), GB_OUTPUT_PROBABILITY),
             &wanted,

@@ -4,6 +4,7 @@ mod api;
 mod callbacks;
 mod categories;
 mod combinations;
+mod defaults;
 mod determinism;
 mod distributed;
 mod extremes;
