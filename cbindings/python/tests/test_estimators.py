@@ -1,17 +1,21 @@
+import copy
 import inspect
+import json
 import pickle
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import ensemble
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn import config_context, ensemble
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.dummy import DummyRegressor
 from sklearn.inspection import partial_dependence
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import export_text
+from sklearn.tree import DecisionTreeRegressor, export_text
 
 import gboost
 from gboost import GradientBoostingClassifier, GradientBoostingRegressor
@@ -186,6 +190,107 @@ def test_the_preset_chooses_what_is_left_at_its_default(numbers):
     assert_allclose(model.init_.predict(X) + model.learning_rate * steps, expected)
 
 
+def rebuilt(params):
+    return GradientBoostingRegressor(**params)
+
+
+PASSAGES = {
+    "itself": lambda x: x,
+    "clone": lambda x: clone(clone(x)),
+    "pickle": lambda x: pickle.loads(pickle.dumps(x)),
+    "deepcopy": copy.deepcopy,
+    "get_params": lambda x: rebuilt(x.get_params()),
+    "pickled params": lambda x: rebuilt(pickle.loads(pickle.dumps(x.get_params()))),
+    "json": lambda x: rebuilt(json.loads(json.dumps(x.get_params()))),
+    "set_params": lambda x: GradientBoostingRegressor().set_params(**x.get_params()),
+    "pipeline": lambda x: clone(make_pipeline(x))[0],
+}
+# Too few rows for the preset to search, so that its fits are quick.
+FEW = np.arange(12).reshape(-1, 1), np.arange(12) % 5
+
+
+@pytest.mark.parametrize("passage", PASSAGES.values(), ids=PASSAGES)
+def test_the_preset_honours_a_value_equal_to_its_default(passage):
+    pins = {"n_estimators": 100, "max_features": None, "subsample": 1.0}
+    assigned = GradientBoostingRegressor(preset="auto")
+    for name, value in pins.items():
+        setattr(assigned, name, value)
+    expected = gboost.Model(preset="auto", **pins).fit(*FEW)
+    assert expected.n_stages <= 100
+    for estimator in (
+        assigned,
+        GradientBoostingRegressor(preset="auto", **pins),
+        clone(GradientBoostingRegressor(**pins)).set_params(preset="auto"),
+        GradientBoostingRegressor(preset="auto").set_params(**pins),
+        rebuilt(GradientBoostingRegressor(preset="auto").get_params() | pins),
+        GradientBoostingRegressor.from_model(expected),
+    ):
+        model = passage(estimator).fit(*FEW).model_
+        always = {"loss", "n_jobs", "preset", "random_state"}
+        assert model.fitted_params.keys() - always == pins.keys()
+        assert_array_equal(model.predict(FEW[0]), expected.predict(FEW[0]))
+
+
+def test_what_is_left_to_the_preset_shows_as_its_default():
+    model = GradientBoostingRegressor(preset="auto")
+    assert repr(model) == "GradientBoostingRegressor(preset='auto')"
+    usual = GradientBoostingRegressor().get_params()
+    assert model.get_params() == usual | {"preset": "auto"}
+    assert rebuilt(model.get_params()).n_estimators == 100
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, make_pipeline], ids=["bare", "pipeline"])
+def test_cross_validate_scores_with_a_routed_offset(wrap, numbers, random):
+    X, offset = numbers[0], random.normal(size=300)
+    y = random.poisson(np.exp(offset + (X[:, 0] > 0)))
+    model = GradientBoostingRegressor(loss="poisson", n_estimators=5)
+    expected = [
+        r2_score(
+            y[test],
+            clone(model)
+            .fit(X[train], y[train], offset=offset[train])
+            .predict(X[test], offset=offset[test]),
+        )
+        for train, test in KFold(3).split(X)
+    ]
+    with config_context(enable_metadata_routing=True):
+        for routed in (model, clone(model).set_fit_request(offset=True)):
+            results = cross_validate(
+                wrap(routed), X, y, cv=3, params={"offset": offset}
+            )
+            assert_array_equal(results["test_score"], expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "scoring", "metric"),
+    [
+        (
+            GradientBoostingRegressor(loss="poisson"),
+            "neg_root_mean_squared_error",
+            "rmse",
+        ),
+        (make_pipeline(GradientBoostingClassifier()), "roc_auc", "roc_auc"),
+    ],
+)
+def test_any_scorer_takes_a_routed_offset(model, scoring, metric, numbers, random):
+    X, offset, folds = numbers[0], random.normal(size=300), np.arange(300) // 100
+    y = (offset + numbers[1] > 0).astype(int)
+    with config_context(enable_metadata_routing=True):
+        options = {"scoring": gboost.OffsetScorer(scoring), "cv": KFold(3)}
+        scores = cross_val_score(model, X, y, params={"offset": offset}, **options)
+    for fold, score in enumerate(scores):
+        train, test = gboost.Data(X, y, offset=offset).fold(folds, fold)
+        own = gboost.Model(loss=getattr(model, "loss", "log_loss")).fit(train)
+        assert abs(score) == pytest.approx(own.score(test, metric))
+
+
+def test_a_classifier_is_scored_with_its_offset():
+    X, y, offset = [[0]] * 4, ["a", "b", "a", "b"], [-5, 5, -5, 5]
+    model = GradientBoostingClassifier().fit(X, y, offset=offset)
+    assert model.score(X, y, offset=offset) == 1
+    assert model.score(X, y, offset=offset[::-1]) == 0
+
+
 def test_offsets_give_rates():
     X, claims, years = [[20], [20], [50], [50]], [1, 5, 1, 1], np.array([1, 2, 3, 5])
     model = GradientBoostingRegressor(loss="poisson", n_estimators=300)
@@ -193,6 +298,18 @@ def test_offsets_give_rates():
     assert_allclose(model.predict(X, offset=np.zeros(4)), [2, 2, 0.25, 0.25], rtol=1e-4)
     with pytest.raises(ValueError, match="offset"):
         model.predict(X[:1])
+
+
+def test_shares_are_regressed_from_an_init_estimators_shares(numbers):
+    X, shares = numbers[0], 1 / (1 + np.exp(-numbers[1]))
+    model = GradientBoostingRegressor(loss="cross_entropy", learning_rate=0)
+    assert_allclose(model.fit(X, shares).init_.predict(X), shares.mean())
+    model.set_params(init=DecisionTreeRegressor(max_depth=2)).fit(X, shares)
+    assert_allclose(model.predict(X), model.init_.predict(X))
+    with pytest.raises(gboost.DataError, match=r"outside \[0, 1\]"):
+        model.set_params(init=DummyRegressor(strategy="constant", constant=2)).fit(
+            X, shares
+        )
 
 
 def test_ranking_with_named_queries():
@@ -223,12 +340,23 @@ def test_shap_values_add_up(classes, numbers):
     assert_allclose(model.shap_values(X).sum(axis=-1), model.decision_function(X))
 
 
-def test_stages_too_large_to_hold_come_one_by_one(numbers, monkeypatch):
-    X, y = numbers
-    model = GradientBoostingRegressor(n_estimators=5).fit(X, y)
-    expected = list(model.staged_predict(X))
-    monkeypatch.setattr("gboost._estimator._STAGED_NUMBERS", 0)
-    assert_array_equal(list(model.staged_predict(X)), expected)
+@pytest.mark.parametrize(("numbers_ahead", "passes"), [(0, 20), (300 * 3 * 7, 3)])
+def test_stages_too_large_to_hold_come_in_few_passes(
+    numbers_ahead, passes, numbers, monkeypatch
+):
+    X, y = numbers[0], labels(numbers[1], 3)
+    model = GradientBoostingClassifier(n_estimators=20).fit(X, y, offset=X[:, :3])
+    expected = model.model_.predict_staged(X, "probability", offset=X[:, :3])
+    whole, rows = gboost.Model.predict_staged, []
+
+    def counted(self, data, output):
+        rows.append(len(data))
+        return whole(self, data, output)
+
+    monkeypatch.setattr("gboost._estimator._STAGED_NUMBERS", numbers_ahead)
+    monkeypatch.setattr("gboost.Model.predict_staged", counted)
+    assert_array_equal(list(model.staged_predict_proba(X, offset=X[:, :3])), expected)
+    assert (sum(rows), max(rows)) == (passes * len(X), len(X) // passes)
 
 
 def test_pickles_and_model_files_keep_text(shops, tmp_path):
@@ -238,12 +366,12 @@ def test_pickles_and_model_files_keep_text(shops, tmp_path):
     loaded = GradientBoostingClassifier.from_model(
         gboost.Model.load(tmp_path / "shops")
     )
-    for copy in (pickle.loads(pickle.dumps(model)), loaded):
-        assert copy.get_params() == model.get_params()
-        assert_array_equal(copy.predict(frame), model.predict(frame))
-        assert_array_equal(copy.predict_proba(frame), model.predict_proba(frame))
+    for twin in (pickle.loads(pickle.dumps(model)), loaded):
+        assert twin.get_params() == model.get_params()
+        assert_array_equal(twin.predict(frame), model.predict(frame))
+        assert_array_equal(twin.predict_proba(frame), model.predict_proba(frame))
         plain = frame.astype({"chain": int})
-        assert_array_equal(copy.predict_proba(plain), model.predict_proba(frame))
+        assert_array_equal(twin.predict_proba(plain), model.predict_proba(frame))
     with pytest.raises(ValueError, match="GradientBoostingClassifier"):
         GradientBoostingRegressor.from_model(model.model_)
 
@@ -262,7 +390,7 @@ def test_scikit_learns_partial_dependence_takes_categories(shops):
     ("estimator", "cause"),
     [
         (GradientBoostingRegressor(loss="deviance"), "GradientBoostingClassifier"),
-        (GradientBoostingClassifier(loss="huber"), "log_loss or exponential"),
+        (GradientBoostingClassifier(loss="huber"), "GradientBoostingRegressor"),
         (GradientBoostingClassifier(init=LinearRegression()), "predict_proba"),
         (GradientBoostingRegressor(max_depth=0), "max_depth"),
         (GradientBoostingRegressor(max_depth=object()), "max_depth"),

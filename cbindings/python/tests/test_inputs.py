@@ -3,6 +3,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -10,6 +11,7 @@ from scipy import sparse
 from gboost import (
     Data,
     DataError,
+    Evaluation,
     GradientBoostingClassifier,
     GradientBoostingRegressor,
     Model,
@@ -72,6 +74,7 @@ BORROWED = {
     "mixed frame": lambda X: pd.DataFrame(X).astype({0: "f4", 1: "f4"}),
     "nullable frame": lambda X: pd.DataFrame(X).astype("Float64"),
     "polars": pl.DataFrame,
+    "dates": lambda X: pd.DataFrame((X * 1e6).astype(int).view("M8[s]")),
 }
 
 
@@ -131,6 +134,58 @@ def test_masked_cells_are_missing(numbers):
     masked = np.ma.masked_greater(X, 1)
     expected = regressor().fit(masked.filled(np.nan), y).model_.to_bytes()
     assert regressor().fit(masked, y).model_.to_bytes() == expected
+    assert regressor().fit(list(masked), y).model_.to_bytes() == expected
+
+
+HIDDEN = {
+    "masked": lambda values: np.ma.array(values, mask=np.arange(len(values)) == 2),
+    "arrow": lambda values: pa.chunked_array(
+        [pa.array(values, mask=np.arange(len(values)) == 2).dictionary_encode()]
+    ),
+}
+
+
+@pytest.mark.parametrize("hide", HIDDEN.values(), ids=HIDDEN)
+def test_a_hidden_label_weight_offset_or_group_is_refused(hide):
+    X, y = np.arange(4).reshape(-1, 1), np.array([1, 0, 1, 0])
+    fitted = GradientBoostingClassifier(n_estimators=1).fit(X, y)
+    for name, attempt in (
+        ("y", lambda: regressor().fit(X, hide(y))),
+        ("y", lambda: fitted.fit(X, hide(y.astype(str)))),
+        ("y", lambda: regressor().fit(X, y, X_val=X, y_val=hide(y))),
+        ("y", lambda: fitted.score(X, hide(y))),
+        ("y", lambda: Data(X, hide(y))),
+        ("weight", lambda: regressor().fit(X, y, hide(y))),
+        ("weight", lambda: fitted.score(X, y, hide(y))),
+        ("offset", lambda: regressor().fit(X, y, offset=hide(y))),
+        ("offset", lambda: fitted.predict(X, offset=hide(y))),
+        ("group", lambda: Data(X, y, group=hide(y))),
+        ("folds", lambda: Data(X, y).fold(hide(y))),
+        ("predicted", lambda: Evaluation(y, hide(y))),
+    ):
+        with pytest.raises(DataError, match=f"{name} has missing values"):
+            attempt()
+
+
+def test_a_null_in_a_table_of_labels_is_refused():
+    y = pa.table({"y": HIDDEN["arrow"](np.arange(4))})
+    with pytest.raises(DataError, match="y has missing values"):
+        regressor().fit(np.eye(4), y)
+
+
+def test_a_mask_that_hides_nothing_changes_nothing(numbers):
+    X, y = numbers
+    expected = regressor().fit(X, y).predict(X)
+    assert_array_equal(regressor().fit(X, np.ma.array(y)).predict(X), expected)
+
+
+def test_large_group_ids_stay_distinct(random):
+    small, y = np.arange(60) // 5, random.integers(0, 4, 60)
+    scores, large = random.normal(size=60), 2**60 + np.arange(60) // 5
+    ndcg = Evaluation(y, scores, group=small)["ndcg@3"]
+    assert Evaluation(y, scores, group=large)["ndcg@3"] == ndcg
+    folds = [Data(y[:, None], y, group=ids).split(cv=12) for ids in (small, large)]
+    assert_array_equal(*folds)
 
 
 @pytest.mark.parametrize(
@@ -165,8 +220,10 @@ def test_labels_come_back_as_given(classes):
         ([[1], [2]], np.array(["a", 1], object), "mixes"),
         ([[1], [2]], [0.5, 1], "continuous"),
         ([["a\0b"], ["c"]], [0, 1], "NUL"),
-        (pd.DataFrame({"day": pd.to_datetime([1, 2])}), [0, 1], "column 'day'"),
-        (pd.DataFrame({"day": pd.to_datetime([1, 2], utc=True)}), [0, 1], "'day'"),
+        (pd.DataFrame({"z": [1j, 2j]}), [0, 1], "column 'z'"),
+        (pd.DataFrame({"raw": [b"\xff", b"a"]}), [0, 1], "column 'raw'"),
+        (pl.Series([1, 2]), [0, 1], "rows x columns"),
+        ([[1], [2]], np.array(["2024", "NaT"], "M8[Y]"), "missing"),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], "'a'"),
     ],
 )
@@ -182,17 +239,24 @@ def test_text_where_the_fit_had_numbers_is_named(shops):
 
 
 def test_a_column_of_other_objects_is_named():
-    frame = pd.DataFrame({"month": pd.period_range("2024-01", periods=2, freq="M")})
-    with pytest.raises(TypeError, match="column 'month'"):
+    frame = pd.DataFrame({"basket": [[1], [2, 3]]})
+    with pytest.raises(TypeError, match="column 'basket'"):
         Data(frame)
 
 
-def test_a_blank_column_name_is_taken():
-    frame = pd.DataFrame({"": [0, 1]})
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_a_blank_column_name_is_taken(kind):
+    frame = kind({"": [0, 1], "a": [0, 0]})
     assert list(GradientBoostingClassifier().fit(frame, [3, 4]).predict(frame)) == [
         3,
         4,
     ]
+
+
+def test_a_model_scores_an_arrow_table_with_a_spare_blank_name():
+    model = Model().fit(pl.DataFrame({"a": [0, 1]}), [0, 1])
+    frame = pl.DataFrame({"": [0, 1], "a": [1, 0]})
+    assert_allclose(model.predict(frame), [1, 0], atol=1e-4)
 
 
 def test_a_damaged_sparse_matrix_is_refused():

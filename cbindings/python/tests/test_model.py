@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import metrics
@@ -23,6 +24,8 @@ def test_every_export_is_reached():
     # These are gb_fit_data, gb_predict_data and gb_data_add_coded for C's own types.
     shorthands = {"gb_fit", "gb_predict", "gb_predict_proba"}
     shorthands |= {"gb_data_add_strings", "gb_data_add_fixed_text"}
+    # Their work is done by gb_get_text, and by the ids that Evaluation needs too.
+    shorthands |= {"gb_get_params", "gb_data_set_groups"}
     assert exports - set(re.findall(r"lib\.(gb_\w+)", source)) == shorthands
     assert metadata.version("gboost") == gboost.__version__
 
@@ -45,6 +48,21 @@ def test_parameters_round_trip():
     with pytest.raises(gboost.ParameterError, match="max_depth"):
         model.set_params("n_estimators=8", max_dept=2)
     assert model.param("n_estimators") == 7
+
+
+@pytest.mark.parametrize(
+    ("loss", "task", "link"),
+    [
+        ("huber", "regression", "identity"),
+        ("tweedie", "regression", "log"),
+        ("cross_entropy", "regression", "logit"),
+        ("deviance", "classification", "logit"),
+        ("lambdarank", "ranking", "identity"),
+        (lambda y, raw: (raw - y, 1), "custom", "identity"),
+    ],
+)
+def test_a_loss_tells_its_task_and_link(loss, task, link):
+    assert (Model(loss=loss).task, Model(loss=loss).link) == (task, link)
 
 
 def test_pickles_and_copies_are_independent(numbers):
@@ -87,12 +105,12 @@ def test_levels_names_and_exports(shops):
     assert "digraph" in model.export("dot", tree=4)
 
 
-def test_a_lightgbm_file_is_imported():
+def lightgbm_stump(name):
     lines = [
         *("tree", "version=v4", "num_class=1", "num_tree_per_iteration=1"),
         *("label_index=0", "max_feature_idx=0", "objective=binary sigmoid:1"),
         *(
-            "feature_names=Column_0",
+            f"feature_names={name}",
             "feature_infos=[0:1]",
             "",
             "Tree=0",
@@ -104,7 +122,22 @@ def test_a_lightgbm_file_is_imported():
         *("internal_count=2", "is_linear=0", "shrinkage=1", "", "", "end of trees", ""),
     ]
     model = Model.from_bytes("\n".join(lines), "lightgbm")
-    estimator = gboost.GradientBoostingClassifier.from_model(model)
+    return gboost.GradientBoostingClassifier.from_model(model)
+
+
+def test_a_wrapped_import_takes_the_frame_whose_names_its_library_rewrote():
+    estimator = lightgbm_stump("sepal_length")
+    frame = pd.DataFrame({"spare": [1, 0], "sepal length": [0, 1]})
+    assert_array_equal(estimator.decision_function(frame), [-1, 2])
+    assert_array_equal(list(estimator.staged_predict(frame)), [[0, 1]])
+    estimator.set_params(warm_start=True, n_estimators=2).fit(frame, [0, 1])
+    assert np.diff(estimator.decision_function(frame)) > 3
+    with pytest.raises(gboost.DataError, match="sepal_length"):
+        estimator.predict(frame[["spare"]])
+
+
+def test_a_lightgbm_file_is_imported():
+    estimator = lightgbm_stump("Column_0")
     assert_array_equal(estimator.decision_function([[0], [1]]), [-1, 2])
     assert_array_equal(estimator.predict([[0], [1]]), [0, 1])
 

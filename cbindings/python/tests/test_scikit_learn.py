@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from sklearn import ensemble
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils import estimator_checks
 
 import gboost
 
@@ -36,7 +36,7 @@ DIFFERENCES = {
 
 
 def passed_checks(estimator):
-    results = check_estimator(estimator, on_fail=None, on_skip=None)
+    results = estimator_checks.check_estimator(estimator, on_fail=None, on_skip=None)
     failed = {x["check_name"] for x in results if x["status"] != "passed"}
     return {x["check_name"] for x in results} - failed
 
@@ -50,6 +50,22 @@ def test_every_check_that_their_estimator_passes(name):
     assert len(theirs) > 40
     # This one demands that NaN be refused, and is not run on an estimator that takes it.
     assert theirs - ours == {"check_estimators_nan_inf"}
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_dont_overwrite_parameters,
+        estimator_checks.check_estimators_overwrite_params,
+        estimator_checks.check_estimators_pickle,
+        estimator_checks.check_get_params_invariance,
+        estimator_checks.check_no_attributes_set_in_init,
+        estimator_checks.check_set_params,
+    ],
+)
+def test_the_checks_of_parameters_pass_under_the_preset(check):
+    estimator = gboost.GradientBoostingRegressor(preset="auto", n_estimators=100)
+    check(type(estimator).__name__, estimator)
 
 
 def test_their_gradient_boosting_tests(tmp_path):

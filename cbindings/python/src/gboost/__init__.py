@@ -18,6 +18,7 @@ from ._library import (
 from ._model import Model
 from ._regressor import GradientBoostingRegressor
 from ._results import Results
+from ._scorer import OffsetScorer
 
 __version__ = version()
 
@@ -31,6 +32,7 @@ __all__ = [
     "GradientBoostingRegressor",
     "Model",
     "NotFittedError",
+    "OffsetScorer",
     "ParameterError",
     "Progress",
     "Results",

@@ -2,23 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.dummy import DummyClassifier
+from sklearn.metrics import accuracy_score
 
-from ._data import as_doubles, class_names, distinct, fits_doubles
+from ._columns import fits_doubles
 from ._estimator import Estimator
+from ._fields import as_doubles, class_names, distinct
 from ._library import Array, DataError, ParameterError
-from ._model import CLASSIFIER_LOSSES, Model
-
-
-def _slope(loss: str) -> int:
-    """The log-odds for each unit of raw score."""
-    return 2 if loss == "exponential" else 1
+from ._model import Model
+from ._settings import remembers_arguments
 
 
 def _check_whole(y: Array) -> None:
@@ -31,18 +28,25 @@ def _check_whole(y: Array) -> None:
         )
 
 
+@remembers_arguments
 @dataclass(kw_only=True, eq=False, repr=False)
 class GradientBoostingClassifier(ClassifierMixin, Estimator):
     """Stands in for sklearn.ensemble.GradientBoostingClassifier.
 
-    X may hold NaN, text and categories. After a fit, `model_` is the gboost.Model,
-    which saves, exports and explains.
+    X may hold NaN, text, categories and times. After a fit, `model_` is the
+    gboost.Model, which saves, exports and explains.
     """
 
     loss: Any = "log_loss"
     class_weight: Mapping[Any, float] | str | None = None
 
+    __metadata_request__predict_proba: ClassVar = {"offset": True}
+    __metadata_request__predict_log_proba: ClassVar = {"offset": True}
+    __metadata_request__decision_function: ClassVar = {"offset": True}
+
     _init_method = "predict_proba"
+    _metric = accuracy_score
+    score = Estimator.score
 
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         return self._decode(self._predict(X, "value", offset))
@@ -87,11 +91,11 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
         indices = labels == numbers[1] if two else numbers.searchsorted(labels)
         return np.asarray(self.classes_.take(indices))
 
-    def _check_loss(self, loss: str) -> None:
-        if loss not in CLASSIFIER_LOSSES:
+    def _check_loss(self, model: Model) -> None:
+        if model.task != "classification":
             raise ParameterError(
-                f"loss={loss} needs GradientBoostingRegressor: a classifier takes "
-                "log_loss or exponential"
+                f"loss={model.param('loss')} needs GradientBoostingRegressor: a "
+                "classifier takes a loss for classes, such as log_loss"
             )
 
     def _check_model(self, model: Model) -> None:
@@ -139,15 +143,11 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
         self.classes_: Array = labels
         self.n_classes_ = len(labels)
 
-    def _initial_scores(self, initial: Any, X: Any, loss: str) -> Array:
-        tiny = np.finfo(np.float64).eps
-        shares = np.asarray(initial.predict_proba(X), np.float64).clip(tiny, 1 - tiny)
-        if shares.shape[1] == 2:
-            return np.asarray(special.logit(shares[:, 1]) / _slope(loss))
-        logs = np.log(shares)
-        return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+    def _initial_values(self, initial: Any, X: Any) -> Array:
+        shares = np.asarray(initial.predict_proba(X), np.float64)
+        return shares[:, 1] if shares.shape[1] == 2 else shares
 
-    def _constant_estimator(self, start: Array) -> DummyClassifier:
-        scores = start if len(start) > 1 else [0, start[0] * _slope(self.model_.loss)]
+    def _constant_estimator(self, values: Array) -> DummyClassifier:
+        shares = values if len(values) > 1 else [1 - values[0], values[0]]
         rows = np.zeros((self.n_classes_, self.n_features_in_))
-        return DummyClassifier().fit(rows, self.classes_, special.softmax(scores))
+        return DummyClassifier().fit(rows, self.classes_, shares)

@@ -6,15 +6,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._features import (
-    DTYPES,
-    TEXT_KINDS,
-    Column,
-    Table,
-    borrowable,
-    feature_names,
-    is_missing,
-    read_features,
+from ._arrow import ArrowTable
+from ._columns import DTYPES, TEXT_KINDS, Column, borrowable
+from ._features import Table, feature_names, is_arrow, is_frame, read_features
+from ._fields import (
+    as_array,
+    as_doubles,
+    class_names,
+    distinct,
+    fold_numbers,
+    group_numbers,
+    positions,
 )
 from ._library import (
     NULL,
@@ -33,75 +35,13 @@ from ._library import (
 )
 from ._params import to_text
 
-_LARGEST_EXACT = 2**53
-
-
-def as_doubles(values: ArrayLike, what: str, dimensions: int = 1) -> Array:
-    array = np.asarray(values)
-    if not 1 <= array.ndim <= dimensions:
-        raise DataError(f"{what} has shape {array.shape}: expected one for each row")
-    if array.dtype.kind not in TEXT_KINDS:
-        array = borrowable(array, what)
-    try:
-        return np.require(array, np.float64, ["C", "A"])
-    except (TypeError, ValueError) as error:
-        raise DataError(f"{what} must be numbers: {error}") from error
-
-
-def fits_doubles(values: Array) -> bool:
-    """Whether the values are numbers that stay distinct as doubles."""
-    if values.dtype.kind in "iu" and values.size:
-        return bool(-_LARGEST_EXACT <= values.min() and values.max() <= _LARGEST_EXACT)
-    return values.dtype.kind in "biufc"
-
-
-def distinct(values: Array, what: str) -> Array:
-    """Sorted. Hashing first spares a sort of every row's text."""
-    if values.dtype.kind != "O":
-        return np.unique(values)
-    found = set(values.tolist())
-    if any(map(is_missing, found)):
-        raise DataError(f"{what} has missing values")
-    try:
-        return np.fromiter(sorted(found), object)
-    except TypeError as error:
-        raise DataError(f"{what} mixes types that cannot be ordered") from error
-
-
-def _positions(values: Array, among: Array, what: str) -> Array:
-    position = {value: index for index, value in enumerate(among.tolist())}
-    try:
-        return np.fromiter(map(position.__getitem__, values.tolist()), np.float64)
-    except KeyError as error:
-        raise DataError(f"{what} has {error}, which is not in classes") from None
-
-
-def class_names(classes: Array) -> list[str]:
-    """Quoted if the library, which ignores surrounding space, would confuse them."""
-    labels = classes.tolist()
-    names = [str(label).strip() for label in labels]
-    if len(set(names)) == len(names) and all(
-        name and "\0" not in name for name in names
-    ):
-        return names
-    return [repr(label) for label in labels]
-
-
-def fold_numbers(folds: ArrayLike | None) -> tuple[Pointer, int]:
-    if folds is None:
-        return NULL, 0
-    given = np.asarray(folds)
-    numbers = np.ascontiguousarray(given, np.int32)
-    if given.ndim != 1 or not np.array_equal(given, numbers):
-        raise DataError("folds must hold a fold number for each row")
-    return ffi.from_buffer("int32_t[]", numbers), numbers.size
-
 
 class Data:
     """Rows for a Model. Numeric features are borrowed: do not change them meanwhile.
 
-    X is an array, a SciPy sparse matrix or a data frame. Text and category columns are
-    categorical. Text labels are numbered in sorted order, or in the order of `classes`.
+    X is an array, a SciPy sparse matrix, a data frame or an Arrow table, whose columns
+    may be numbers, text, categories, dates or durations. Text labels are numbered in
+    sorted order, or in the order of `classes`.
     """
 
     _has_text_labels = False
@@ -117,27 +57,29 @@ class Data:
         names: Sequence[str] | None = None,
         classes: ArrayLike | None = None,
     ) -> None:
-        features = read_features(X)
+        if names is None and is_frame(X) and not is_arrow(X):
+            names = feature_names(X)
+        features = read_features(X, by_name=names is None and is_frame(X))
         self.shape: tuple[int, int] = features.shape
         self._borrowed: list[Array] = []
         if isinstance(features, np.ndarray):
             self._open_dense(features)
         elif isinstance(features, Table):
             self._open_table(features)
+        elif isinstance(features, ArrowTable):
+            self._handle = features.handle
         else:
             self._open_sparse(features)
-        if names is None and features is not X:
-            names = feature_names(X)
         if names is not None:
             self._set_names(b"feature_names", names)
         if y is not None:
-            self._set_labels(np.asarray(y), classes)
+            self._set_labels(as_array(y, "y"), classes)
         if weight is not None:
             self._set(b"weight", as_doubles(weight, "weight"))
         if offset is not None:
             self.set_offset(offset)
         if group is not None:
-            self._set_groups(np.asarray(group))
+            self._set(b"group", group_numbers(group))
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -221,13 +163,16 @@ class Data:
         values, levels = column.values, column.levels
         if values.shape != (len(self),):
             raise DataError(f"a column has shape {values.shape}, not ({len(self)},)")
-        cells = (self._borrow(values), DTYPES[values.dtype], values.strides[0])
+        kind = DTYPES[values.dtype] | column.flags
+        missing = NULL
+        if column.missing is not None:
+            missing = ffi.from_buffer(np.array([column.missing], values.dtype))
+        cells = (NULL, self._borrow(values), kind, values.strides[0], missing)
         if levels is None:
-            call(lib.gb_data_add_numbers, self._handle, NULL, *cells, NULL)
+            call(lib.gb_data_add_numbers, self._handle, *cells)
         else:
-            missing = ffi.from_buffer(np.array([-1], values.dtype))
-            coding = (missing, c_texts(levels), len(levels), 0)
-            call(lib.gb_data_add_coded, self._handle, NULL, *cells, *coding)
+            coding = (c_texts(levels), len(levels), 0)
+            call(lib.gb_data_add_coded, self._handle, *cells, *coding)
 
     def _set(self, field: bytes, values: Array) -> None:
         call(lib.gb_data_set, self._handle, field, doubles(values), values.size)
@@ -242,21 +187,19 @@ class Data:
                 classes = found
         if classes is not None and y.ndim == 1:
             self._has_text_labels = True
-            y = _positions(y, np.asarray(classes), "y")
+            y = positions(y, np.asarray(classes), "y")
             self._set_names(b"class_names", class_names(np.asarray(classes)))
         self._set(b"label", as_doubles(y, "y"))
 
-    def _set_groups(self, group: Array) -> None:
-        if group.ndim == 1 and not fits_doubles(group):
-            group = _positions(group, distinct(group, "group"), "group")
-        self._set(b"group", as_doubles(group, "group"))
-
 
 def as_data(
-    X: Any, y: ArrayLike | None = None, offset: ArrayLike | None = None
+    X: Any,
+    y: ArrayLike | None = None,
+    offset: ArrayLike | None = None,
+    names: Sequence[str] | None = None,
 ) -> Data:
     if not isinstance(X, Data):
-        return Data(X, y, offset=offset)
+        return Data(X, y, offset=offset, names=names)
     if y is not None or offset is not None:
         raise TypeError("give y and offset to Data, not beside it")
     return X

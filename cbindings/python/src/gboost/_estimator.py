@@ -3,16 +3,18 @@
 import copy
 import math
 from abc import abstractmethod
-from collections.abc import Iterator
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from ._data import Data
-from ._fitting import Fitting, leveled_features
+from ._fields import as_array
+from ._fitting import Fitting
 from ._library import Array, NotFittedError
+from ._links import from_raw
 from ._model import Model, Output
 from ._settings import defaults
 from ._trees import decision_trees
@@ -21,21 +23,60 @@ from ._trees import decision_trees
 _STAGED_NUMBERS = 2**27
 
 
+def _row_blocks(data: Data, count: int) -> list[Data]:
+    count = min(count, len(data))
+    if count < 2:
+        return [data]
+    blocks = np.arange(len(data)) * count // len(data)
+    return [data.fold(blocks, block)[1] for block in range(count)]
+
+
+def _stages(model: Model, data: Data, output: Output, window: slice) -> Array:
+    every = model.predict_staged(data, output)
+    return every if len(every[window]) == len(every) else every[window].copy()
+
+
 class Estimator(Fitting):
+    # A model fitted with offsets cannot be scored without them, so each is routed.
+    __metadata_request__fit: ClassVar = {"offset": True}
+    __metadata_request__predict: ClassVar = {"offset": True}
+    __metadata_request__score: ClassVar = {"offset": True}
+
+    _metric: ClassVar[Callable[..., float]]
+
     @abstractmethod
-    def _constant_estimator(self, start: Array) -> Any:
-        """A fitted dummy that predicts what these raw scores stand for."""
+    def _constant_estimator(self, values: Array) -> Any:
+        """A fitted dummy that predicts this value, or these shares of classes."""
+
+    @abstractmethod
+    def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array: ...
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+    ) -> float:
+        """Accuracy for the classifier, and R2 for the regressor."""
+        if sample_weight is not None:
+            sample_weight = as_array(sample_weight, "sample_weight")
+        labels, predicted = as_array(y, "y"), self.predict(X, offset=offset)
+        return type(self)._metric(labels, predicted, sample_weight=sample_weight)
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
         """A fitted estimator around a model that was loaded, imported or searched for."""
         usual, params = Model().params, model.fitted_params
         names = params.keys() & defaults(cls).keys()
-        estimator = cls(**{x: params[x] for x in names if params[x] != usual[x]})
+        # Under a preset, the library lists only those that were set.
+        if params.get("preset") is None:
+            names = {name for name in names if params[name] != usual[name]}
+        estimator = cls(**{name: params[name] for name in names})
         estimator._check_model(model)
-        estimator._keep_columns(
-            model.n_features, model.feature_names or None, leveled_features(model)
-        )
+        estimator._keep_columns(model.n_features, model.feature_names or None)
+        estimator._fit.is_wrapped = True
         estimator._adopt(copy.copy(model), 0)
         return estimator
 
@@ -55,7 +96,7 @@ class Estimator(Fitting):
     def _inputs(self, X: Any, offset: ArrayLike | None) -> tuple[Any, ArrayLike | None]:
         features = self._features(X)
         if self._fit.initial is not None:
-            offset = self._offset(X, offset, self.model_.loss)
+            offset = self._offset(X, offset, self.model_)
         return features, offset
 
     def _predict(self, X: Any, output: Output, offset: ArrayLike | None) -> Array:
@@ -70,12 +111,15 @@ class Estimator(Fitting):
         features, offset = self._inputs(X, offset)
         data, stages = Data(features, offset=offset), model.n_stages
         width = 1 if output == "value" else max(2, self.n_trees_per_iteration_)
-        if stages * len(data) * width <= _STAGED_NUMBERS:
+        ahead = max(1, _STAGED_NUMBERS // max(1, len(data) * width))
+        # The library scores every stage at once, so too many stages mean fewer rows.
+        parts = _row_blocks(data, -(-stages // ahead))
+        for first in range(0, stages, ahead):
+            window = slice(first, first + ahead)
+            blocks = [_stages(model, part, output, window) for part in parts]
             # Copies, so that keeping one stage does not keep them all.
-            yield from map(np.copy, model.predict_staged(data, output))
-        else:
-            for stage in range(1, stages + 1):
-                yield model.predict(data, output, stages=stage)
+            yield from map(np.concatenate, zip(*blocks, strict=True))
+            del blocks
 
     def _leaves(self, X: Any) -> Array:
         leaves = self._fitted().predict(self._features(X), "leaf")
@@ -117,7 +161,7 @@ class Estimator(Fitting):
             return self._fit.initial
         if model.param("init") == "zero":
             return "zero"
-        return self._constant_estimator(model.get("start"))
+        return self._constant_estimator(from_raw(model.get("start"), model))
 
     @property
     def estimators_(self) -> Array:

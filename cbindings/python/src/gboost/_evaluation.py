@@ -4,7 +4,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from ._data import as_doubles
+from ._fields import as_doubles, group_numbers
 from ._library import (
     Array,
     DataError,
@@ -54,7 +54,7 @@ class Evaluation:
             len(labels),
             scores.shape[1] if scores.ndim == 2 else 1,
             doubles(None if weight is None else per_row(weight, "weight")),
-            doubles(None if group is None else per_row(group, "group")),
+            doubles(None if group is None else per_row(group_numbers(group), "group")),
             doubles(known if known.size else None),
             known.size,
         )

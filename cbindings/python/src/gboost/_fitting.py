@@ -1,7 +1,6 @@
 """How the two estimators fit."""
 
 import copy
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,13 +12,17 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from . import _initial
-from ._data import Data, as_doubles
-from ._features import Table, feature_names, has_numbers, read_features
+from ._arrow import ArrowTable
+from ._data import Data
+from ._features import Table, feature_names, is_frame, read_features
+from ._fields import as_array, as_doubles
 from ._hooks import Progress
-from ._library import Array, DataError, ParameterError
-from ._model import CLASSIFIER_LOSSES, Model
+from ._library import Array, DataError, ParameterError, lib
+from ._links import to_raw
+from ._model import Model
 from ._ranks import together
-from ._settings import Settings, chosen
+from ._settings import Settings
+from ._trees import tree_params
 
 Monitor = Callable[[int, Any, dict[str, Any]], Any]
 
@@ -39,13 +42,13 @@ class _Rows:
 class _Fit:
     """What an estimator remembers of its fit, beside the model."""
 
-    names: list[str] | None
-    leveled: frozenset[int]
-    """The columns in which a number is the name of a level, and not its code."""
+    names: list[str] | None = None
+    is_wrapped: bool = False
+    """Whether the model came from elsewhere, so that the library must match names."""
     named: tuple[str, ...] = ()
     n_jobs: int | None = None
     history: tuple[tuple[int, str], ...] = ()
-    """The first stage and the parameters of each fit in a run of warm starts."""
+    """The first stage and the trees' parameters of each fit in a run of warm starts."""
     initial: Any = None
     trees: Array | None = None
 
@@ -53,14 +56,11 @@ class _Fit:
         return vars(self) | {"trees": None}
 
 
-def leveled_features(model: Model) -> frozenset[int]:
-    if not model.get("is_categorical").any():
-        return frozenset()
-    return frozenset(
-        index
-        for index, feature in enumerate(json.loads(model.export("json"))["features"])
-        if feature["type"] == "names" and has_numbers(feature["levels"])
-    )
+def _needs_names(features: Any, names: list[str] | None) -> bool:
+    """Whether validation rows must say that their numbers are not codes."""
+    if isinstance(features, Table):
+        return any(column.flags != lib.GB_BY_NAME for column in features.columns)
+    return isinstance(features, ArrowTable) and names is None
 
 
 class Fitting(Settings, ABC):
@@ -69,7 +69,7 @@ class Fitting(Settings, ABC):
     model_: Model
 
     @abstractmethod
-    def _check_loss(self, loss: str) -> None: ...
+    def _check_loss(self, model: Model) -> None: ...
 
     @abstractmethod
     def _labels(self, y: Array) -> tuple[Array, Array | None]:
@@ -82,8 +82,8 @@ class Fitting(Settings, ABC):
         return y, classes
 
     @abstractmethod
-    def _initial_scores(self, initial: Any, X: Any, loss: str) -> Array:
-        """An init estimator's predictions on the raw scale."""
+    def _initial_values(self, initial: Any, X: Any) -> Array:
+        """An init estimator's predictions: values, or shares of classes."""
 
     def _adapt_params(self, named: dict[str, Any], classes: Array | None) -> None:
         """Rewrites parameters that speak of the caller's labels."""
@@ -136,15 +136,17 @@ class Fitting(Settings, ABC):
         with together(comm):
             if warm:
                 self._fit, features = copy.copy(self._fit), self._features(train.X)
+                by_name = self.model_._has_codes()
             else:
                 features = self._learn_columns(train.X, may_be_empty=comm is not None)
+                by_name = _needs_names(features, self._fit.names)
             labels, classes = self._read_labels(train.y)
         if comm is not None:
             labels, classes = self._share_labels(labels, classes, comm)
 
         with together(comm):
             data = self._data(features, labels, classes, train)
-            valid_data = self._validation_data(valid)
+            valid_data = self._validation_data(valid, by_name)
             model = self._configured(warm, classes)
             if _initial.is_estimator(self.init) or self._fit.initial is not None:
                 if comm is not None:
@@ -156,9 +158,7 @@ class Fitting(Settings, ABC):
                     self._fit_initial(train, labels, folds)
                 for part, rows in ((data, train), (valid_data, valid)):
                     if part is not None and self._fit.initial is not None:
-                        part.set_offset(
-                            self._offset(rows.X, rows.offset, model.param("loss"))
-                        )
+                        part.set_offset(self._offset(rows.X, rows.offset, model))
                 if folds is not None:
                     data, valid_data = data.fold(folds)
         if warm and self.n_estimators == first and comm is None:
@@ -168,18 +168,18 @@ class Fitting(Settings, ABC):
         model.fit(data, valid=valid_data, progress=progress, comm=comm)
         if not warm:
             self._keep_classes(model, labels, classes)
-        if comm is not None:
-            self._fit.leveled = leveled_features(model)
+            if isinstance(features, ArrowTable) and self._fit.names is None:
+                self._keep_names(model.feature_names or None)
         self._adopt(model, first)
 
     def _configured(self, warm: bool, classes: Array | None) -> Model:
-        named = chosen(self, self._fit.named)
+        named = self._chosen(self._fit.named)
         self._adapt_params(named, classes)
         if _initial.is_estimator(self.init):
             _initial.check_methods(self, self.init, self._init_method)
             named["init"] = "zero"
         model = (copy.copy(self.model_) if warm else Model()).set_params(**named)
-        self._check_loss(model.param("loss"))
+        self._check_loss(model)
         self._fit.named, self._fit.n_jobs = tuple(named), self.n_jobs
         return model
 
@@ -191,26 +191,32 @@ class Fitting(Settings, ABC):
         if names is None and hasattr(X, "columns"):
             # Refuses labels of which only some are text.
             validate_data(self, X, skip_check_array=True)
-        columns = features.columns if isinstance(features, Table) else []
-        leveled = (
-            i for i, column in enumerate(columns) if has_numbers(column.levels or ())
-        )
-        self._keep_columns(features.shape[1], names, frozenset(leveled))
+        self._keep_columns(features.shape[1], names)
         return features
 
-    def _keep_columns(
-        self, count: int, names: list[str] | None, leveled: frozenset[int]
-    ) -> None:
-        self._fit = _Fit(names, leveled)
+    def _keep_columns(self, count: int, names: list[str] | None) -> None:
+        self._fit = _Fit()
         self.n_features_in_ = count
+        self._keep_names(names)
+
+    def _keep_names(self, names: list[str] | None) -> None:
+        self._fit.names = names
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = np.array(names, object)
 
-    def _features(self, X: Any) -> Any:
+    def _features(self, X: Any, by_name: bool | None = None) -> Any:
         """Checked against the fit. Only a mismatch pays for scikit-learn's checks."""
-        features = read_features(X, self._fit.leveled)
-        names = None if features is X else feature_names(X)
+        by_name = self.model_._has_codes() if by_name is None else by_name
+        features = read_features(X, by_name)
+        names = None
+        if features is not X:
+            names = feature_names(X)
+            # The library matches the names of a bare stream, which only it can see.
+            if names is None and isinstance(features, ArrowTable):
+                return features
+            if self._fit.is_wrapped and names and self._fit.names not in (names, None):
+                return X
         if names != self._fit.names or features.shape[1] != self.n_features_in_:
             validate_data(self, X, reset=False, skip_check_array=True)
         return features
@@ -219,7 +225,7 @@ class Fitting(Settings, ABC):
         if y is None:
             name = type(self).__name__
             raise DataError(f"{name} requires y to be passed, but the target y is None")
-        labels = np.asarray(y)
+        labels = as_array(y, "y")
         return self._labels(
             labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
         )
@@ -232,14 +238,17 @@ class Fitting(Settings, ABC):
         fields = {"weight": rows.weight, "offset": rows.offset, "group": rows.group}
         # scikit-learn takes a blank name, which the library refuses.
         names = self._fit.names if all(map(str.strip, self._fit.names or ())) else None
+        if is_frame(features):
+            names = None
         return Data(features, y, names=names, classes=classes, **fields)
 
-    def _validation_data(self, rows: _Rows) -> Data | None:
+    def _validation_data(self, rows: _Rows, by_name: bool) -> Data | None:
         if all(part is None for part in vars(rows).values()):
             return None
         if rows.X is None or rows.y is None:
             raise DataError("validation rows need both X_val and y_val")
-        return self._data(self._features(rows.X), *self._read_labels(rows.y), rows)
+        features = self._features(rows.X, by_name)
+        return self._data(features, *self._read_labels(rows.y), rows)
 
     def _held_out(self, model: Model, data: Data) -> Array | None:
         """The init estimator must not see the rows that decide when to stop."""
@@ -248,7 +257,7 @@ class Fitting(Settings, ABC):
         return data.split(
             test_size=self.validation_fraction,
             random_state=model.param("random_state"),
-            stratify=model.param("loss") in CLASSIFIER_LOSSES,
+            stratify=model.task == "classification",
         )
 
     def _fit_initial(self, train: _Rows, y: Array, folds: Array | None) -> None:
@@ -258,9 +267,11 @@ class Fitting(Settings, ABC):
             kept &= folds != 0
         self._fit.initial = _initial.fit_initial(self.init, train.X, y, weight, kept)
 
-    def _offset(self, X: Any, offset: ArrayLike | None, loss: str) -> Array:
-        scores = self._initial_scores(self._fit.initial, X, loss)
-        return scores if offset is None else scores + np.reshape(offset, scores.shape)
+    def _offset(self, X: Any, offset: ArrayLike | None, model: Model) -> Array:
+        scores = to_raw(self._initial_values(self._fit.initial, X), model)
+        if offset is None:
+            return scores
+        return scores + as_doubles(offset, "offset", 2).reshape(scores.shape)
 
     def _watch(self, monitor: Monitor, first: int) -> Callable[[Progress], Any]:
         """Monitors written for scikit-learn read the scores from the estimator."""
@@ -282,7 +293,7 @@ class Fitting(Settings, ABC):
 
     def _adopt(self, model: Model, first: int) -> None:
         self.model_ = model
-        self._fit.history = (*self._fit.history, (first, model._fitted_text()))
+        self._fit.history = (*self._fit.history, (first, tree_params(model)))
         self._fit.trees = None
         self.n_estimators_: int = model.n_stages
         self.n_trees_per_iteration_ = int(model.get("n_outputs")[0])

@@ -6,9 +6,11 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._data import Data, as_data, as_doubles, fold_numbers
+from ._columns import DTYPES
+from ._data import Data, as_data
 from ._evaluation import Evaluation
-from ._features import DTYPES
+from ._features import feature_names, is_pandas, read_features
+from ._fields import as_doubles, fold_numbers
 from ._hooks import Progress, clone, hooked, report_search
 from ._library import (
     NULL,
@@ -32,7 +34,6 @@ from ._results import Results, read_results
 
 Output = Literal["value", "probability", "raw", "leaf", "shap"]
 
-CLASSIFIER_LOSSES = ("log_loss", "exponential")
 _OUTPUTS = {
     "value": lib.GB_OUTPUT_VALUE,
     "probability": lib.GB_OUTPUT_PROBABILITY,
@@ -90,7 +91,7 @@ class Model(ModelState):
         """
         with together(comm):
             train = as_data(data, y)
-            if train._has_text_labels and self.param("loss") not in CLASSIFIER_LOSSES:
+            if train._has_text_labels and self.task != "classification":
                 raise DataError("the labels are classes: set loss='log_loss'")
             if not isinstance(valid, Data | None):
                 raise TypeError("valid must be a Data, as in Data(X_val, y_val)")
@@ -119,13 +120,17 @@ class Model(ModelState):
         Values, and raw scores of which a row has one, come as a flat array.
         """
         handle, kind = self._handle, _kind(output)
+        names = None
+        if type(data) is not np.ndarray and is_pandas(data) and not self._has_codes():
+            # Spares a frame with numbered columns from being read column by column.
+            names, data = feature_names(data), read_features(data)
         width = 1 if output == "value" else _width(handle, kind, stages)
-        if offset is None and not stages and _is_plain_row(data):
+        if offset is None and not stages and not names and _is_plain_row(data):
             out = np.empty((1, width))
             row = (ffi.from_buffer(data), DTYPES[data.dtype], data.shape[1])
             call(lib.gb_predict_row, handle, *row, NULL, kind, doubles(out), width)
         else:
-            data = as_data(data, offset=offset)
+            data = as_data(data, offset=offset, names=names)
             out = np.empty((len(data), width))
             question = (data._handle, kind, not_negative(stages, "stages"))
             call(lib.gb_predict_data, hooked(handle), *question, doubles(out), out.size)

@@ -20,7 +20,7 @@ from ._library import (
     read_numbers,
     read_text,
 )
-from ._params import from_text, to_text
+from ._params import from_typed, to_text
 
 Feature = int | str
 Path = str | bytes | os.PathLike[str]
@@ -45,6 +45,7 @@ class ModelState:
     _loss: Loss | None = None
     # Replayed on unpickling: a model file lacks n_jobs and later changes.
     _changes: tuple[str, ...] = ()
+    _codes_known: tuple[Pointer, bool] = (None, False)
 
     def __init__(self, params: str = "", /, **named: Any) -> None:
         self._handle = construct("gb_model **", lib.gb_create, NULL)
@@ -72,11 +73,21 @@ class ModelState:
     @property
     def params(self) -> dict[str, Any]:
         """The parameters of the next fit."""
-        return from_text(read_text(lib.gb_get_params, self._handle, NULL))
+        return from_typed(self._texts(b"param_values"))
 
     def param(self, name: str) -> Any:
-        text = read_text(lib.gb_get_params, self._handle, c_text(name))
-        return from_text(f"value={text}")["value"]
+        (value,) = from_typed(self._texts(c_text(f"param_values:{name}"))).values()
+        return value
+
+    @property
+    def task(self) -> str:
+        """Of the next fit: "classification", "regression", "ranking" or "custom"."""
+        return self._texts(b"task")[0]
+
+    @property
+    def link(self) -> str:
+        """Of the fit, or else of the loss: "identity", "log", "logit" or "softmax"."""
+        return self._texts(b"link")[0]
 
     def get(self, name: str) -> Array:
         """A numeric fact, named as for gb_get: "train_score", "classes" and so on."""
@@ -98,6 +109,20 @@ class ModelState:
         return self._texts(b"feature_names")
 
     @property
+    def feature_kinds(self) -> list[str]:
+        """What each feature is: "number", "time", "ordered", "names" and so on."""
+        return self._texts(b"feature_kinds")
+
+    def _has_codes(self) -> bool:
+        """Whether a number in a plain array may stand for a level's name, or a time."""
+        handle, answer = self._codes_known
+        if handle is not (current := self._handle):
+            kinds = read_list(lib.gb_get_text, current, b"feature_kinds")
+            answer = not {"names", "ordered", "time", "duration"}.isdisjoint(kinds)
+            self._codes_known = current, answer
+        return answer
+
+    @property
     def class_names(self) -> list[str]:
         """One for each of get("classes"), if the labels were text."""
         return self._texts(b"class_names")
@@ -109,10 +134,7 @@ class ModelState:
 
     @property
     def fitted_params(self) -> dict[str, Any]:
-        return from_text(self._fitted_text())
-
-    def _fitted_text(self) -> str:
-        return self._texts(b"fitted_params")[0]
+        return from_typed(self._texts(b"fitted_param_values"))
 
     def _position(self, feature: Feature) -> int:
         if not isinstance(feature, str):
@@ -122,10 +144,10 @@ class ModelState:
         return names.index(feature.strip())
 
     def levels(self, feature: Feature) -> list[str]:
-        """A categorical feature's levels, in the order of their codes."""
+        """A categorical or ordered feature's levels, in the order of their codes."""
         return read_list(lib.gb_get_levels, self._handle, self._position(feature))
 
-    def level_code(self, feature: Feature, level: str) -> float:
+    def level_code(self, feature: Feature, level: str | None) -> float:
         """The number that stands for a level in a numeric array; NaN if unseen."""
         code = ffi.new("double *")
         call(

@@ -1,17 +1,12 @@
 """Python values as parameter strings, and back."""
 
 import ast
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ._library import ParameterError
-
-_TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|([^\s=,:\[\]{}]+)(=?)""")
-_NUMBER = re.compile(r"-?\d[\d.]*(e[-+]?\d+)?")
-_KEYWORDS = {"none": "None", "true": "True", "false": "False"}
 
 
 def _plain(value: Any, name: str) -> Any:
@@ -40,16 +35,9 @@ def to_text(params: Mapping[str, Any]) -> str:
     return repr({name: _plain(value, name) for name, value in params.items()})
 
 
-def _python_token(token: re.Match[str]) -> str:
-    quoted, word, is_name = token.groups()
-    if is_name:
-        return f", {word!r}: "
-    if quoted or _NUMBER.fullmatch(word):
-        return token[0]
-    return _KEYWORDS.get(word, repr(word))
-
-
-def from_text(text: str) -> dict[str, Any]:
-    """Reads a parameter string that the library wrote."""
-    pairs = _TOKEN.sub(_python_token, text).lstrip(", ")
-    return dict(ast.literal_eval(f"{{{pairs}}}"))
+def from_typed(items: list[str]) -> dict[str, Any]:
+    """Reads the library's list of names, types and values."""
+    return {
+        name: value if kind == "text" else ast.literal_eval(value)
+        for name, kind, value in zip(items[::3], items[1::3], items[2::3], strict=True)
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._library import DataError, Pointer, call, callback, ffi, lib
+from ._library import DataError, ParameterError, Pointer, call, callback, ffi, lib
 
 # Keeps a count within MPI's int, and its own buffers within the cache.
 _PIECE = 1 << 17
@@ -36,12 +36,25 @@ def connected(model: Pointer, comm: Any) -> Pointer:
     return ffi.gc(model, lambda _, owner=user: None)
 
 
+def _check(comm: Any) -> None:
+    """MPI would abort or hang on these."""
+    from mpi4py import MPI
+
+    if MPI.Is_finalized() or not MPI.Is_initialized():
+        raise ParameterError("comm cannot be used: MPI is not running")
+    if not isinstance(comm, MPI.Comm) or not comm:
+        raise ParameterError("comm must be a communicator that is not null or freed")
+    if comm.Is_inter():
+        raise ParameterError("comm is an intercommunicator: merge it first")
+
+
 @contextmanager
 def together(comm: Any) -> Iterator[None]:
     """If the block raises on one rank it raises on all, so that none is left waiting."""
     if comm is None:
         yield
         return
+    _check(comm)
     try:
         yield
     except BaseException as error:

@@ -8,21 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.dummy import DummyRegressor
+from sklearn.metrics import r2_score
 
-from ._data import as_doubles
 from ._estimator import Estimator
-from ._library import Array, DataError, ParameterError
-from ._model import CLASSIFIER_LOSSES, Model
+from ._fields import as_doubles
+from ._library import Array, ParameterError
+from ._model import Model
+from ._settings import remembers_arguments
 
-_LOG_LINK_LOSSES = ("poisson", "gamma", "tweedie")
 
-
+@remembers_arguments
 @dataclass(kw_only=True, eq=False, repr=False)
 class GradientBoostingRegressor(RegressorMixin, Estimator):
     """Stands in for sklearn.ensemble.GradientBoostingRegressor.
 
-    `loss` may also be "poisson", "gamma", "tweedie", "lambdarank", or a function from
-    labels and raw scores to (gradient, hessian). X may hold NaN, text and categories.
+    `loss` may be any of the library's that does not classify, or a function from labels
+    and raw scores to (gradient, hessian). X may hold NaN, text, categories and times.
     After a fit, `model_` is the gboost.Model, which saves, exports and explains.
     """
 
@@ -31,6 +32,8 @@ class GradientBoostingRegressor(RegressorMixin, Estimator):
     ndcg_at: int = 10
 
     _init_method = "predict"
+    _metric = r2_score
+    score = Estimator.score
 
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         return self._predict(X, "value", offset)
@@ -45,8 +48,9 @@ class GradientBoostingRegressor(RegressorMixin, Estimator):
         """The index of the leaf that each row reaches: rows x stages."""
         return self._leaves(X)[:, :, 0]
 
-    def _check_loss(self, loss: str) -> None:
-        if loss in CLASSIFIER_LOSSES:
+    def _check_loss(self, model: Model) -> None:
+        if model.task == "classification":
+            loss = model.param("loss")
             raise ParameterError(f"loss={loss} needs GradientBoostingClassifier")
 
     def _check_model(self, model: Model) -> None:
@@ -56,14 +60,8 @@ class GradientBoostingRegressor(RegressorMixin, Estimator):
     def _labels(self, y: Array) -> tuple[Array, None]:
         return as_doubles(y, "y"), None
 
-    def _initial_scores(self, initial: Any, X: Any, loss: str) -> Array:
-        values = np.asarray(initial.predict(X), np.float64).reshape(-1)
-        if loss not in _LOG_LINK_LOSSES:
-            return values
-        if (values <= 0).any():
-            raise DataError(f"init predicts {values.min()}: loss={loss} needs above 0")
-        return np.log(values)
+    def _initial_values(self, initial: Any, X: Any) -> Array:
+        return np.asarray(initial.predict(X), np.float64).reshape(-1)
 
-    def _constant_estimator(self, start: Array) -> DummyRegressor:
-        value = np.exp(start) if self.model_.loss in _LOG_LINK_LOSSES else start
-        return DummyRegressor().fit(np.zeros((1, self.n_features_in_)), value)
+    def _constant_estimator(self, values: Array) -> DummyRegressor:
+        return DummyRegressor().fit(np.zeros((1, self.n_features_in_)), values)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ._library import Array, Pointer, c_text, lib, read_numbers, read_text
-from ._params import from_text
+from ._library import Array, Pointer, c_text, lib, read_list, read_numbers, read_text
+from ._params import from_typed
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -44,9 +44,14 @@ def read_results(handle: Pointer, best_model: Model | None) -> Results:
         return read_text(lib.gb_results_text, handle, c_text(name), candidate)
 
     candidates = range(int(numbers("n_candidates")[0]))
+    params = [
+        from_typed(read_list(lib.gb_results_text, handle, b"param_values", index))
+        for index in candidates
+    ]
+    best = int(numbers("best_index")[0])
     return Results(
         metric=text("metric"),
-        params=[from_text(text("params", index)) for index in candidates],
+        params=params,
         errors=[text("error", index) for index in candidates],
         test_scores=numbers("test_scores").reshape(len(candidates), -1),
         train_scores=numbers("train_scores").reshape(len(candidates), -1),
@@ -55,9 +60,9 @@ def read_results(handle: Pointer, best_model: Model | None) -> Results:
         mean_train_score=numbers("mean_train_score"),
         std_train_score=numbers("std_train_score"),
         rank_test_score=numbers("rank_test_score").astype(int),
-        best_index=int(numbers("best_index")[0]),
+        best_index=best,
         best_score=float(numbers("best_score")[0]),
-        best_params=from_text(text("best_params")),
+        best_params=dict(params[best]),
         best_model=best_model,
         table=text("table"),
     )

@@ -9,6 +9,7 @@ from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED
 
 from ._library import Array
 from ._model import Model
+from ._params import to_text
 
 _TREE_PARAMS = (
     "ccp_alpha",
@@ -20,6 +21,13 @@ _TREE_PARAMS = (
     "min_samples_split",
     "min_weight_fraction_leaf",
 )
+
+
+def tree_params(model: Model) -> str:
+    """Only these, since a loaded model may name some that only a later release knows."""
+    params = model.fitted_params
+    names = (*_TREE_PARAMS, "learning_rate")
+    return to_text({name: params[name] for name in names if name in params})
 
 
 def _tree_state(nodes: list[dict[str, Any]], rate: float) -> dict[str, Any]:
