@@ -6,6 +6,7 @@ is_text <- function(values) {
 }
 
 block_types <- c("double", "integer", "logical", "character")
+time_classes <- c("Date", "POSIXct", "difftime", "ITime")
 
 table_features <- function(blocks, rows) {
   names <- names(blocks)
@@ -44,8 +45,8 @@ s4_features <- function(x) {
 
 features_of <- function(x) {
   if (is.matrix(x) && typeof(x) %in% block_types) {
-    # Only a table's columns can declare the integer NA.
-    is_dense <- is.double(x) && !inherits(x, "integer64")
+    # Only a table's columns can declare a unit, or the integer NA.
+    is_dense <- is.double(x) && !inherits(x, c("integer64", time_classes))
     list(
       x = if (is_dense) x else list(x), rows = dim(x)[1L],
       names = dimnames(x)[[2L]]
@@ -64,120 +65,37 @@ features_of <- function(x) {
   }
 }
 
-check_rows <- function(values, name, rows) {
-  if (NROW(values) != rows) {
-    refuse(
-      "data", name, " has ", NROW(values), " values, but there are ", rows,
-      " rows"
-    )
-  }
-  if (anyNA(values)) {
-    row <- (which(is.na(values))[1L] - 1) %% rows + 1
-    refuse("data", name, " is NA in row ", sprintf("%.0f", row))
-  }
+# Whether a model of this data would read plain numbers as they stand.
+is_all_numbers <- function(data) {
+  is_coded <- function(block) is_text(block) || inherits(block, time_classes)
+  !is.list(data$x) || !any(vapply(data$x, is_coded, NA))
 }
 
-# Row-major doubles, or NULL.
-numbers_by_row <- function(values, name, rows, wide = FALSE) {
-  if (is.null(values)) {
-    return(NULL)
+# The library reads an unnamed matrix as its own codes for levels and times,
+# which R never has. A table's numbers are never codes.
+without_codes <- function(data, model) {
+  if (!model$is_plain && is.null(data$names) && !is.list(data$x)) {
+    if (!is.matrix(data$x)) {
+      refuse("data", "the sparse matrix needs column names for this model")
+    }
+    data$x <- list(data$x)
   }
-  if (!(is.numeric(values) || is.logical(values))) {
-    refuse("data", name, " must be numbers, not ", class(values)[1L])
-  }
-  if (!wide && length(values) != NROW(values)) {
-    refuse("data", name, " must be one column, not ", NCOL(values))
-  }
-  check_rows(values, name, rows)
-  as.double(if (NCOL(values) > 1L) t(values) else values)
-}
-
-# Sorted by bytes, so that a model does not depend on the locale.
-as_classes <- function(values) {
-  if (is.factor(values)) {
-    return(values)
-  }
-  factor(values, sort(unique(enc2utf8(values)), method = "radix"))
-}
-
-# A data frame of one column, such as data["y"], stands for that column.
-as_column <- function(values) {
-  if (is.data.frame(values) && length(values) == 1L) values[[1L]] else values
-}
-
-# Adds `fields`: any of y, weights, offset and group.
-with_fields <- function(data, fields) {
-  y <- fields[["y"]]
-  group <- fields[["group"]]
-  if (is_text(y)) {
-    y <- as_classes(y)
-    data$class_names <- levels(y)
-    y <- as.integer(y) - 1L
-  }
-  if (is_text(group)) {
-    group <- as.integer(as_classes(group))
-  }
-  rows <- data$rows
-  data$label <- numbers_by_row(y, "the response", rows)
-  data$weight <- numbers_by_row(fields[["weights"]], "`weights`", rows)
-  data$offset <- numbers_by_row(fields[["offset"]], "`offset`", rows, TRUE)
-  data$group <- numbers_by_row(group, "`group`", rows)
   data
-}
-
-# The response as the model knows it: by name, or by number.
-response_for <- function(y, class_names) {
-  if (length(class_names) && !is_text(y)) {
-    y <- as.character(y)
-    if (!any(y %in% class_names)) {
-      known <- toString(class_names, width = 80L)
-      refuse("data", "the response has none of the model's classes: ", known)
-    }
-  } else if (!length(class_names) && is_text(y)) {
-    numbers <- suppressWarnings(as.numeric(as.character(y)))
-    if (any(is.na(numbers) & !is.na(y))) {
-      refuse("data", "the response is text, but the model's is numbers")
-    }
-    y <- numbers
-  }
-  y
-}
-
-for_each_column <- function(data, test) {
-  blocks <- if (is.list(data$x)) data$x else list(data$x)
-  rep(vapply(blocks, test, NA), vapply(blocks, NCOL, 1L))
-}
-
-# The library reads a number in a text column as its own code for a level,
-# which in R would be a silent mistake.
-check_text_columns <- function(model, data) {
-  features <- which(model$is_text)
-  by_name <- length(model$feature_names) && length(data$names)
-  columns <- features
-  if (by_name) {
-    columns <- match(model$feature_names[features], data$names)
-  }
-  is_numbers <- function(x) !is_text(x) && !(is.logical(x) && all(is.na(x)))
-  numeric <- for_each_column(data, is_numbers)
-  for (feature in features[which(numeric[columns])]) {
-    refuse(
-      "data", "column '", feature_labels(model)[feature], "' has numbers, but ",
-      "the model was fitted on a factor or text"
-    )
-  }
 }
 
 # New features for a model that has no formula.
 features_for <- function(model, x) {
   if (is.data.frame(x)) {
     wanted <- match(model$feature_names, names(x))
+    if (anyNA(wanted)) {
+      wanted <- match(model$feature_names, as_utf8(names(x)))
+    }
     if (length(wanted) && !anyNA(wanted) && !anyDuplicated(names(x))) {
       return(table_features(.subset(x, wanted), .row_names_info(x, 2L)))
     }
+  } else if (is.vector(x, "list")) {
+    return(table_features(x, max(0L, vapply(x, NROW, 1L))))
   } else if (is.vector(x) && model$n_features > 1L) {
-    if (is.list(x)) {
-      return(table_features(x, max(0L, vapply(x, NROW, 1L))))
-    }
     x <- matrix(x, 1L, dimnames = list(NULL, names(x)))
   }
   features_of(x)
@@ -188,14 +106,11 @@ features_for <- function(model, x) {
 model_data <- function(model, x, fields, wanted = names(fields)) {
   design <- model$design
   if (is.null(design)) {
-    data <- features_for(model, x)
+    data <- without_codes(features_for(model, x), model)
   } else {
     frame <- as_frame(x)
     data <- design_features(design, frame)
     fields <- design_fields(design, frame, fields, wanted)
-  }
-  if (any(model$is_text)) {
-    check_text_columns(model, data)
   }
   if (!is.null(fields[["y"]])) {
     fields$y <- response_for(as_column(fields$y), model$class_names)

@@ -31,10 +31,29 @@ gboost_permutation_importance <- function(model, x, y = NULL,
   matrix(drops, repeats, dimnames = list(NULL, feature_labels(model)))
 }
 
+as_seconds <- function(values, kind, name) {
+  if (kind == "duration" && inherits(values, "difftime")) {
+    as.double(values, units = "secs")
+  } else if (kind == "time" && inherits(values, c("Date", "POSIXt"))) {
+    as.double(as.POSIXct(values))
+  } else {
+    wanted <- if (kind == "time") "dates or times" else "difftimes"
+    refuse("data", "column '", name, "' of `grid` must have ", wanted)
+  }
+}
+
 # One feature's values as the numbers that the library takes.
 as_codes <- function(values, position, model) {
-  if (!is_text(values) && !model$is_text[position]) {
-    return(as.double(values))
+  kind <- model_texts(model, "feature_kinds")[position]
+  name <- feature_labels(model)[position]
+  if (kind %in% time_kinds) {
+    return(as_seconds(values, kind, name))
+  }
+  if (kind == "number" && inherits(values, c("POSIXlt", time_classes))) {
+    refuse("data", "column '", name, "' of `grid` must have plain numbers")
+  }
+  if (!is_text(values) && !kind %in% level_kinds) {
+    return(as.double(plain_numbers(values)))
   }
   native(
     "level_codes",
@@ -44,11 +63,16 @@ as_codes <- function(values, position, model) {
 }
 
 from_codes <- function(codes, position, model) {
-  if (!model$is_text[position]) {
-    return(codes)
+  kind <- model_texts(model, "feature_kinds")[position]
+  if (kind %in% level_kinds) {
+    levels <- gboost_levels(model, position)
+    return(factor(levels[codes + 1], levels, ordered = kind == "ordered"))
   }
-  levels <- gboost_levels(model, position)
-  factor(levels[codes + 1], levels)
+  switch(kind,
+    time = .POSIXct(codes, "UTC"),
+    duration = .difftime(codes, "secs"),
+    codes
+  )
 }
 
 dependence_grid <- function(model, positions, data, resolution) {
@@ -77,8 +101,8 @@ gboost_dependence <- function(model, features, x = NULL, type = NULL,
   data <- if (!is.null(x)) model_data(model, x, fields)
   if (is.null(grid)) {
     grid <- dependence_grid(model, positions, data, resolution)
-  } else if (is.data.frame(grid) && all(names %in% names(grid))) {
-    grid <- as.list(grid)[names]
+  } else if (is.data.frame(grid) && all(names %in% as_utf8(names(grid)))) {
+    grid <- as.list(grid)[match(names, as_utf8(names(grid)))]
   } else {
     refuse("argument", "`grid` must be a data frame of ", toString(names))
   }

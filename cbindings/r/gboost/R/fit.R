@@ -36,10 +36,12 @@ validation_data <- function(valid, set) {
       "offset and group, or a data frame if there is a formula"
     )
   }
-  text <- for_each_column(set$data, is_text)
+  x <- set$data$x
   unfitted <- list(
     design = set$design, class_names = set$data$class_names,
-    feature_names = set$data$names, n_features = length(text), is_text = text
+    feature_names = as_utf8(set$data$names),
+    n_features = if (is.list(x)) sum(vapply(x, NCOL, 1L)) else ncol(x),
+    is_plain = is_all_numbers(set$data)
   )
   model_data(unfitted, valid$x, valid[names(valid) != "x"], fields)
 }
@@ -98,15 +100,17 @@ fit_settings <- function(params, more, set, previous = NULL) {
   }
   text <- params_text(params)
   if (is.factor(set$response)) {
-    name <- native(
-      "params",
-      is_new = is.null(previous), handle = previous$handle, params = text,
-      name = "loss"
-    )
-    if (!name %in% c("log_loss", "exponential", "custom")) {
+    ask <- function(name) {
+      native(
+        "texts",
+        is_new = is.null(previous), handle = previous$handle, params = text,
+        name = name
+      )
+    }
+    if (!ask("task") %in% c("classification", "custom")) {
       refuse(
-        "data", "the response is a factor or text, but ", name,
-        " is a loss for numbers"
+        "data", "the response is a factor or text, but ",
+        read_params(ask("param_values:loss"))$loss, " is a loss for numbers"
       )
     }
   }
@@ -126,7 +130,7 @@ gboost <- function(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
   set <- training_set(environment(), parent.frame())
   if (!is.null(previous)) {
     check_model(previous, "previous")
-    check_text_columns(previous, set$data)
+    set$data <- without_codes(set$data, previous)
   }
   settings <- fit_settings(params, list(...), set, previous)
   handle <- native(

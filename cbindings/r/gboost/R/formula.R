@@ -70,6 +70,8 @@ new_design <- function(formula, frame, fields) {
   design$features[computed] <- lapply(design$features[computed], function(e) {
     stats::makepredictcall(eval(e, frame, design$env), e)
   })
+  # A call's own names are in the locale's encoding, which may not hold them.
+  design$names <- names(design$features)
   design$features <- as.call(c(as.name("list"), design$features))
   design$needs <- lapply(
     c(list(features = design$features), design$fields),
@@ -104,6 +106,7 @@ design_features <- function(design, frame) {
     frame <- list2env(frame, parent = design$env, hash = TRUE)
   }
   blocks <- design_value(design, "features", design$features, frame)
+  names(blocks) <- design$names %||% names(blocks)
   is_frame <- is.data.frame(frame)
   rows <- if (is_frame) .row_names_info(frame, 2L) else NROW(blocks[[1L]])
   table_features(blocks, rows)

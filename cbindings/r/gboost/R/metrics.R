@@ -12,15 +12,16 @@ evaluation_arrays <- function(predicted, fields) {
   columns <- if (NCOL(predicted) > 1L) colnames(predicted)
   classes <- NULL
   if (length(columns) || is_text(predicted)) {
-    levels <- columns %||% levels(as_classes(predicted))
-    own <- levels(if (is_text(y)) as_classes(y) else factor(y))
+    columns <- if (length(columns)) as_utf8(columns)
+    levels <- columns %||% as_utf8(levels(as_classes(predicted)))
+    own <- as_utf8(levels(if (is_text(y)) as_classes(y) else factor(y)))
     if (length(columns) && !any(own %in% columns)) {
       refuse("data", "the predictions' column names are not classes of `y`")
     }
     levels <- if (length(columns)) union(levels, own) else union(own, levels)
-    fields$y <- factor(as.character(y), levels)
+    fields$y <- factor(as_utf8(y), levels)
     if (is_text(predicted)) {
-      predicted <- match(as.character(predicted), levels) - 1L
+      predicted <- match(as_utf8(predicted), levels) - 1L
     }
     classes <- seq_along(columns %||% levels) - 1
   }

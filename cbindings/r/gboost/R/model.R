@@ -6,13 +6,18 @@ number_facts <- c(
   "is_categorical", "feature_importances", "split_counts", "train_score",
   "validation_score", "oob_scores", "oob_improvement"
 )
-text_facts <- c("feature_names", "class_names", "loss", "fitted_params")
+text_facts <- c(
+  "feature_names", "feature_kinds", "class_names", "loss", "fitted_params"
+)
+# For these kinds of feature, a plain number is a code or a count of seconds.
+level_kinds <- c("names", "ordered")
+time_kinds <- c("time", "duration")
 
 new_model <- function(handle, set = NULL, n_jobs = NULL) {
   model <- native(
     "facts", handle = handle, numbers = number_facts, texts = text_facts
   )
-  names(model) <- c(number_facts, text_facts[-4L], "params", "is_text")
+  names(model) <- c(number_facts, text_facts[-5L], "params")
   counts <- c("n_features", "n_stages", "n_outputs")
   model[counts] <- lapply(model[counts], as.integer)
   model$needs_offset <- model$needs_offset == 1
@@ -22,9 +27,14 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   model$handle <- handle
   model$design <- set$design
   # Whether a row of numbers needs no work in R.
-  model$is_plain <- is.null(set$design) && !any(model$is_text)
+  model$is_plain <- is.null(set$design) &&
+    !any(model$feature_kinds %in% c(level_kinds, time_kinds))
   model$threads <- if (!is.null(n_jobs)) threads_text(n_jobs)
   structure(model, class = "gboost")
+}
+
+model_texts <- function(model, name) {
+  native("texts", handle = model$handle, name = name)
 }
 
 threads_text <- function(n_jobs) {
@@ -39,7 +49,8 @@ class_values <- function(model, response) {
   }
   # The library drops white space around a name.
   levels <- as.character(levels(response))
-  own <- levels[match(names, trimws(levels, whitespace = "[\\h\\v]"))]
+  trimmed <- trimws(as_utf8(levels), whitespace = "[\\h\\v]")
+  own <- levels[match(names, trimmed)]
   names[!is.na(own)] <- own[!is.na(own)]
   factor(names, union(levels, names), ordered = is.ordered(response))
 }
@@ -64,6 +75,8 @@ feature_positions <- function(model, features) {
   known <- feature_labels(model)
   if (is.numeric(features)) {
     known <- seq_along(known)
+  } else {
+    features <- as_utf8(features)
   }
   positions <- match(features, known)
   if (!length(positions)) {

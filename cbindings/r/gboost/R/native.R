@@ -33,6 +33,7 @@ are_whole <- function(values, least, most = .Machine$integer.max) {
 }
 
 whole_number <- function(value, name, least = 1, most = .Machine$integer.max) {
+  value <- plain_numbers(value)
   if (length(value) != 1L || !are_whole(value, least, most)) {
     range <- sprintf("from %.0f to %.0f", least, most)
     refuse("argument", "`", name, "` must be one whole number ", range)

@@ -8,7 +8,7 @@ position_params <- c("categorical_features", "interaction_cst")
 list_params <- c(position_params, "monotonic_cst")
 
 quoted <- function(text) {
-  sprintf("\"%s\"", gsub("([\"\\\\])", "\\\\\\1", enc2utf8(text)))
+  sprintf("\"%s\"", gsub("([\"\\\\])", "\\\\\\1", as_utf8(text)))
 }
 
 bracketed <- function(items, open = "[", close = "]") {
@@ -39,7 +39,7 @@ item_text <- function(values, name) {
     return(vapply(values, inner, ""))
   }
   if (is.numeric(values)) {
-    number_text(values, name)
+    number_text(plain_numbers(values), name)
   } else if (is.logical(values)) {
     sprintf("%s", values)
   } else if (is.character(values) || is.factor(values)) {
@@ -89,25 +89,25 @@ options_text <- function(...) {
   params_text(Filter(Negate(is.null), list(...)))
 }
 
-# Lists stay as text, which the library takes again.
-read_param <- function(text) {
-  switch(text,
+# Lists, and seeds too long for a double, stay as text, which the library takes
+# again.
+read_param <- function(type, text) {
+  switch(type,
     none = NULL,
-    true = TRUE,
-    false = FALSE,
-    utils::type.convert(text, as.is = TRUE, numerals = "allow.loss")
+    bool = as.logical(text),
+    int = utils::type.convert(text, as.is = TRUE, numerals = "no.loss"),
+    real = as.double(text),
+    text
   )
 }
 
-# The pairs in a string that the library wrote.
-read_params <- function(text) {
-  pair <- "[a-z0-9_]+=(\"(\\\\.|[^\"\\\\])*\"|[^\"])*?(?=\\s+[a-z0-9_]+=|\\s*$)"
-  pairs <- regmatches(text, gregexpr(pair, text, perl = TRUE))[[1L]]
-  values <- lapply(sub("^[^=]*=", "", pairs), read_param)
-  stats::setNames(values, sub("=.*", "", pairs))
+# From the library's names, types and values.
+read_params <- function(items) {
+  items <- matrix(items, 3L)
+  stats::setNames(Map(read_param, items[2L, ], items[3L, ]), items[1L, ])
 }
 
 gboost_params <- function(model) {
   check_model(model)
-  read_params(model$params)
+  read_params(model_texts(model, "fitted_param_values"))
 }

@@ -109,7 +109,7 @@ plot_surface <- function(axes, means, ...) {
     if (is.factor(axes[[side]])) {
       graphics::axis(side, at[[side]], levels(axes[[side]])[at[[side]]])
     } else {
-      graphics::axis(side)
+      graphics::Axis(axes[[side]], side = side)
     }
   }
 }
@@ -119,6 +119,10 @@ plot.gboost_dependence <- function(x, output = NULL, ...) {
   axes <- lapply(as.list(x)[features], function(axis) {
     if (is_text(axis)) as_classes(axis) else axis
   })
+  for (i in which(vapply(axes, inherits, NA, "difftime"))) {
+    names(axes)[i] <- sprintf("%s (%s)", names(axes)[i], units(axes[[i]]))
+    axes[[i]] <- as.double(axes[[i]])
+  }
   means <- do.call(cbind, as.list(x)[-features])
   # Of two probabilities, the first only mirrors the second.
   output <- output %||% if (ncol(means) == 2L) 2L else TRUE

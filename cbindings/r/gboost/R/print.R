@@ -41,7 +41,7 @@ print.gboost <- function(x, digits = 4L, ...) {
 
 summary.gboost <- function(object, ...) {
   params <- gboost_params(object)
-  defaults <- read_params(native("params", is_new = TRUE))
+  defaults <- read_params(native("texts", is_new = TRUE, name = "param_values"))
   is_default <- mapply(identical, params, defaults[names(params)])
   summary <- list(
     model = object, params = params[!is_default & names(params) != "loss"],

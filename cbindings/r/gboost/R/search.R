@@ -20,8 +20,8 @@ own_folds <- function(folds, rows) {
   if (!is.atomic(folds) || length(folds) != rows) {
     refuse("argument", "`folds` must be a count, or have a value for each row")
   }
-  folds <- factor(if (is_text(folds)) as_classes(folds) else folds)
-  numbers <- as.integer(folds)
+  ids <- id_numbers(folds)
+  numbers <- match(ids, sort(unique(ids)))
   replace(numbers, is.na(numbers), 0L) - 1L
 }
 

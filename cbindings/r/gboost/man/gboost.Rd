@@ -12,8 +12,9 @@ gboost(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
 }
 \arguments{
 \item{x}{A formula; or features, as a data frame, a matrix, a sparse matrix of
-  package \pkg{Matrix}, or a vector. Factors and text are categorical, and
-  \code{NA} is missing.}
+  package \pkg{Matrix}, or a vector. Factors and text are categorical, ordered
+  factors keep their order, dates, times and difftimes are read in any unit or
+  zone, and \code{NA} is missing.}
 \item{y}{The response, with no \code{NA}. A factor, text or logicals make the
   default loss \code{"log_loss"}. After a formula, the data frame.}
 \item{\dots}{The library's parameters, which have scikit-learn's names and
@@ -61,6 +62,9 @@ A \code{"gboost"} model, which survives \code{\link{saveRDS}} and
 \item{loss, n_stages, n_features, n_outputs, start}{The loss, the sizes, and the
   raw scores before the first stage.}
 \item{feature_names, is_categorical, classes}{What was seen in training.}
+\item{feature_kinds}{What each feature is: \code{"number"}, \code{"time"},
+  \code{"duration"}, \code{"ordered"}, \code{"names"} or \code{"ids"}; in a
+  model from elsewhere, also \code{"codes"} or \code{"untyped"}.}
 \item{train_score, validation_score, oob_scores, oob_improvement}{Losses by
   stage; empty where they do not apply.}
 }

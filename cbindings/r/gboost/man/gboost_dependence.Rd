@@ -25,7 +25,8 @@ gboost_dependence(model, features, x = NULL, type = NULL, grid = NULL,
 \item{output}{The classes to draw, by name or position. A surface shows the first.}
 \item{\dots}{Graphical arguments.}
 }
-\value{A data frame with a column for each feature, and then one for each output.}
+\value{A data frame with a column for each feature, and then one for each output.
+Points in time are \code{POSIXct} in UTC, and lengths of time are in seconds.}
 \examples{
 fit <- gboost(mpg ~ wt + hp, mtcars)
 plot(gboost_dependence(fit, "wt", mtcars))

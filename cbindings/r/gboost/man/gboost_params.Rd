@@ -3,8 +3,8 @@
 \alias{gboost_levels}
 \alias{gboost_version}
 \title{Read a model back}
-\description{The parameters of a fit, the levels that a categorical feature had in
-training, and the library's version.}
+\description{The parameters of a fit, the levels that a categorical or ordered
+feature had in training, and the library's version.}
 \usage{
 gboost_params(model)
 gboost_levels(model, feature)

@@ -1,6 +1,7 @@
 /* The life of a call, its arguments, and its answers as R values. */
 #include "call.h"
 
+#include <langinfo.h>
 #include <string.h>
 
 struct invocation {
@@ -51,12 +52,25 @@ SEXP item(SEXP list, const char *name) {
     return R_NilValue;
 }
 
+/* In the C locale R knows no encoding for the bytes of a file, and would translate each to text
+   such as "<c3>". They go as they are, and the library refuses any that are not UTF-8. */
+static int is_locale_ascii(void) {
+    const char *name = nl_langinfo(CODESET);
+    return strstr(name, "ASCII") != NULL || strcmp(name, "ANSI_X3.4-1968") == 0;
+}
+
+static const char *utf8(SEXP text, int is_ascii) {
+    cetype_t encoding = Rf_getCharCE(text);
+    int is_unknown = encoding == CE_BYTES || (is_ascii && encoding == CE_NATIVE);
+    return is_unknown ? CHAR(text) : Rf_translateCharUTF8(text);
+}
+
 const char *text_arg(call *c, const char *name) {
     SEXP text = item(c->args, name);
     if (Rf_isNull(text)) return NULL;
     if (!Rf_isString(text) || XLENGTH(text) != 1 || STRING_ELT(text, 0) == NA_STRING)
         Rf_errorcall(R_NilValue, "`%s` must be one string", name);
-    return Rf_translateCharUTF8(STRING_ELT(text, 0));
+    return utf8(STRING_ELT(text, 0), is_locale_ascii());
 }
 
 /* 0 if the argument is absent. */
@@ -72,9 +86,10 @@ const double *doubles_or_null(SEXP values) {
 /* NA becomes blank, which the library reads as missing. R frees the array when the call ends. */
 const char **utf8_strings(SEXP strings, R_xlen_t first, R_xlen_t count) {
     const char **texts = (const char **)R_alloc(count, sizeof *texts);
+    int is_ascii = is_locale_ascii();
     for (R_xlen_t i = 0; i < count; i++) {
         SEXP text = STRING_ELT(strings, first + i);
-        texts[i] = text == NA_STRING ? "" : Rf_translateCharUTF8(text);
+        texts[i] = text == NA_STRING ? "" : utf8(text, is_ascii);
     }
     return texts;
 }

@@ -46,8 +46,8 @@ const gb_model *shared_model(call *c);
 gb_model *own_model(call *c);
 
 /* The routines, which init.c lists. */
-SEXP r_version(call *), r_fit(call *), r_predict(call *), r_predict_row(call *), r_params(call *);
-SEXP r_facts(call *), r_levels(call *), r_level_codes(call *);
+SEXP r_version(call *), r_fit(call *), r_predict(call *), r_predict_row(call *), r_texts(call *);
+SEXP r_facts(call *), r_levels(call *), r_level_codes(call *), r_utf8(call *), r_halves(call *);
 SEXP r_save(call *), r_load(call *), r_export(call *), r_import(call *);
 SEXP r_evaluate(call *), r_score_staged(call *), r_split(call *), r_search(call *);
 SEXP r_dependence_grid(call *), r_dependence(call *), r_permutation(call *);

@@ -1,6 +1,30 @@
 /* Lends the library R's own arrays, as R/data.R describes them. */
 #include "call.h"
 
+#include <string.h>
+
+static gb_dtype difftime_unit(SEXP block) {
+    static const char *const names[] = {"secs", "mins", "hours", "days", "weeks"};
+    static const gb_dtype units[] = {GB_SECONDS, GB_MINUTES, GB_HOURS, GB_DAYS, GB_WEEKS};
+    const char *name = CHAR(Rf_asChar(Rf_getAttrib(block, Rf_install("units"))));
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (strcmp(name, names[i]) == 0) return units[i];
+    /* The library refuses a duration with no unit. */
+    return 0;
+}
+
+/* What a column's numbers mean. None is ever one of the model's codes. */
+static gb_dtype meaning(SEXP block) {
+    const gb_dtype time = GB_TIME | GB_AS_STORED, duration = GB_DURATION | GB_AS_STORED;
+    if (!Rf_isObject(block)) return GB_BY_NAME;
+    if (Rf_inherits(block, "Date")) return time | GB_DAYS;
+    if (Rf_inherits(block, "POSIXct")) return time | GB_SECONDS;
+    if (Rf_inherits(block, "difftime")) return duration | difftime_unit(block);
+    /* The time of day of the package data.table. */
+    if (Rf_inherits(block, "ITime")) return duration | GB_SECONDS;
+    return GB_BY_NAME;
+}
+
 static void add_column(call *c, gb_data *d, const char *name, SEXP block, R_xlen_t first,
                        R_xlen_t rows) {
     const int missing = NA_INTEGER;
@@ -10,21 +34,22 @@ static void add_column(call *c, gb_data *d, const char *name, SEXP block, R_xlen
     if (Rf_isFactor(block)) {
         SEXP levels = Rf_getAttrib(block, R_LevelsSymbol);
         R_xlen_t count = Rf_xlength(levels);
-        status = gb_data_add_coded(d, name, INTEGER_RO(block) + first, GB_I32, sizeof(int),
-                                   &missing, utf8_strings(levels, 0, count), count, 1, &c->err);
+        gb_dtype dtype = GB_I32 | (Rf_inherits(block, "ordered") ? GB_ORDERED : 0);
+        status = gb_data_add_coded(d, name, INTEGER_RO(block) + first, dtype, sizeof(int), &missing,
+                                   utf8_strings(levels, 0, count), count, 1, &c->err);
     } else if (Rf_isString(block)) {
         status = gb_data_add_strings(d, name, utf8_strings(block, first, rows), sizeof(char *),
                                      NULL, &c->err);
     } else if (Rf_inherits(block, "integer64")) {
-        status = gb_data_add_numbers(d, name, REAL_RO(block) + first, GB_I64, sizeof(int64_t),
-                                     &missing_int64, &c->err);
+        status = gb_data_add_numbers(d, name, REAL_RO(block) + first, GB_I64 | meaning(block),
+                                     sizeof(int64_t), &missing_int64, &c->err);
     } else if (Rf_isReal(block)) {
-        status = gb_data_add_numbers(d, name, REAL_RO(block) + first, GB_F64, sizeof(double), NULL,
-                                     &c->err);
+        status = gb_data_add_numbers(d, name, REAL_RO(block) + first, GB_F64 | meaning(block),
+                                     sizeof(double), NULL, &c->err);
     } else {
         const int *values = Rf_isLogical(block) ? LOGICAL_RO(block) : INTEGER_RO(block);
-        status = gb_data_add_numbers(d, name, values + first, GB_I32, sizeof(int), &missing,
-                                     &c->err);
+        status = gb_data_add_numbers(d, name, values + first, GB_I32 | meaning(block), sizeof(int),
+                                     &missing, &c->err);
     }
     vmaxset(transient);
     check(c, status);

@@ -1,14 +1,11 @@
 /* Reading a model back. */
 #include "call.h"
 
-#include <R_ext/Utils.h>
-#include <string.h>
-
-/* The value of the parameter "name", or all of them. */
-SEXP r_params(call *c) {
+/* The list of strings "name", of a model that need not be fitted. */
+SEXP r_texts(call *c) {
     gb_model *m = own_model(c);
-    check(c, gb_get_params(m, text_arg(c, "name"), empty_buffer(c), &c->err));
-    return buffer_text(c);
+    check(c, gb_get_text(m, text_arg(c, "name"), empty_buffer(c), &c->err));
+    return buffer_list(c);
 }
 
 static SEXP numbers_of(call *c, const gb_model *m, const char *name) {
@@ -20,29 +17,11 @@ static SEXP numbers_of(call *c, const gb_model *m, const char *name) {
     return out;
 }
 
-static int stands_for_itself(const gb_model *m, size_t feature, const char *level) {
-    double code;
-    char *end;
-    /* Only an id too large for a double has no code. */
-    if (gb_level_code(m, feature, level, &code, NULL) != GB_OK) return 1;
-    return code == R_strtod(level, &end) && *end == '\0';
-}
-
-/* Whether a number in this column would be read as a code, and not as the level it spells. */
-static int reads_text(call *c, const gb_model *m, size_t feature) {
-    check(c, gb_get_levels(m, feature, empty_buffer(c), &c->err));
-    const char *first = (const char *)gb_buffer_data(c->buffer), *last = first;
-    const char *end = first + gb_buffer_len(c->buffer);
-    if (first == end) return 0;
-    for (const char *level = first; level < end; level += strlen(level) + 1) last = level;
-    return !stands_for_itself(m, feature, first) || !stands_for_itself(m, feature, last);
-}
-
-/* A list: the facts named in "numbers", those named in "texts", and which features read text. */
+/* A list: the facts named in "numbers", and then those named in "texts". */
 SEXP r_facts(call *c) {
     const gb_model *m = shared_model(c);
     SEXP numbers = item(c->args, "numbers"), texts = item(c->args, "texts");
-    SEXP facts = PROTECT(Rf_allocVector(VECSXP, XLENGTH(numbers) + XLENGTH(texts) + 1));
+    SEXP facts = PROTECT(Rf_allocVector(VECSXP, XLENGTH(numbers) + XLENGTH(texts)));
     R_xlen_t next = 0;
     for (R_xlen_t i = 0; i < XLENGTH(numbers); i++)
         SET_VECTOR_ELT(facts, next++, numbers_of(c, m, CHAR(STRING_ELT(numbers, i))));
@@ -50,11 +29,7 @@ SEXP r_facts(call *c) {
         check(c, gb_get_text(m, CHAR(STRING_ELT(texts, i)), empty_buffer(c), &c->err));
         SET_VECTOR_ELT(facts, next++, buffer_list(c));
     }
-    SEXP categorical = PROTECT(numbers_of(c, m, "is_categorical"));
-    SEXP is_text = SET_VECTOR_ELT(facts, next, Rf_allocVector(LGLSXP, XLENGTH(categorical)));
-    for (R_xlen_t i = 0; i < XLENGTH(categorical); i++)
-        LOGICAL(is_text)[i] = REAL(categorical)[i] != 0 && reads_text(c, m, i);
-    UNPROTECT(2);
+    UNPROTECT(1);
     return facts;
 }
 

@@ -11,11 +11,12 @@ static const struct {
     const char *name;
     SEXP (*run)(call *);
 } routines[] = {
-    ROUTINE(predict_row),     ROUTINE(fit),          ROUTINE(params),      ROUTINE(facts),
+    ROUTINE(predict_row),     ROUTINE(fit),          ROUTINE(texts),       ROUTINE(facts),
     ROUTINE(levels),          ROUTINE(level_codes),  ROUTINE(save),        ROUTINE(load),
     ROUTINE(export),          ROUTINE(import),       ROUTINE(evaluate),    ROUTINE(split),
     ROUTINE(search),          ROUTINE(score_staged), ROUTINE(dependence),  ROUTINE(version),
-    ROUTINE(dependence_grid), ROUTINE(permutation),  ROUTINE(predict),
+    ROUTINE(dependence_grid), ROUTINE(permutation),  ROUTINE(predict),     ROUTINE(utf8),
+    ROUTINE(halves),
 };
 
 static SEXP run(SEXP name, SEXP args) {

@@ -79,6 +79,16 @@ static SEXP result_texts(call *c, const char *name, R_xlen_t candidates) {
     return texts;
 }
 
+static SEXP result_params(call *c, R_xlen_t candidates) {
+    SEXP params = PROTECT(Rf_allocVector(VECSXP, candidates));
+    for (R_xlen_t i = 0; i < candidates; i++) {
+        check(c, gb_results_text(c->results, "param_values", i, empty_buffer(c), &c->err));
+        SET_VECTOR_ELT(params, i, buffer_list(c));
+    }
+    UNPROTECT(1);
+    return params;
+}
+
 static SEXP read_results(call *c) {
     SEXP names = item(c->args, "numbers");
     const char *parts[] = {"numbers", "params", "error", "metric", "best", ""};
@@ -88,7 +98,7 @@ static SEXP read_results(call *c) {
     for (R_xlen_t i = 0; i < XLENGTH(names); i++)
         SET_VECTOR_ELT(numbers, i, result_numbers(c, CHAR(STRING_ELT(names, i))));
     Rf_setAttrib(numbers, R_NamesSymbol, names);
-    SET_VECTOR_ELT(results, 1, result_texts(c, "params", candidates));
+    SET_VECTOR_ELT(results, 1, result_params(c, candidates));
     SET_VECTOR_ELT(results, 2, result_texts(c, "error", candidates));
     SET_VECTOR_ELT(results, 3, result_texts(c, "metric", 1));
     if (c->best) SET_VECTOR_ELT(results, 4, new_handle(c, &c->best));

@@ -48,18 +48,6 @@ expect_identical(score(addNA(factor(towns))), score(towns))
 expect_identical(score(iconv(towns, "UTF-8", "latin1")), score(towns))
 expect_identical(score("Rome"), score(NA))
 expect_identical(gboost_levels(fit, "town"), towns[3:1])
-expect_error(score(1), "'town' has numbers")
-gears <- gboost(data.frame(gear = factor(mtcars$gear)), mtcars$mpg)
-expect_error(predict(gears, mtcars), "'gear' has numbers")
-expect_error(predict(gears, as.matrix(mtcars)), "'gear' has numbers")
-
-# Dates and times are numbers.
-days <- data.frame(day = as.Date("2024-01-01") + 0:9)
-days$time <- as.POSIXlt(days$day)
-for (column in 1:2) {
-  fit <- gboost(days[column], 0:9 > 4)
-  expect_identical(predict(fit, days), 0:9 > 4)
-}
 
 # Formulas.
 features <- function(...) gboost(..., n_estimators = 1)$feature_names

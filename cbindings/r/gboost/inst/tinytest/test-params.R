@@ -55,3 +55,13 @@ expect_error(predict(named, x, stages = 11), "from 1 to 10")
 expect_error(predict(named, x, type = "odds"), "must be one of")
 expect_error(predict(named, x, type = "prob"), class = "gboost_error")
 expect_identical(gboost_version(), as.character(packageVersion("gboost")))
+
+# The library says which losses classify.
+shares <- gboost(x, mtcars$am / 2, loss = "cross_entropy")
+expect_equal(predict(shares, x), mtcars$am / 2, tolerance = 0.01)
+expect_error(
+  gboost(x, factor(mtcars$am), loss = "cross_entropy"),
+  "cross_entropy is a loss for numbers"
+)
+expect_true(is.factor(gboost(x, factor(mtcars$am), loss = "deviance")$classes))
+expect_identical(gboost_params(fit(scoring = "rmse"))$scoring, "rmse")
