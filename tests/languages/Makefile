@@ -1,4 +1,5 @@
-# One model, trained in R, must give the same bits in every language. Needs an installed gboost.
+# One model, trained in R, must give the same bits in every language, and so must one table in each
+# of its spellings (kinds/). Needs an installed gboost.
 # OUT holds a folder for each binding, as in `make test-bindings`, whose builds this reuses.
 OUT ?= $(abspath ../../target/cbindings)
 WORK := $(OUT)/languages
@@ -9,11 +10,11 @@ GBOOST = $$(pkg-config --cflags --libs gboost)
 export CC
 export CGO_ENABLED := 1
 
-.PHONY: test probe train $(SCORERS)
+.PHONY: test probe train kinds $(SCORERS)
 
-test: $(SCORERS)
-	cd $(WORK) && test -s r.bits && for name in $^; do cmp r.bits $$name.bits || exit; done
-	@echo "the same bits in r $^"
+test: $(SCORERS) kinds
+	cd $(WORK) && test -s r.bits && for name in $(SCORERS); do cmp r.bits $$name.bits || exit; done
+	@echo "the same bits in r $(SCORERS)"
 
 probe:
 	for name in r $(SCORERS); do $(MAKE) -C $(BINDINGS)/$$name probe || exit; done
@@ -39,5 +40,11 @@ go: train
 	cd $(WORK) && go/score > go.bits
 
 python: train
-	$(MAKE) -C $(BINDINGS)/python installed $(OUT)/python/env/has-examples OUT=$(OUT)/python
+	$(MAKE) -C $(BINDINGS)/python installed $(OUT)/python/env/has-test OUT=$(OUT)/python
 	cd $(WORK) && $(OUT)/python/env/bin/python $(CURDIR)/score.py > python.bits
+
+kinds: python
+	$(CC) -std=c11 $(WARNINGS) kinds/run.c -o $(WORK)/kinds $(GBOOST)
+	KINDS_IN_C=$(WORK)/kinds R_LIBS=$(OUT)/r/library PYTHONDONTWRITEBYTECODE=1 \
+	  $(OUT)/python/env/bin/python -m pytest --quiet -p no:cacheprovider \
+	  --basetemp=$(WORK)/pytest kinds
