@@ -73,7 +73,7 @@ static void every_path_gives_the_same_bits(void) {
         }
     }
     OK(gb_get(m, "classes", all, CLASSES, NULL, &err));
-    CHECK(all[0] == -2.5 && all[1] == 7.5 && all[2] == 17.5);
+    CHECK(all[0] == -3 && all[1] == 7 && all[2] == 17);
     gb_data_free(d);
     gb_free(m);
 }
@@ -227,7 +227,7 @@ int main(void) {
     int major, minor, patch;
     CHECK(sscanf(gb_version(), "%d.%d.%d", &major, &minor, &patch) == 3);
     make_table(x, y, ROWS, COLS);
-    for (size_t i = 0; i < ROWS; i++) labels[i] = 10 * floor(y[i]) - 2.5;
+    for (size_t i = 0; i < ROWS; i++) labels[i] = 10 * floor(y[i]) - 3;
     a_worked_example();
     a_loss_and_its_parameters_are_told_before_a_fit();
     every_path_gives_the_same_bits();
