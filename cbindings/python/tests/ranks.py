@@ -43,6 +43,10 @@ with pytest.raises(ZeroDivisionError if last else gboost.Error):
     model.fit(X[own], amount[own], monitor=lambda *_: 0 / (not last), comm=comm)
 with pytest.raises(gboost.Error, match="max_depth"):
     gboost.Model(max_depth=2 + last, **params).fit(X[own], amount[own], comm=comm)
+words = gboost.Data(X[own], grade[own])
+with pytest.raises(gboost.Error, match="class"):
+    gboost.Model(loss="log_loss", **params).fit(words, comm=comm)
+
 half = comm.Split(comm.rank > 0)
 bridge = half.Create_intercomm(0, comm, int(comm.rank == 0))
 half.Free()

@@ -55,11 +55,15 @@ as_codes <- function(values, position, model) {
   if (!is_text(values) && !kind %in% level_kinds) {
     return(as.double(plain_numbers(values)))
   }
-  native(
+  codes <- native(
     "level_codes",
     handle = model$handle, feature = position - 1L,
     levels = as.character(values)
   )
+  if (!is_text(values) && any(is.na(codes) & !is.na(values))) {
+    refuse("data", "column '", name, "' of `grid` has numbers, not its levels")
+  }
+  codes
 }
 
 from_codes <- function(codes, position, model) {

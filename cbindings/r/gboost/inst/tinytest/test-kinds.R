@@ -60,6 +60,8 @@ at <- function(model, x) gboost_dependence(model, 1, grid = data.frame(x))$raw
 expect_equal(at(calendar, days[8]), 7)
 expect_equal(at(hours, as.difftime(2, units = "days")), 48)
 refused(at(hours, 48))
+refused(at(words, 1))
+expect_equal(at(months, 10), 10)
 
 # An ordered factor keeps its order.
 sizes <- c("small", "medium", "large")
