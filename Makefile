@@ -1,6 +1,7 @@
 # make            the release libraries
 # make demo       train, score, save and reload a model from C
 # make test       every test that runs inside the checkout; `make lint` for the linters
+# make test-races the threaded tests under a thread sanitizer
 # make bench      time gboost beside its peers; ARGS=--help lists the options
 # make install    takes PREFIX, DESTDIR, LIBDIR and INCLUDEDIR
 # make dist       a tarball that runs on glibc 2.17; `make test-install` tries both

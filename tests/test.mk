@@ -1,12 +1,19 @@
 # `make test`, `make lint` and `make test-install`. tests/README.md describes each part.
 
 .PHONY: test test-rust test-header test-c test-valgrind test-docs test-bindings test-install \
-  test-languages lint lint-rust lint-python lint-bindings stage
+  test-languages test-races lint lint-rust lint-python lint-bindings stage
 
 test: test-rust test-header test-c test-valgrind test-docs test-bindings test-languages
 
 test-rust:
 	$(CARGO) test
+
+# The sanitizer must see inside the standard library, so this rebuilds it from `rust-src`.
+test-races:
+	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread \
+	TSAN_OPTIONS="halt_on_error=1 suppressions=$(abspath tests/races.supp)" \
+	  $(CARGO) test -Zbuild-std --target $$(rustc --print host-tuple) --target-dir $(TARGET)/races \
+	  --lib --test suite -- thread worker team
 
 test-header: $(DEBUG)/libgboost.so
 	$(CC) -std=c89 $(WARNINGS) -Wstrict-prototypes -fsyntax-only -x c include/gboost.h

@@ -17,6 +17,20 @@ fn bad_pointer(is_null: bool, name: &str, alignment: usize) -> Error {
     })
 }
 
+#[cold]
+fn too_long(name: &str, len: usize) -> Error {
+    Error::Argument(format!(
+        "{name} cannot hold {len} elements: that size overflows memory"
+    ))
+}
+
+#[cold]
+fn too_short(name: &str, len: usize, needed: usize) -> Error {
+    Error::Buffer(format!(
+        "{name} is too short: {name}_len is {len}, and {needed} are needed"
+    ))
+}
+
 #[inline]
 fn check_pointer<T>(pointer: *const T, name: &str) -> Result<()> {
     if pointer.is_null() || !pointer.is_aligned() {
@@ -28,8 +42,7 @@ fn check_pointer<T>(pointer: *const T, name: &str) -> Result<()> {
 #[inline]
 fn check_len<T>(len: usize, name: &str) -> Result<()> {
     if len > isize::MAX as usize / size_of::<T>() {
-        let message = format!("{name} cannot hold {len} elements: that size overflows memory");
-        return Err(Error::Argument(message));
+        return Err(too_long(name, len));
     }
     Ok(())
 }
@@ -82,8 +95,7 @@ pub unsafe fn output<'a, T>(
     }
     check_len::<T>(needed, name)?;
     if len < needed {
-        let message = format!("{name} is too short: {name}_len is {len}, and {needed} are needed");
-        return Err(Error::Buffer(message));
+        return Err(too_short(name, len, needed));
     }
     // SAFETY: as in `reference`.
     Ok(unsafe { std::slice::from_raw_parts_mut(start, needed) })

@@ -54,12 +54,12 @@ pub(super) unsafe fn guard(err: *mut gb_error, body: impl FnOnce() -> Result<()>
     HOST_MODE.with(|host_mode| {
         // One export may call another.
         let outer = host_mode.replace(Some(FloatMode::reset()));
-        let outcome = threads::times::report(|| panic::catch_unwind(AssertUnwindSafe(body)));
-        let status = match outcome.unwrap_or_else(|payload| Err(panic_error(&*payload))) {
-            Ok(()) => GB_OK,
+        let status = threads::times::report(|| {
             // SAFETY: the caller's promise.
-            Err(error) => unsafe { fail(&error, err) },
-        };
+            let failed = |error| unsafe { fail(&error, err) };
+            panic::catch_unwind(AssertUnwindSafe(|| body().map_or_else(failed, |()| GB_OK)))
+                .unwrap_or_else(|payload| failed(panic_error(&*payload)))
+        });
         if let Some(mode) = host_mode.replace(outer) {
             mode.restore();
         }

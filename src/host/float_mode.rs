@@ -13,7 +13,7 @@ impl FloatMode {
     #[inline]
     pub fn reset() -> Self {
         let before = register::read();
-        // Writing is slow, and the flags change no result.
+        // Changing the register is slow, and the flags change no result.
         if before & !register::FLAGS != register::DEFAULT {
             register::write(register::DEFAULT);
         }
@@ -24,9 +24,7 @@ impl FloatMode {
     /// before the next [`FloatMode::reset`].
     #[inline]
     pub fn restore(self) {
-        if register::read() != self.0 {
-            register::write(self.0);
-        }
+        register::write(self.0);
     }
 }
 
@@ -75,9 +73,12 @@ mod register {
 
     #[inline]
     pub fn write(bits: u64) {
-        // SAFETY: the bits are the default, or were read from the registers.
-        unsafe {
-            asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) bits & !FLAGS, in(reg) bits >> 32, options(nostack));
+        // Here even writing the same bits can stall the CPU. On x86-64, reading costs more.
+        if read() != bits {
+            // SAFETY: the bits are the default, or were read from the registers.
+            unsafe {
+                asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) bits & !FLAGS, in(reg) bits >> 32, options(nostack));
+            }
         }
     }
 }

@@ -4,6 +4,7 @@
 #ifndef TOUR_H
 #define TOUR_H
 
+#include "arrow.h"
 #include "check.h"
 
 #include <glob.h>
@@ -143,6 +144,9 @@ static void table(const char *params) {
     OK(gb_data_add_strings(d, "town", towns, sizeof *towns, NULL, &err));
     OK(gb_data_add_coded(d, "county", codes, GB_I32, sizeof *codes, NULL, TOWNS, 4, 0, &err));
     OK(gb_data_add_numbers(d, "size", x, GB_F64, COLS * sizeof *x, NULL, &err));
+    OK(gb_data_add_numbers(d, "day", codes, GB_I32 | GB_TIME | GB_DAYS, sizeof *codes, NULL, &err));
+    OK(gb_data_add_fixed_text(d, "mark", "one", 3, 0, NULL, &err));
+    OK(gb_data_set_groups(d, offsets, GB_I32, ROWS, &err));
     OK(gb_data_set(d, "label", y, ROWS, &err));
     OK(gb_fit_data(m, d, d, &err));
     OK(gb_level_code(m, 0, "1.5", out, &err));
@@ -154,6 +158,22 @@ static void table(const char *params) {
     OK(gb_set_params(copy, "warm_start=true n_estimators=5", &err));
     fit_and_score(copy, d, ROWS);
     gb_free(m);
+}
+
+static int on_batch(struct ArrowArrayStream *stream, struct ArrowArray *batch) {
+    return on_poll(NULL) || arrow_get_next(stream, batch);
+}
+
+static void arrow(const char *params) {
+    const void *doubles[] = {NULL, y}, *integers[] = {NULL, indices};
+    struct ArrowSchema fields[] = {arrow_field("size", "g"), arrow_field("time", "ttm")};
+    struct ArrowArray columns[] = {arrow_array(ROWS, 2, doubles), arrow_array(ROWS, 2, integers)};
+    struct arrow_source source = arrow_table(fields, 2, columns, 1);
+    gb_data *d;
+    arrow_open(&source)->get_next = on_batch;
+    OK(gb_data_arrow(&source.stream, &d, &err));
+    OK(gb_data_set(d, "label", weight, ROWS, &err));
+    fit_and_score(created(params), d, ROWS);
 }
 
 /* With callbacks, the caller's thread does its share of a threaded fit. */
@@ -319,6 +339,7 @@ static const step TOUR[] = {
     {sparse, "tree_method=hist"},
     {sparse, "tree_method=exact"},
     {table, "tree_method=hist"},
+    {arrow, "tree_method=exact"},
     {callbacks, "tree_method=hist loss=custom n_jobs=2"},
     {callbacks, "tree_method=hist loss=huber"},
     {collective, "loss=quantile"},
@@ -332,6 +353,9 @@ static const step TOUR[] = {
     {imports, "lightgbm imports/lightgbm-*.txt"},
     {imports, "xgboost imports/xgboost-*.json"},
     {imports, "xgboost imports/xgboost-*.ubj"},
+    {imports, "lightgbm imports/releases/*.txt"},
+    {imports, "xgboost imports/releases/*.json"},
+    {imports, "xgboost imports/releases/*.deprecated"},
     {endless_nesting, "interaction_cst="},
     {endless_nesting, "{\"learner\":{\"other\":"},
     {endless_nesting, "{i\005other"},

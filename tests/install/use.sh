@@ -43,6 +43,13 @@ cc "${cflags[@]}" "$here/dlopen.c" -pthread -ldl -lm -o dlopen
 cc "${cflags[@]}" "$here/memory_limit.c" "${shared[@]}" -lm -o memory_limit
 ./memory_limit
 
+echo "-- a small stack, and each floating-point mode"
+for test in small_stack float_mode; do
+    cc "${cflags[@]}" -D_GNU_SOURCE -DTESTS_DIR="\"$here/..\"" "$here/../c/$test.c" "${shared[@]}" \
+        -lm -pthread -o $test
+    ./$test
+done
+
 for makefile in "$tree"/cbindings/*/Makefile; do
     binding=$(dirname "$makefile")
     name=$(basename "$binding")
