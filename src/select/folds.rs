@@ -1,9 +1,9 @@
-//! Dealing rows into folds.
+//! Assigning rows to folds.
 
 use super::options::{Parts, SplitOptions};
 use crate::data::{Dataset, Field};
 use crate::math::order_key;
-use crate::objective::Queries;
+use crate::objective::{Queries, positive_rows};
 use crate::params::Loss;
 use crate::random::Key;
 use crate::threads::Team;
@@ -14,10 +14,10 @@ use std::collections::BinaryHeap;
 /// The fold of a row that is trained on in every split.
 pub const NEVER_TESTED: i32 = -1;
 
-/// The child of the seed's key that deals rows. A fit's stages use the numbers from 0.
-const DEAL_KEY: u64 = u64::MAX - 1;
+/// The child of the seed's key that shuffles rows. A fit's stages use the numbers from 0.
+const SHUFFLE_KEY: u64 = u64::MAX - 1;
 /// A few milliseconds of sorting.
-const CARDS_AT_ONCE: usize = 1 << 16;
+const SORTED_AT_ONCE: usize = 1 << 16;
 
 /// For each row, the number of the split that tests it, or [`NEVER_TESTED`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Folds {
         memory::collect(folds.iter().copied()).map(Folds)
     }
 
-    /// Deals out the rows of positive weight, or their groups if there are any.
+    /// Splits the rows of positive weight, or their groups if there are any.
     pub fn deal(data: &Dataset<'_>, options: &SplitOptions) -> Result<Self> {
         Self::deal_with(data, options, &Team::new(1, None))
     }
@@ -52,36 +52,36 @@ impl Folds {
         options: &SplitOptions,
         team: &Team<'_>,
     ) -> Result<Self> {
-        let is_counted = |&row: &usize| data.weight().is_none_or(|weights| weights[row] > 0.0);
-        let rows = memory::collect((0..data.rows()).filter(is_counted))?;
-        let pick = |values: &[f64]| memory::collect(rows.iter().map(|&row| values[row] + 0.0));
-        let key = Key::new(options.random_state).child(DEAL_KEY);
+        let rows = weighted_rows(data)?;
+        let pick =
+            |values: &[f64]| memory::collect(rows.iter().map(|&row| values[row as usize] + 0.0));
+        let key = Key::new(options.random_state).child(SHUFFLE_KEY);
         let mut folds = memory::filled(data.rows(), NEVER_TESTED)?;
         if let Some(ids) = data.group() {
             let groups = Queries::new(&pick(ids)?)?;
-            for (group, fold) in deal_groups(&groups, options, key)? {
+            for (group, fold) in assign_groups(&groups, options, key)? {
                 group
                     .iter()
-                    .for_each(|&unit| folds[rows[unit as usize]] = fold);
+                    .for_each(|&unit| folds[rows[unit as usize] as usize] = fold);
             }
             return Ok(Folds(folds));
         }
-        let fold_at = dealer(options, rows.len(), "rows")?;
+        let fold_at = fold_of_place(options, rows.len(), "rows")?;
         let labels = data.label().filter(|_| options.stratify);
-        let card = |(unit, &row): (usize, &usize)| Card {
-            label: labels.map_or(0, |labels| order_key(labels[row])),
-            ticket: if options.shuffle {
+        let row_key = |(unit, &row): (usize, &u32)| RowKey {
+            label: labels.map_or(0, |labels| order_key(labels[row as usize])),
+            draw: if options.shuffle {
                 key.draw(unit as u64)
             } else {
                 unit as u64
             },
             row,
         };
-        let mut cards = memory::collect(rows.iter().enumerate().map(card))?;
-        sort(&mut cards, team)?;
-        shuffle_rare_labels(&mut cards, options.parts, key, team)?;
-        for (place, card) in cards.iter().enumerate() {
-            folds[card.row] = fold_at(place);
+        let mut keys = memory::collect(rows.iter().enumerate().map(row_key))?;
+        sort(&mut keys, team)?;
+        shuffle_rare_labels(&mut keys, options.parts, key, team)?;
+        for (place, entry) in keys.iter().enumerate() {
+            folds[entry.row as usize] = fold_at(place);
         }
         Ok(Folds(folds))
     }
@@ -162,9 +162,19 @@ impl Folds {
     }
 }
 
-/// The fold of each place among `units`. Shuffled units are dealt in turn, so that any stretch of
+/// The rows of positive weight, ascending.
+pub(super) fn weighted_rows(data: &Dataset<'_>) -> Result<Vec<u32>> {
+    let all = || memory::collect(0..data.rows() as u32);
+    positive_rows(data.weight())?.map_or_else(all, Ok)
+}
+
+/// The fold of each place among `units`. Shuffled units go round-robin, so that any stretch of
 /// them is shared out evenly; others are cut into blocks.
-fn dealer(options: &SplitOptions, units: usize, noun: &str) -> Result<impl Fn(usize) -> i32> {
+fn fold_of_place(
+    options: &SplitOptions,
+    units: usize,
+    noun: &str,
+) -> Result<impl Fn(usize) -> i32> {
     let SplitOptions { parts, shuffle, .. } = *options;
     let needed = if let Parts::Folds(folds) = parts {
         folds
@@ -196,27 +206,27 @@ fn dealer(options: &SplitOptions, units: usize, noun: &str) -> Result<impl Fn(us
     })
 }
 
-/// A row to deal. Cards sort by label, and at random among equal labels.
+/// A row to assign. Rows sort by label, and at random among equal labels.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Card {
+struct RowKey {
     label: u64,
-    ticket: u64,
-    row: usize,
+    draw: u64,
+    row: u32,
 }
 
 /// Sorts half by half, so that a cancel is seen in between.
-fn sort(cards: &mut [Card], team: &Team<'_>) -> Result<()> {
-    if cards.len() <= CARDS_AT_ONCE {
-        cards.sort_unstable();
+pub(super) fn sort<T: Ord + Send>(keys: &mut [T], team: &Team<'_>) -> Result<()> {
+    if keys.len() <= SORTED_AT_ONCE {
+        keys.sort_unstable();
         return Ok(());
     }
-    let (low, _, high) = cards.select_nth_unstable(cards.len() / 2);
+    let (low, _, high) = keys.select_nth_unstable(keys.len() / 2);
     team.for_each([low, high], |half| sort(half, team))
 }
 
 /// Labels too rare to reach every fold, such as amounts, change places with their neighbours.
 fn shuffle_rare_labels(
-    mut cards: &mut [Card],
+    mut keys: &mut [RowKey],
     parts: Parts,
     key: Key,
     team: &Team<'_>,
@@ -226,27 +236,27 @@ fn shuffle_rare_labels(
         Parts::HoldOut(share) => (1.0 / share.min(1.0 - share)).ceil() as usize,
     };
     let (key, mut strata) = (key.child(u64::MAX), 0usize);
-    while !cards.is_empty() {
-        let last = cards[least.min(cards.len()) - 1].label;
-        let len = cards.iter().take_while(|card| card.label <= last).count();
+    while !keys.is_empty() {
+        let last = keys[least.min(keys.len()) - 1].label;
+        let len = keys.iter().take_while(|entry| entry.label <= last).count();
         let stratum;
-        (stratum, cards) = cards.split_at_mut(len);
-        stratum.sort_by_key(|card| key.draw(card.label));
+        (stratum, keys) = keys.split_at_mut(len);
+        stratum.sort_unstable_by_key(|entry| (key.draw(entry.label), entry.draw, entry.row));
         strata += 1;
-        if strata.is_multiple_of(CARDS_AT_ONCE) {
+        if strata.is_multiple_of(SORTED_AT_ONCE) {
             team.check()?;
         }
     }
     Ok(())
 }
 
-fn deal_groups<'a>(
+fn assign_groups<'a>(
     groups: &'a Queries,
     options: &SplitOptions,
     key: Key,
 ) -> Result<Vec<(&'a [u32], i32)>> {
     let mut groups = memory::collect(groups.iter().filter(|group| !group.is_empty()))?;
-    let fold_at = dealer(options, groups.len(), "groups")?;
+    let fold_at = fold_of_place(options, groups.len(), "groups")?;
     let first = |group: &&[u32]| u64::from(group[0]);
     groups.sort_unstable_by_key(|group| {
         if options.shuffle {

@@ -53,7 +53,7 @@ fn interleave(members: &[(Model, f64)]) -> Result<Vec<(usize, usize)>> {
     let stages =
         (0..members.len()).flat_map(|member| (0..length(member)).map(move |stage| (member, stage)));
     let mut order = memory::collect(stages)?;
-    order.sort_by(|a, b| (a.1 * length(b.0)).cmp(&(b.1 * length(a.0))));
+    order.sort_unstable_by(|a, b| (a.1 * length(b.0), a).cmp(&(b.1 * length(a.0), b)));
     Ok(order)
 }
 

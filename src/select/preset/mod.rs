@@ -1,32 +1,46 @@
 //! `preset=auto`: the average of several unlike fits, each stopped early on rows that it left out.
+//! The plain defaults compete with them on the same rows.
 
 mod average;
-mod family;
+mod balance;
+mod copies;
+mod embedding;
+mod fold_fits;
 mod plan;
 mod recipes;
+mod sparse;
+mod splits;
 mod weights;
 
-use super::folds::{Folds, NEVER_TESTED};
-use super::options::{Parts, SplitOptions};
 use super::score_stages;
-use crate::boost::{self, Job, Prepared};
+use crate::boost::{self, Job, Prepared, SharedBins};
 use crate::data::Dataset;
-use crate::hooks::{Flow, Hooks, LossCallback, Progress};
-use crate::metrics::{Measure, distinct};
+use crate::hooks::{Flow, Hooks, LossCallback, Progress, on_this_thread};
+use crate::metrics::Measure;
 use crate::model::Model;
-use crate::params::{ClassWeight, Loss};
+use crate::params::Params;
 use crate::reduce::Workers;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
-use family::Family;
+use copies::Closeness;
+use fold_fits::FoldFits;
 use plan::Plan;
+use splits::Splits;
+use weights::{held_out_loss, train_loss, underfits};
+
+/// Held-out rows that are enough to choose between two fits.
+const ENOUGH_ROWS: usize = 2_000;
+/// A recipe whose training loss is below this share of the defaults' may have learnt rows by heart.
+const CLOSE_FIT: f64 = 0.6;
+/// A held-out loss that is above the defaults' by this share is clearly worse.
+const CLEARLY_WORSE: f64 = 0.05;
 
 /// Fits a model, choosing from the data every parameter that the caller has not set.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
     let team = Team::new(job.threads(recipes::MOST_FITS), hooks.cancel);
     let progress = hooks.progress.as_mut().map(|progress| &mut **progress as _);
-    crate::hooks::on_this_thread(&mut hooks.loss, |custom| {
-        run(Workers::local(&team), job, progress, custom)
+    on_this_thread(&mut hooks.loss, |callback| {
+        run(Workers::local(&team), job, progress, callback)
     })
 }
 
@@ -34,163 +48,252 @@ pub(super) fn run(
     workers: Workers<'_>,
     job: Job<'_>,
     mut progress: Option<&mut dyn FnMut(&Progress) -> Flow>,
-    custom: Option<LossCallback<'_>>,
+    callback: Option<LossCallback<'_>>,
 ) -> Result<Model> {
     job.params.validate()?;
-    let plan = Plan::new(job, workers.team)?;
-    if plan.averages
-        && let Some(model) = average_of_fits(workers, job, &plan, &mut progress, custom)?
-    {
-        return Ok(model);
-    }
-    let params = &plan.single;
-    boost::run(
-        workers,
-        &Prepared::new(workers, Job { params, ..job }, None)?,
-        params,
-        progress,
-        custom,
-    )
-}
-
-/// None if the rows cannot be split into parts that fit. One fit to all of them then either works,
-/// or names the fault by the caller's own row numbers.
-fn average_of_fits(
-    workers: Workers<'_>,
-    job: Job<'_>,
-    plan: &Plan,
-    progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
-    custom: Option<LossCallback<'_>>,
-) -> Result<Option<Model>> {
-    let own_splits = if job.valid.is_none() {
-        splits(job, plan, workers.team)?
-    } else {
-        Vec::new()
-    };
-    let sides: Vec<_> = match job.valid {
-        Some(valid) => vec![[job.train, valid]],
-        None => own_splits.iter().map(<[_; 2]>::each_ref).collect(),
-    };
-    let prepare = |&[train, valid]: &[_; 2]| {
-        Prepared::new(
+    sparse::without_empty_columns(workers.team, job, |job| {
+        let plan = &Plan::new(job, workers.team)?;
+        let splits = &Splits::new(job, plan, Closeness::Copies, workers.team)?;
+        let preset = PresetRun {
             workers,
-            Job {
-                params: &plan.recipes[0],
-                train,
-                valid: Some(valid),
-                previous: None,
-            },
-            None,
-        )
-    };
-    let prepared = match workers.team.map(&sides, prepare) {
-        Ok(prepared) if !prepared.is_empty() => prepared,
-        Ok(_) | Err(Error::Data(_)) => return Ok(None),
-        Err(error) => return Err(error),
-    };
-    // With the caller's validation rows there is one split, and its fits differ only by seed.
-    let copies = if job.valid.is_some() {
-        plan.fits
-    } else {
-        prepared.len()
-    };
-    let seeded = plan.seeded(copies);
-    let start = |params| Family::new(workers, prepared.iter().cycle(), params, custom);
-    let mut families = match seeded.chunks(copies).map(start).collect::<Result<Vec<_>>>() {
-        Ok(families) if families.iter().all(Family::has_loss_to_lower) => families,
-        Ok(_) | Err(Error::Data(_)) => return Ok(None),
-        Err(error) => return Err(error),
-    };
-    family::grow(workers.team, &mut families, progress)?;
-
-    let models: Vec<Vec<Model>> = families.into_iter().map(Family::into_models).collect();
-    let held_out: Vec<_> = sides
-        .iter()
-        .cycle()
-        .take(copies)
-        .map(|side| side[1])
-        .collect();
-    let weights = weights::choose(workers.team, job.params, &models, &held_out)?;
-    let share = |(models, weight): (Vec<Model>, f64)| {
-        models
-            .into_iter()
-            .map(move |model| (model, weight / copies as f64))
-    };
-    let kept = models
-        .into_iter()
-        .zip(weights)
-        .filter(|family| family.1 > 0.0);
-    let mut model = average::average(plan.schema.clone(), kept.flat_map(share).collect())?;
-
-    let has_plain_loss =
-        job.params.loss != Loss::Custom && job.params.class_weight == ClassWeight::None;
-    if let Some(valid) = job.valid.filter(|_| has_plain_loss) {
-        let (stops, is_cancelled) = (Vec::from_iter(1..=model.stages()), || {
-            workers.team.check().is_err()
-        });
-        model.history.validation_score = score_stages(
-            &model,
-            (job.params, None),
-            valid,
-            Measure::OwnLoss.into(),
-            &stops,
-            Some(&is_cancelled),
-        )?;
-    }
-    Ok(Some(model))
-}
-
-/// The training and held-out rows of each fit of a recipe. Very few rows give fewer, or none.
-fn splits<'a>(job: Job<'a>, plan: &Plan, team: &Team<'_>) -> Result<Vec<[Dataset<'a>; 2]>> {
-    let (data, params) = (job.train, job.params);
-    let deal = |parts, seed: usize| {
-        let random_state = params.random_state.wrapping_add(seed as u64);
-        let options = SplitOptions {
-            parts,
-            shuffle: true,
-            stratify: true,
-            random_state,
+            job,
+            plan,
+            splits,
+            callback,
         };
-        Folds::deal_with(data, &options, team).ok()
-    };
-    let dealt: Vec<Folds> = match params.is_set("validation_fraction") {
-        true => (0..plan.fits)
-            .filter_map(|fit| deal(Parts::HoldOut(params.validation_fraction), fit))
-            .collect(),
-        false => (2..=plan.folds)
-            .rev()
-            .filter_map(|folds| deal(Parts::Folds(folds), 0))
-            .take(1)
-            .collect(),
-    };
-    team.check()?;
-    let mut splits = Vec::new();
-    for mut folds in dealt {
-        if let Some(labels) = data.label().filter(|_| params.loss.is_classifier()) {
-            train_on_every_class(&mut folds, labels, data.weight())?;
+        let averages = plan.averages && !splits.has_large_group;
+        if averages && let Some(model) = preset.average(&mut progress)? {
+            return Ok(model);
         }
-        for fold in folds.numbers()?.into_iter().take(plan.fits) {
-            team.check()?;
-            splits.push(folds.for_loss(params.loss, data, fold)?);
+        if !preset.single_beats_defaults()? {
+            return preset.fit(&plan.defaults, None, progress);
         }
-    }
-    Ok(splits)
+        let model = preset.fit(&plan.single, None, progress)?;
+        balance::balance(workers.team, job, model)
+    })
 }
 
-/// A class that lies wholly in one fold is never held out, so that every fit knows every class.
-fn train_on_every_class(folds: &mut Folds, labels: &[f64], weights: Option<&[f64]>) -> Result<()> {
-    let classes = distinct(&[labels])?;
-    let class = |row: usize| classes.partition_point(|&class| class < labels[row]);
-    let is_counted = |&row: &usize| weights.is_none_or(|weights| weights[row] > 0.0);
-    let mut spans = memory::filled(classes.len(), (i32::MAX, i32::MIN))?;
-    for row in (0..labels.len()).filter(is_counted) {
-        let (least, most) = &mut spans[class(row)];
-        (*least, *most) = (folds.0[row].min(*least), folds.0[row].max(*most));
+/// None if some of the rows cannot be fitted. A fit to all of them then either works, or names the
+/// fault by the caller's own row numbers.
+fn unless_data_error<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(Error::Data(_)) => Ok(None),
+        outcome => outcome.map(Some),
     }
-    for (row, fold) in folds.0.iter_mut().enumerate() {
-        if spans[class(row)] == (*fold, *fold) {
-            *fold = NEVER_TESTED;
+}
+
+/// One run of the preset.
+#[derive(Clone, Copy)]
+struct PresetRun<'a> {
+    workers: Workers<'a>,
+    job: Job<'a>,
+    plan: &'a Plan,
+    splits: &'a Splits<'a>,
+    callback: Option<LossCallback<'a>>,
+}
+
+impl PresetRun<'_> {
+    /// An ordinary fit to one split, or to all rows.
+    fn fit(
+        self,
+        params: &Params,
+        split: Option<&[Dataset<'_>; 2]>,
+        progress: Option<&mut dyn FnMut(&Progress) -> Flow>,
+    ) -> Result<Model> {
+        let job = Job {
+            params,
+            train: split.map_or(self.job.train, |sides| &sides[0]),
+            valid: split.map(|sides| &sides[1]).or(self.job.valid),
+            previous: self.job.previous,
+        };
+        let prepared = Prepared::new(self.workers, job, None)?;
+
+        boost::run(self.workers, &prepared, params, progress, self.callback)
+    }
+
+    /// An ordinary fit to each split, or None if one is refused or runs away.
+    fn fit_each(self, params: &Params, splits: &[[Dataset<'_>; 2]]) -> Result<Option<Vec<Model>>> {
+        let fit = |split| self.fit(params, Some(split), None);
+        match memory::try_collect(splits.iter().map(fit)) {
+            Err(Error::Parameter(_)) => Ok(None),
+            models => unless_data_error(models),
         }
     }
-    Ok(())
+
+    /// Whether the one fit that the rules give does better than the defaults on held-out rows: in
+    /// total, and on two thirds of the splits.
+    fn single_beats_defaults(self) -> Result<bool> {
+        let (mut held_rows, mut tried, mut wins, mut gain) = (0, 0, 0, 0.0);
+        for split in self.splits.sides.chunks(1) {
+            let Some(single) = self.fit_each(&self.plan.single, split)? else {
+                return Ok(false);
+            };
+            let Some(defaults) = self.fit_each(&self.plan.defaults, split)? else {
+                return Ok(true);
+            };
+            if self.splits.has_copies && underfits(train_loss(&single), train_loss(&defaults)) {
+                return Ok(false);
+            }
+            let held_out = &split[0][1];
+            let loss = |models| held_out_loss(self.workers.team, self.job.params, models, held_out);
+            let lead = loss(&defaults)? - loss(&single)?;
+            (tried, wins, gain) = (tried + 1, wins + usize::from(lead > 0.0), gain + lead);
+            held_rows += held_out.rows();
+            if held_rows >= ENOUGH_ROWS && !self.splits.has_large_group {
+                break;
+            }
+        }
+        Ok(gain > 0.0 && 3 * wins >= 2 * tried)
+    }
+
+    /// Whether so many stages of a recipe are clearly worse than the defaults once each row is held
+    /// out together with its neighbours. Its lead then came from copies too blurred to be found.
+    fn leans_on_neighbours(self, recipe: &Params, stages: usize) -> Result<bool> {
+        let (PresetRun { job, plan, .. }, team) = (self, self.workers.team);
+        // A large table has too few fits to afford one more.
+        let tries = (plan.fits - 1) / 2;
+        if tries == 0 || job.valid.is_some() {
+            return Ok(false);
+        }
+        let splits = Splits::new(job, plan, Closeness::Neighbours, team)?;
+        let recipe = Params {
+            n_estimators: stages,
+            n_iter_no_change: None,
+            ..recipe.clone()
+        };
+        let mut totals = [0.0; 2];
+        for split in splits.sides.chunks(1).take(tries) {
+            for (total, params) in totals.iter_mut().zip([&recipe, &plan.defaults]) {
+                let Some(model) = self.fit_each(params, split)? else {
+                    return Ok(false);
+                };
+                *total += held_out_loss(team, job.params, &model, &split[0][1])?;
+            }
+            if totals[0] <= totals[1] {
+                return Ok(false);
+            }
+        }
+        Ok(splits.has_copies && totals[0] - totals[1] > CLEARLY_WORSE * totals[1].abs())
+    }
+
+    /// Each recipe's models, one for each of `fits` splits in turn, and whether the caller said to
+    /// stop. None if the splits cannot be fitted, or nothing says when to stop.
+    fn fit_recipes(
+        self,
+        fits: usize,
+        progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
+    ) -> Result<Option<(Vec<Vec<Model>>, Flow)>> {
+        let PresetRun { workers, plan, .. } = self;
+        let (params, Splits { sides, places, .. }) = (&plan.recipes[0], self.splits);
+        // The caller's validation rows come with one split, which has nothing to share.
+        let to_share = sides.first().filter(|_| self.job.valid.is_none());
+        let bin = |[train, _]: &[Dataset<'_>; 2]| {
+            SharedBins::new(workers.team, params, self.job.train, train.rows())
+        };
+        let Some(bins) = unless_data_error(to_share.map(bin).transpose())? else {
+            return Ok(None);
+        };
+        let prepared = workers
+            .team
+            .map(sides.iter().zip(places), |([train, valid], places)| {
+                let job = Job {
+                    params,
+                    train,
+                    valid: Some(valid),
+                    previous: None,
+                };
+                Prepared::new(
+                    workers,
+                    job,
+                    bins.as_ref().map(|bins| (bins, places.as_deref())),
+                )
+            });
+        let Some(prepared) = unless_data_error(prepared)?.filter(|all| !all.is_empty()) else {
+            return Ok(None);
+        };
+        let seeded = plan.seeded(fits);
+        let start = |params| FoldFits::new(workers, prepared.iter().cycle(), params, self.callback);
+        let started: Option<Vec<_>> = unless_data_error(seeded.chunks(fits).map(start).collect())?;
+        let Some(mut recipes) = started.filter(|all| all.iter().all(FoldFits::has_loss_to_lower))
+        else {
+            return Ok(None);
+        };
+        let flow = fold_fits::grow(workers.team, &mut recipes, progress)?;
+        let models = recipes.into_iter().map(FoldFits::into_models).collect();
+        Ok(Some((models, flow)))
+    }
+
+    /// The weighted mean of the recipes' fits and of the defaults.
+    fn average(
+        self,
+        progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
+    ) -> Result<Option<Model>> {
+        let (PresetRun { job, plan, .. }, team) = (self, self.workers.team);
+        let sides = &self.splits.sides;
+        // With the caller's validation rows there is one split, and its fits differ only by seed.
+        let fits = job.valid.map_or(sides.len(), |_| plan.fits);
+        let Some((recipes, flow)) = self.fit_recipes(fits, progress)? else {
+            return Ok(None);
+        };
+        let defaults = match flow {
+            Flow::Continue => self.fit_each(&plan.defaults, sides)?,
+            _ => None,
+        };
+        let (mut weights, mut defaults_weight) =
+            weights::choose(team, job.params, self.splits, &recipes, defaults.as_deref())?;
+
+        let heaviest = (0..weights.len()).max_by(|&a, &b| weights[a].total_cmp(&weights[b]));
+        if let Some((recipe, defaults)) = heaviest.zip(defaults.as_deref())
+            && defaults_weight < 1.0
+            && train_loss(&recipes[recipe]) < CLOSE_FIT * train_loss(defaults)
+            && self.leans_on_neighbours(&plan.recipes[recipe], recipes[recipe][0].stages())?
+        {
+            weights.fill(0.0);
+            defaults_weight = 1.0;
+        }
+
+        let mut members = Vec::new();
+        for (models, weight) in recipes.into_iter().zip(weights).filter(|pair| pair.1 > 0.0) {
+            members.extend(
+                models
+                    .into_iter()
+                    .map(|model| (model, weight / fits as f64)),
+            );
+        }
+        if let Some(on_splits) = defaults.filter(|_| defaults_weight > 0.0) {
+            members.push((self.defaults_on_all_rows(on_splits)?, defaults_weight));
+        }
+        let mut model = average::average(plan.schema.try_clone()?, members)?;
+        if defaults_weight < 1.0 {
+            model = balance::balance(team, job, model)?;
+        }
+        if let Some(valid) = job.valid.filter(|_| weights::has_plain_loss(job.params)) {
+            let (stops, is_cancelled) = (memory::collect(1..=model.stages())?, || {
+                team.check().is_err()
+            });
+            model.history.validation_score = score_stages(
+                &model,
+                (job.params, None),
+                valid,
+                Measure::OwnLoss.into(),
+                &stops,
+                Some(&is_cancelled),
+            )?;
+        }
+        Ok(Some(model))
+    }
+
+    /// The model that the defaults give, with the mean held-out losses of their fits to the splits.
+    fn defaults_on_all_rows(self, mut on_splits: Vec<Model>) -> Result<Model> {
+        if self.job.valid.is_some() {
+            return Ok(on_splits.remove(0));
+        }
+        let mut model = self.fit(&self.plan.defaults, None, None)?;
+        let mean = |stage: usize| {
+            let loss = |fit: &Model| fit.history.validation_score[stage.min(fit.stages() - 1)];
+            on_splits.iter().map(loss).sum::<f64>() / on_splits.len() as f64
+        };
+        model.history.validation_score = memory::collect((0..model.stages()).map(mean))?;
+        Ok(model)
+    }
 }

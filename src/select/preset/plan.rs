@@ -1,18 +1,21 @@
 //! The fits to make: the recipes for a table, under whatever the caller has set.
 
-use super::recipes::Shape;
+use super::recipes::TableStats;
+use crate::Result;
 use crate::boost::Job;
 use crate::metrics::Truth;
 use crate::model::Schema;
 use crate::params::{Params, parse_pairs};
 use crate::random::Key;
+use crate::select::folds::weighted_rows;
 use crate::threads::Team;
-use crate::{Result, memory};
 
 /// How to fit one table.
 pub struct Plan {
     /// The features and levels of all training rows.
     pub schema: Schema,
+    /// Whether there are enough rows to hold some out.
+    pub can_spare_rows: bool,
     /// Whether the rows, and the caller's parameters, leave room for several fits that stop early.
     pub averages: bool,
     /// The unlike ways to grow trees. All of them bin alike.
@@ -23,24 +26,23 @@ pub struct Plan {
     pub fits: usize,
     /// The parameters of one fit to all rows, if there is no average.
     pub single: Params,
+    /// The caller's parameters with no preset, which every other choice must beat.
+    pub defaults: Params,
 }
 
 impl Plan {
     pub fn new(job: Job<'_>, team: &Team<'_>) -> Result<Self> {
-        let (given, weights) = (job.params, job.train.weight());
-        let is_counted = |&row: &u32| weights.is_none_or(|weights| weights[row as usize] > 0.0);
-        let data = job.train.subset(&memory::collect(
-            (0..job.train.rows() as u32).filter(is_counted),
-        )?)?;
+        let given = job.params;
+        let data = job.train.subset(&weighted_rows(job.train)?)?;
         let schema = data.schema_with(given.categorical_features.among(data.cols())?, team)?;
         let truth = Truth {
             labels: data.label().unwrap_or_default(),
             weights: data.weight(),
             groups: None,
         };
-        let shape = Shape::new(given, truth, &schema)?;
-        let common = fill_in(given, &[shape.for_all()])?;
-        let recipes = shape
+        let stats = TableStats::new(given, truth, &schema)?;
+        let common = fill_in(given, &[stats.for_all()])?;
+        let recipes = stats
             .recipes()
             .iter()
             .map(|recipe| fill_in(&common, recipe))
@@ -48,28 +50,34 @@ impl Plan {
         let stages_before = job.previous.map_or(0, |model| model.stages());
         let has_fixed_stages =
             given.is_set("n_estimators") || recipes[0].n_iter_no_change.is_none();
-        let (folds, fits) = shape.folds_and_fits();
+        let (folds, fits) = stats.folds_and_fits();
+        let mut defaults = given.clone();
+        if !given.is_set("n_estimators") {
+            defaults.n_estimators += stages_before;
+        }
         Ok(Plan {
             schema,
-            averages: shape.can_spare_rows() && job.previous.is_none() && !has_fixed_stages,
-            single: fill_in(given, &shape.single(given, stages_before))?,
+            defaults,
+            can_spare_rows: stats.can_spare_rows(),
+            averages: stats.can_spare_rows() && job.previous.is_none() && !has_fixed_stages,
+            single: fill_in(given, &stats.single(given, stages_before))?,
             recipes,
             folds,
             fits,
         })
     }
 
-    /// Each recipe `copies` times, every one with a seed of its own.
-    pub fn seeded(&self, copies: usize) -> Vec<Params> {
-        let copies = self
+    /// Each recipe `fits` times, every one with a seed of its own.
+    pub fn seeded(&self, fits: usize) -> Vec<Params> {
+        let repeated = self
             .recipes
             .iter()
-            .flat_map(|recipe| std::iter::repeat_n(recipe, copies));
+            .flat_map(|recipe| std::iter::repeat_n(recipe, fits));
         let reseed = |(recipe, fit): (&Params, u64)| Params {
             random_state: Key::new(recipe.random_state).draw(fit),
             ..recipe.clone()
         };
-        copies.zip(0..).map(reseed).collect()
+        repeated.zip(0..).map(reseed).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The rules that choose parameters from a table's size and kind.
 
+use super::unless_data_error;
 use crate::Result;
 use crate::binning::MANY_LEVELS;
 use crate::math::{exp, ln};
@@ -27,11 +28,11 @@ const TAIL_BINS: &str = "tail_bins=0.2";
 pub type Recipe = [String; 4];
 
 /// All that the rules depend on.
-pub struct Shape {
+pub struct TableStats {
     rows: usize,
     features: usize,
     /// The categorical features with many levels.
-    many_levelled: usize,
+    high_cardinality: usize,
     /// 0 unless the labels are classes.
     classes: usize,
     outputs: usize,
@@ -41,7 +42,7 @@ pub struct Shape {
     given_rate: Option<f64>,
 }
 
-impl Shape {
+impl TableStats {
     pub fn new(given: &Params, truth: Truth<'_>, schema: &Schema) -> Result<Self> {
         let rows = truth.labels.len();
         let classes = if given.loss.is_classifier() {
@@ -50,11 +51,9 @@ impl Shape {
             0
         };
         // Where these fail, so does the fit, with a better message.
-        let mean_weight = truth
-            .total_weight()
+        let mean_weight = unless_data_error(truth.total_weight())?
             .map_or(1.0, |total| total / rows.max(1) as f64);
-        let mean_label = truth
-            .mean(|row| truth.labels[row])
+        let mean_label = unless_data_error(truth.mean(|row| truth.labels[row]))?
             .unwrap_or(1.0)
             .max(f64::MIN_POSITIVE);
         // The hessians of these losses follow the labels' scale, and a penalty must not drown them.
@@ -67,10 +66,10 @@ impl Shape {
             .features
             .iter()
             .filter_map(|feature| feature.levels());
-        Ok(Shape {
+        Ok(TableStats {
             rows,
             features: schema.features.len(),
-            many_levelled: levels.filter(|levels| levels.count() > MANY_LEVELS).count(),
+            high_cardinality: levels.filter(|levels| levels.count() > MANY_LEVELS).count(),
             classes,
             outputs: if classes > 2 { classes } else { 1 },
             unit: mean_weight * (20.0 * hessian).min(1.0),
@@ -151,7 +150,7 @@ impl Shape {
             (_, true, false) => vec![self.level(), self.deep()],
             (_, true, true) => vec![self.smooth(), self.deep()],
         };
-        recipes.extend((self.many_levelled > 1).then(|| self.peeling()));
+        recipes.extend((self.high_cardinality > 1).then(|| self.rare_levels()));
         recipes
     }
 
@@ -206,7 +205,7 @@ impl Shape {
         };
         let cuts = if self.is_large() { 8 } else { 3 };
         // Where levels are nearly all there is to learn from, shrinking them hard costs too much.
-        let smoothing = if 2 * self.many_levelled > self.features {
+        let smoothing = if 2 * self.high_cardinality > self.features {
             0.5
         } else {
             1.0
@@ -229,7 +228,7 @@ impl Shape {
     }
 
     /// For combinations of rare levels.
-    fn peeling(&self) -> Recipe {
+    fn rare_levels(&self) -> Recipe {
         let trees =
             "max_depth=16 max_split_levels=4 category_smoothing=4 subsample=0.9 split_noise=1.5";
         self.recipe(trees, 0.35, 1.0, 1.0)
@@ -247,15 +246,11 @@ impl Shape {
         };
         let rate = (length / stages as f64).min(0.3);
         let depth = (self.rows.max(1).ilog2() / 2).clamp(3, 8);
-        let (rows, penalty) = match self.rows {
-            0..LEAST_ROWS => ("", 0.1),
-            _ => ("min_samples_leaf=3 subsample=0.7 split_noise=1", 2.0),
-        };
         let steps = format!("n_estimators={stages} learning_rate={rate:?}");
         [
-            format!("max_depth={depth} {rows} {TAIL_BINS}"),
+            format!("max_depth={depth} min_samples_leaf=3 subsample=0.7 split_noise=1 {TAIL_BINS}"),
             self.features(0.5),
-            self.penalty(penalty),
+            self.penalty(2.0),
             steps,
         ]
     }

@@ -3,6 +3,7 @@
 mod folds;
 mod metrics;
 mod preset;
+mod preset_guards;
 mod search;
 
 use gboost::ndarray::Array2;

@@ -41,9 +41,9 @@ fn an_amount_is_followed_into_a_long_tail() {
     let x = Array2::from_shape_fn((2000, 1), |(row, _)| (2000.0 / (row + 1) as f64).sqrt());
     let mut data = Dataset::from_view(x.view()).unwrap();
     fill(&mut data, Field::Label, |row| x[(row, 0)]);
-    let [spread, lumped] = ["", "tail_bins=0"]
-        .map(|bins| score(&auto(&format!("max_depth=2 {bins}"), &data), &data, "mse"));
-    assert!(spread < 0.5 * lumped, "{spread} and {lumped}");
+    // Predicting their mean for those 8 would leave a mean squared error of 0.33.
+    let error = score(&auto("max_depth=2", &data), &data, "mse");
+    assert!(error < 0.3, "{error}");
 }
 
 #[test]

@@ -9,17 +9,17 @@ use crate::reduce::Workers;
 use crate::threads::Team;
 use crate::{Error, Result};
 
-/// The stages that a fit adds in one turn, while its rows are in the cache.
-const TURN: usize = 4;
+/// The stages that a fit adds in one go, while its rows are in the cache.
+const STAGES_AT_ONCE: usize = 4;
 
-pub struct Family<'a> {
+pub struct FoldFits<'a> {
     boosters: Vec<Booster<'a>>,
     params: &'a Params,
     stopping: Stopping,
     is_growing: bool,
 }
 
-impl<'a> Family<'a> {
+impl<'a> FoldFits<'a> {
     /// One fit for each of `params`, which differ only in their seeds.
     pub fn new(
         workers: Workers<'a>,
@@ -33,7 +33,7 @@ impl<'a> Family<'a> {
             .zip(prepared)
             .map(start)
             .collect::<Result<Vec<_>>>()?;
-        Ok(Family {
+        Ok(FoldFits {
             stopping: Stopping::new(&params[0], &Vec::from_iter(&boosters))?,
             boosters,
             params: &params[0],
@@ -63,60 +63,53 @@ impl<'a> Family<'a> {
     }
 }
 
-/// Grows all families until each has stalled or is full, or the caller says to stop.
+/// Grows the fits of all recipes until each has stalled or is full, or the caller says to stop,
+/// which it reports.
 pub fn grow(
     team: &Team<'_>,
-    families: &mut [Family<'_>],
+    recipes: &mut [FoldFits<'_>],
     progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
-) -> Result<()> {
-    let is_custom = families[0].params.loss == Loss::Custom;
-    while families.iter().any(|family| family.is_growing) {
-        let growing = families.iter_mut().filter(|family| family.is_growing);
-        let mut boosters = growing.flat_map(|family| &mut family.boosters);
-        let turn = |booster: &mut Booster<'_>| (0..TURN).try_for_each(|_| booster.step().map(drop));
+) -> Result<Flow> {
+    let is_custom = recipes[0].params.loss == Loss::Custom;
+    while recipes.iter().any(|fits| fits.is_growing) {
+        let growing = recipes.iter_mut().filter(|fits| fits.is_growing);
+        let mut boosters = growing.flat_map(|fits| &mut fits.boosters);
+        let advance = |booster: &mut Booster<'_>| {
+            (0..STAGES_AT_ONCE).try_for_each(|_| booster.step().map(drop))
+        };
         match is_custom {
-            true => boosters.try_for_each(turn)?,
-            false => team.for_each(boosters, turn)?,
+            true => boosters.try_for_each(advance)?,
+            false => team.for_each(boosters, advance)?,
         }
-        for family in families.iter_mut().filter(|family| family.is_growing) {
-            let has_stalled = family
-                .stopping
-                .has_stalled(&Vec::from_iter(&family.boosters))?;
-            family.is_growing = !has_stalled && family.stages() < family.params.n_estimators;
+        for fits in recipes.iter_mut().filter(|fits| fits.is_growing) {
+            let has_stalled = fits.stopping.has_stalled(&Vec::from_iter(&fits.boosters))?;
+            fits.is_growing = !has_stalled && fits.stages() < fits.params.n_estimators;
         }
-        match progress
-            .as_mut()
-            .map(|progress| progress(&report(families)))
-        {
+        match progress.as_mut().map(|progress| progress(&report(recipes))) {
             Some(Flow::Cancel) => return Err(Error::Cancelled),
-            Some(Flow::Stop) => break,
+            Some(Flow::Stop) => return Ok(Flow::Stop),
             _ => {}
         }
     }
-    Ok(())
+    Ok(Flow::Continue)
 }
 
 /// The stages of all fits together, and the means of their latest losses.
-fn report(families: &[Family<'_>]) -> Progress {
-    let boosters = || families.iter().flat_map(|family| &family.boosters);
+fn report(recipes: &[FoldFits<'_>]) -> Progress {
+    let boosters = || recipes.iter().flat_map(|fits| &fits.boosters);
     let mean = |series: fn(&History) -> &Vec<f64>| {
         let total: Option<f64> = boosters()
             .map(|booster| series(booster.history()).last())
             .sum();
         total.map(|total| total / boosters().count() as f64)
     };
-    let most_stages = |family: &Family<'_>| {
-        let most = family.params.n_estimators.next_multiple_of(TURN);
-        family.boosters.len()
-            * if family.is_growing {
-                most
-            } else {
-                family.stages()
-            }
+    let most_stages = |fits: &FoldFits<'_>| {
+        let most = fits.params.n_estimators.next_multiple_of(STAGES_AT_ONCE);
+        fits.boosters.len() * if fits.is_growing { most } else { fits.stages() }
     };
     Progress {
         stage: boosters().map(Booster::stages).sum(),
-        stages: families.iter().map(most_stages).sum(),
+        stages: recipes.iter().map(most_stages).sum(),
         train_loss: mean(|history| &history.train_score).unwrap_or(f64::NAN),
         validation_loss: mean(|history| &history.validation_score),
         oob_improvement: mean(|history| &history.oob_improvement),
