@@ -164,7 +164,9 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// Adds these stages' leaves for one raw output to each row's sum.
+    /// Adds these stages' leaves for one raw output to each row's sum. Inlined, the walk runs short
+    /// of registers.
+    #[inline(never)]
     fn add(
         &self,
         rows: &mut Rows<'_, '_>,
@@ -173,16 +175,18 @@ impl<'a> Request<'a> {
         team: &Team<'_>,
     ) -> Result<()> {
         let Predictor { walker, model, .. } = self.predictor;
-        match rows {
-            Rows::Masks(block) => block.add(model.trees_of(output, stages), sums),
-            Rows::Keys(rows) => stages.clone().step_by(WALK_STAGES).try_for_each(|first| {
-                let some = first..stages.end.min(first + WALK_STAGES);
-                for (keys, sum) in rows.iter().zip(&mut *sums) {
-                    *sum = walker.add(keys, output, some.clone(), *sum);
-                }
-                team.check()
-            }),
+        let rows = match rows {
+            Rows::Masks(block) => return block.add(model.trees_of(output, stages), sums),
+            Rows::Keys(rows) => &rows[..],
+        };
+        for first in stages.clone().step_by(WALK_STAGES) {
+            team.check()?;
+            let some = first..stages.end.min(first + WALK_STAGES);
+            for (keys, sum) in rows.iter().zip(&mut *sums) {
+                *sum = walker.add(keys, output, some.clone(), *sum);
+            }
         }
+        Ok(())
     }
 
     /// Writes the outputs of some rows. `scratch` has [`Request::scratch`] numbers for each.

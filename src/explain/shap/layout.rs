@@ -69,7 +69,8 @@ impl<'a> Layout<'a> {
             path.features[feature].0 = column as u32;
         }
         for tree in trees {
-            memory::reserve(&mut path.pending, tree.nodes.len() + 1)?;
+            // Counting also reads the tree into the cache, faster than the walk's jumps would.
+            memory::reserve(&mut path.pending, 2 * tree.splits().count() + 2)?;
             layout.expected[tree.outputs.start] += layout.push(tree, &mut path);
         }
         Ok(layout)
