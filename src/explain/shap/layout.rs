@@ -129,8 +129,8 @@ impl<'a> Layout<'a> {
                     let edge = 2 * index + 2 + side as u32;
                     path.pending.push(Visit::Enter { node, edge, reach });
                 } else {
-                    inner.scales[side] = tree.value(node as usize);
-                    mean += reach * tree.value(node as usize);
+                    inner.scales[side] = tree.leaves[child.leaf as usize];
+                    mean += reach * inner.scales[side];
                 }
             }
             self.nodes.push(inner);
