@@ -1,5 +1,4 @@
 //! Fallible allocation, for every buffer whose size follows the caller's input.
-#![allow(dead_code)]
 
 mod headroom;
 
