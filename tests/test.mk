@@ -8,12 +8,13 @@ test: test-rust test-header test-c test-valgrind test-docs test-bindings test-la
 test-rust:
 	$(CARGO) test
 
-# The sanitizer must see inside the standard library, so this rebuilds it from `rust-src`.
+# The sanitizer must see inside the standard library, so this rebuilds it from `rust-src`. The
+# test of SIMD levels is mostly serial, and would take many minutes.
 test-races:
 	RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=thread \
 	TSAN_OPTIONS="halt_on_error=1 suppressions=$(abspath tests/races.supp)" \
 	  $(CARGO) test -Zbuild-std --target $$(rustc --print host-tuple) --target-dir $(TARGET)/races \
-	  --lib --test suite -- thread worker team
+	  --lib --test suite -- thread worker team --skip simd_level
 
 test-header: $(DEBUG)/libgboost.so
 	$(CC) -std=c89 $(WARNINGS) -Wstrict-prototypes -fsyntax-only -x c include/gboost.h
