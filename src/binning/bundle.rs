@@ -8,6 +8,8 @@ use crate::threads::Team;
 use crate::{Result, memory};
 use std::borrow::Cow;
 
+/// A feature with more codes than this has a byte to itself.
+pub const MOST_BUNDLED_CODES: usize = 192;
 /// How many of the latest bundles a feature tries to join.
 const TRIES: usize = 6;
 /// Features are bundled within runs of this many, so that the runs can be done in parallel.
@@ -69,7 +71,7 @@ pub fn bundle<'a>(
             let BinColumn::Bytes(codes) = table.column(feature) else {
                 continue;
             };
-            let may_share = table.rows >= MIN_ROWS && table.codes(feature) <= 192;
+            let may_share = table.rows >= MIN_ROWS && table.codes(feature) <= MOST_BUNDLED_CODES;
             for bundle in open
                 .iter_mut()
                 .rev()

@@ -16,9 +16,10 @@ pub fn place(runs: &[Run], max_bins: usize, tail_share: f64) -> Vec<f64> {
     let by_weight = max_bins - (tail_share * (max_bins - 1) as f64) as usize;
     let mut starts = Vec::from_iter(1..runs.len().min(max_bins));
     if runs.len() > max_bins {
-        starts = tail(runs[..runs.len() - 1].iter(), runs, by_weight);
+        let weights = full_and_light(runs, by_weight);
+        starts = tail(runs[..runs.len() - 1].iter(), weights, by_weight);
         let first = starts.last().map_or(0, |&first| first);
-        let high = tail(runs[first + 1..].iter().rev(), runs, by_weight);
+        let high = tail(runs[first + 1..].iter().rev(), weights, by_weight);
         let end = runs.len() - high.last().unwrap_or(&0);
         let middle = equal_weights(&runs[first..end], by_weight - starts.len() - high.len());
         starts.extend(middle.iter().map(|start| first + start));
@@ -35,25 +36,27 @@ pub fn place(runs: &[Run], max_bins: usize, tail_share: f64) -> Vec<f64> {
 
 /// The weight that fills one of so many bins, and the total of the values that weigh less.
 fn full_and_light(runs: &[Run], bins: usize) -> (f64, f64) {
-    let full = runs.iter().map(|run| run.1).sum::<f64>() / bins as f64;
-    (
-        full,
-        runs.iter()
-            .map(|run| run.1)
-            .filter(|&weight| weight < full)
-            .sum(),
-    )
+    // Several partial sums, since one would wait for each addition.
+    let total = |limit: f64| {
+        let mut sums = [0.0; 8];
+        for runs in runs.chunks(8) {
+            (sums.iter_mut().zip(runs))
+                .for_each(|(sum, run)| *sum += if run.1 < limit { run.1 } else { 0.0 });
+        }
+        sums.iter().sum::<f64>()
+    };
+    let full = total(f64::INFINITY) / bins as f64;
+    (full, total(full))
 }
 
 /// Going in from one end, the number of runs up to the end of each bin of the tail. The bins grow
 /// geometrically up to the usual weight, so the rarer an extreme event, the finer the bins around it.
 fn tail<'a>(
     inwards: impl Iterator<Item = &'a Run> + Clone,
-    all: &[Run],
+    (full, light): (f64, f64),
     bins: usize,
 ) -> Vec<usize> {
-    let (most, (full, light)) = (bins / TAIL_PART, full_and_light(all, bins));
-    let usual = light / bins as f64;
+    let (most, usual) = (bins / TAIL_PART, light / bins as f64);
     let first = inwards
         .clone()
         .map(|run| run.1)

@@ -57,63 +57,7 @@ pub struct DenseGroup {
     pub slots: Vec<Slot>,
 }
 
-/// Some of the bytes in a row of a [`DenseGroup`], a bit for each.
-#[derive(Clone, Copy)]
-pub struct ByteSet(u32);
-
-impl ByteSet {
-    /// Every byte.
-    pub const ALL: Self = ByteSet(u32::MAX);
-
-    /// Whether it holds the byte at this place.
-    pub fn contains(self, place: usize) -> bool {
-        self.0 >> place & 1 == 1
-    }
-}
-
 impl DenseGroup {
-    /// For each of some bytes, the codes of its features, and their slots.
-    pub fn members(&self, bytes: ByteSet) -> impl Iterator<Item = (&[Vec<u8>], &[Slot])> {
-        let mut slots = &self.slots[..];
-        self.columns
-            .iter()
-            .enumerate()
-            .filter_map(move |(place, codes)| {
-                let slots = slots.split_off(..codes.len())?;
-                bytes.contains(place).then_some((&codes[..], slots))
-            })
-    }
-
-    /// The slots of some bytes.
-    pub fn slots_of(&self, bytes: ByteSet) -> impl Iterator<Item = &Slot> {
-        self.members(bytes).flat_map(|(_, slots)| slots)
-    }
-
-    /// The bytes that hold any of some ascending features.
-    pub fn bytes_of(&self, features: &[u32]) -> ByteSet {
-        let is_listed = |slot: &Slot| features.binary_search(&slot.feature).is_ok();
-        let bits = self
-            .members(ByteSet::ALL)
-            .map(|(_, slots)| slots.iter().any(is_listed));
-        ByteSet(
-            bits.zip(0..)
-                .map(|(bit, place)| u32::from(bit) << place)
-                .sum(),
-        )
-    }
-
-    /// The longest stretches of a histogram that belong to some bytes.
-    pub fn cells_of(&self, bytes: ByteSet) -> impl Iterator<Item = Range<usize>> {
-        let mut ranges = self.slots_of(bytes).map(Slot::cells).peekable();
-        std::iter::from_fn(move || {
-            let mut stretch = ranges.next()?;
-            while let Some(next) = ranges.next_if(|next| next.start == stretch.end) {
-                stretch.end = next.end;
-            }
-            Some(stretch)
-        })
-    }
-
     pub(super) fn pack(team: &Team<'_>, table: &Columns, features: &[u32]) -> Result<Vec<Self>> {
         let bundles = bundle(team, table, features)?;
         let groups = even_runs(&bundles, bundles.len().div_ceil(GROUP_WIDTH), |_| 1);

@@ -14,10 +14,11 @@ mod survey;
 mod table;
 mod view;
 
+pub use bundle::MOST_BUNDLED_CODES;
 pub use column::BinColumn;
-pub use groups::{ByteSet, DenseGroup, GROUP_WIDTH, SPARSE_GROUP, Slot, SparseGroup};
+pub use groups::{DenseGroup, GROUP_WIDTH, SPARSE_GROUP, Slot, SparseGroup};
 pub use lists::{Entry, SortedLists, code_of, row_of};
 pub use mapper::{BinMapper, MANY_LEVELS, include};
 pub use survey::BinningParams;
 pub use table::{BinnedTable, FeatureGroup};
-pub use view::BinnedRows;
+pub use view::{BinnedRows, Subset};

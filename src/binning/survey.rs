@@ -25,6 +25,8 @@ pub struct BinningParams<'a> {
     pub tail_share: f64,
     /// The rows' own weights, all positive.
     pub weights: Option<&'a [f64]>,
+    /// The fewest rows in a leaf. One side of any split has that many non-zero values.
+    pub least_rows: usize,
 }
 
 /// What is known of one feature.
@@ -34,6 +36,7 @@ pub struct Survey {
     pub stored: usize,
     /// Whether a split on it may be possible.
     pub varies: bool,
+    pub has_missing: bool,
 }
 
 /// Surveys every feature, and counts the rows of all processes. The exact method also gives codes to
@@ -386,11 +389,13 @@ impl<'a> Surveyor<'a> {
         } else {
             BinMapper::of_every_value(seen.sample.values)?
         };
-        let varies = mapper.bins() + usize::from(has_missing) > 1;
+        let varies =
+            mapper.bins() + usize::from(has_missing) > 1 && stored >= self.params.least_rows;
         Ok(Survey {
             mapper,
             stored,
             varies,
+            has_missing,
         })
     }
 }

@@ -38,8 +38,11 @@ impl FeatureGroup {
 
 /// Binned features.
 pub struct BinnedTable {
+    pub(super) is_exact: bool,
     /// Those that have any entries, ascending.
     pub(super) features: Vec<u32>,
+    /// Whether each of those is missing in any row.
+    pub(super) has_missing: Vec<bool>,
     /// By feature, for sending rows down a tree.
     pub(super) columns: Columns,
     /// The same again, for finding splits. Constant features are left out.
@@ -91,6 +94,7 @@ impl BinnedTable {
                 _ => memory::push(&mut sparse, feature)?,
             }
         }
+        let has_missing = memory::collect(surveys.iter().map(|survey| survey.has_missing))?;
         let mappers = memory::collect(surveys.into_iter().map(|survey| survey.mapper))?;
         let columns = Columns {
             rows,
@@ -106,6 +110,8 @@ impl BinnedTable {
             .chain(sorted.map(FeatureGroup::Sorted));
         Ok(BinnedTable {
             features,
+            has_missing,
+            is_exact: params.max_bins.is_none(),
             groups: memory::collect(groups)?,
             columns,
         })

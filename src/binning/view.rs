@@ -90,6 +90,11 @@ impl BinnedRows {
         Ok(())
     }
 
+    /// Whether every distinct value has a bin of its own.
+    pub fn is_exact(&self) -> bool {
+        self.table.is_exact
+    }
+
     /// The rows of the whole table.
     pub fn table_rows(&self) -> usize {
         self.table.columns.rows
@@ -98,6 +103,18 @@ impl BinnedRows {
     /// The number of features, with or without entries.
     pub fn features(&self) -> usize {
         self.table.columns.places.len()
+    }
+
+    /// The features that vary, in no particular order.
+    pub fn searched(&self) -> impl Iterator<Item = u32> {
+        self.groups().iter().flat_map(|group| {
+            let listed = if let FeatureGroup::Sorted(lists) = group {
+                &lists.features[..]
+            } else {
+                &[]
+            };
+            (group.slots().iter().map(|slot| slot.feature)).chain(listed.iter().map(|list| list.0))
+        })
     }
 
     /// The features that vary, as they are stored for finding splits.
@@ -116,6 +133,11 @@ impl BinnedRows {
     /// Such a feature's codes in the table.
     pub fn column(&self, feature: u32) -> &BinColumn {
         self.table.columns.column(feature)
+    }
+
+    /// Whether it is missing in any row of the table.
+    pub fn has_missing(&self, feature: u32) -> bool {
+        self.table.has_missing[self.table.columns.places[feature as usize] as usize]
     }
 
     /// Its codes in the validation rows.

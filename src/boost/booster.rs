@@ -1,6 +1,7 @@
 //! A fit in progress, one stage at a time.
 
 use super::prepare::Prepared;
+use super::resolution::FeatureGains;
 use super::tree::{self, FitTree, Output, Stage};
 use crate::grow::FixedPointScales;
 use crate::hooks::{LossCallback, Progress};
@@ -32,6 +33,8 @@ pub struct Booster<'a> {
     /// For each output, how far splits on each feature have lowered the loss. Empty unless a
     /// feature has many levels.
     realised_gain: Vec<Vec<f64>>,
+    /// What the fast method adapts to, under that method.
+    gains: Option<FeatureGains>,
     /// The validation loss of the start value, and of the model before this fit's first stage.
     opening_losses: (f64, f64),
     /// The last out-of-bag loss.
@@ -106,6 +109,10 @@ impl<'a> Booster<'a> {
             realised_gain: memory::try_collect(
                 (0..model.outputs()).map(|_| memory::filled(features, 0.0)),
             )?,
+            gains: (prepared
+                .is_fast(params)
+                .then(|| FeatureGains::new(&prepared.binned, rows.total)))
+            .transpose()?,
             opening_losses: (0.0, 0.0),
             oob_loss: (model.history.oob_scores.last().copied()).filter(|loss| !loss.is_nan()),
             model,
@@ -238,6 +245,7 @@ impl<'a> Booster<'a> {
             objective: &*self.train.objective,
             bag: self.bag.as_deref(),
             bag_weight,
+            gains: self.gains.as_ref(),
             threads: workers.team.size().div_ceil(at_once),
         };
         let mut train_raw = &mut self.train.raw[..];
@@ -270,6 +278,7 @@ impl<'a> Booster<'a> {
     fn note_gains(&mut self, first: usize) {
         let share = (2.0 * self.params.learning_rate).min(1.0);
         for tree in &self.model.trees[first..] {
+            self.gains.iter_mut().for_each(|gains| gains.add(tree));
             for split in tree.splits() {
                 if let Some(gain) =
                     self.realised_gain[tree.outputs.start].get_mut(split.feature as usize)

@@ -2,14 +2,18 @@
 
 mod agree;
 mod booster;
+mod finish;
 mod hold_out;
 mod job;
 mod labels;
+mod leaf_rows;
 mod monotone;
 mod prepare;
 mod quantize;
 mod replay;
+mod resolution;
 mod run;
+mod sampling;
 mod shared_bins;
 mod stopping;
 #[cfg(test)]

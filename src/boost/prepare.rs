@@ -10,15 +10,19 @@ use crate::binning::BinnedRows;
 use crate::data::Dataset;
 use crate::model::{Classes, Model, Schema};
 use crate::objective::Rows;
-use crate::params::Params;
+use crate::params::{Params, TreeMethod};
 use crate::reduce::Workers;
 use std::borrow::Cow;
+
+/// The fewest rows on which the fast method differs from `hist`.
+const FAST_ROWS: usize = 2_000;
 
 /// Bins made beforehand for a whole data set, and the place there of each of a job's training rows,
 /// ascending, unless the places are the same.
 pub type Shared<'a> = (&'a SharedBins, Option<&'a [u32]>);
 
-/// Labelled and binned rows, ready for any fit whose parameters [`Prepared::serves_both`] accepts.
+/// Labelled and binned rows, ready for a fit. With shared bins, they serve any other fit whose
+/// parameters [`Prepared::serves_both`] accepts.
 pub struct Prepared<'a> {
     pub(super) schema: Schema,
     pub(super) labels: Labels<'a>,
@@ -41,6 +45,12 @@ impl<'a> Prepared<'a> {
     /// Checks a job, drops rows of weight zero, sets validation rows aside and bins the features.
     pub fn new(workers: Workers<'_>, job: Job<'a>, shared: Option<Shared<'_>>) -> Result<Self> {
         workers.run(|| Self::with_labels(workers, job, Labels::new(workers, job)?, shared))
+    }
+
+    /// Whether a fit takes the fast method's shortcuts. On few rows they would save nothing.
+    pub(super) fn is_fast(&self, params: &Params) -> bool {
+        let is_allowed = matches!(params.tree_method, TreeMethod::Fast | TreeMethod::Auto);
+        is_allowed && !self.binned.is_exact() && self.labels.train.total >= FAST_ROWS
     }
 
     /// Whether two sets of parameters prepare the same rows in the same way.
@@ -86,7 +96,7 @@ impl<'a> Prepared<'a> {
                 job.params,
                 (&train_data, &schema),
                 valid.as_ref(),
-                train.total,
+                (train.total, job.params.min_samples_leaf.of(train.total)),
             )?),
         };
         valid.map_or(Ok(()), |inputs| binned.set_valid(team, &inputs))?;

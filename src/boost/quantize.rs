@@ -1,6 +1,7 @@
 //! Turns a stage's gradients into the fixed-point statistics that a tree is grown from.
 
 use crate::grow::{FixedPointScales, GradStats, add};
+use crate::math::power_of_two;
 use crate::objective::{BLOCK, Hessian, Objective, Rows, Target, mask, stretches, weigh};
 use crate::params::{Criterion, Params};
 use crate::reduce::{Sum, Workers, largest_magnitude, row_bits};
@@ -81,6 +82,19 @@ struct Findings {
     largest: [f64; 3],
     total: [i64; 4],
     squares: Sum,
+    /// The sums of the gradients' sizes, and of the squares of their upper halves.
+    spread: [i64; 2],
+}
+
+/// The sums over the rows in the bag, on all processes, in integer units.
+#[derive(Clone, Copy)]
+pub struct Sums<const N: usize> {
+    pub total: GradStats<N>,
+    /// Of the squared gradients, if they were asked for.
+    pub squares: Sum,
+    /// Of the gradients' sizes, and roughly of their squares, if the fit adapts to them.
+    pub sizes: f64,
+    pub rough_squares: f64,
 }
 
 impl Findings {
@@ -88,6 +102,7 @@ impl Findings {
         self.largest = std::array::from_fn(|lane| self.largest[lane].max(other.largest[lane]));
         self.total = add(self.total, other.total);
         self.squares += other.squares;
+        self.spread = add(self.spread, other.spread);
     }
 }
 
@@ -101,10 +116,12 @@ pub struct Quantizer<'a> {
     pub bag: Option<&'a [bool]>,
     /// Whether to sum the squared gradients too.
     pub squares: bool,
+    /// Whether the fit adapts to the gradients, and may reweight them.
+    pub adapts: bool,
 }
 
 impl Quantizer<'_> {
-    /// Fills `cells`, and returns their total and the sum of their squared gradients.
+    /// Fills `cells`, and returns their sums.
     ///
     /// The scale depends on the largest gradient, but seldom changes. So the last tree's `scales`
     /// are tried first, and the pass is repeated only if they prove wrong.
@@ -113,18 +130,11 @@ impl Quantizer<'_> {
         workers: Workers<'_>,
         scales: &mut FixedPointScales,
         cells: &mut [GradStats<N>],
-    ) -> Result<(GradStats<N>, Sum)> {
+    ) -> Result<Sums<N>> {
         let (rows, threads) = (self.target.rows, workers.team.size());
         loop {
             let guess = *scales;
-            let (mut rest, mut first) = (&mut *cells, 0);
-            let tasks = rows.tasks(threads).map(|task| {
-                let end = self
-                    .table_rows
-                    .map_or(task.end, |rows| rows[task.end - 1] as usize + 1);
-                let cells = rest.split_off_mut(..end - first).unwrap_or_default();
-                (task, std::mem::replace(&mut first, end), cells)
-            });
+            let tasks = with_stretches(rows.tasks(threads), self.table_rows, cells);
             let mut own = Findings::default();
             for findings in workers.team.map(tasks, |(task, first, cells)| {
                 Ok(self.fill_task(guess, task, first, cells))
@@ -137,9 +147,17 @@ impl Quantizer<'_> {
                     "a gradient overflowed: rescale the labels, weights or offsets".into(),
                 ));
             }
-            *scales = FixedPointScales::new::<N>(rows.total, all.largest);
+            // A reweighted sample may add up to more than all rows do.
+            let room = if self.adapts { 2.0 } else { 1.0 };
+            *scales =
+                FixedPointScales::new::<N>(rows.total, all.largest.map(|largest| room * largest));
             if *scales == guess {
-                return Ok((std::array::from_fn(|lane| all.total[lane]), all.squares));
+                return Ok(Sums {
+                    total: std::array::from_fn(|lane| all.total[lane]),
+                    squares: all.squares,
+                    sizes: all.spread[0] as f64,
+                    rough_squares: all.spread[1] as f64 * power_of_two(2 * half_bits(rows) as i32),
+                });
             }
         }
     }
@@ -190,6 +208,9 @@ impl Quantizer<'_> {
                 }
                 let total = convert(scales, [gradient, denominator, other], bag, cells);
                 findings.total = add(findings.total, std::array::from_fn(|lane| total[lane % N]));
+                if self.adapts {
+                    findings.spread = add(findings.spread, spread(cells, bag, half_bits(rows)));
+                }
             });
             if self.squares {
                 gradient
@@ -210,6 +231,41 @@ impl Quantizer<'_> {
         }
         findings
     }
+}
+
+/// Gives each task of rows the stretch of some statistics that holds its own, and that stretch's start.
+fn with_stretches<'a, T>(
+    tasks: impl Iterator<Item = Range<usize>>,
+    table_rows: Option<&[u32]>,
+    mut stats: &'a mut [T],
+) -> impl Iterator<Item = (Range<usize>, usize, &'a mut [T])> {
+    let mut first = 0;
+    tasks.map(move |task| {
+        let end = table_rows.map_or(task.end, |rows| rows[task.end - 1] as usize + 1);
+        let own = stats.split_off_mut(..end - first).unwrap_or_default();
+        (task, std::mem::replace(&mut first, end), own)
+    })
+}
+
+/// The low bits to drop from a gradient, so that all rows' squares add up within an integer.
+fn half_bits(rows: &Rows<'_>) -> u32 {
+    (62 - row_bits(rows.total)).min(50).div_ceil(2)
+}
+
+/// See [`Findings::spread`].
+#[inline(always)]
+fn spread<const N: usize>(
+    cells: &[GradStats<N>],
+    bag: Option<&[bool]>,
+    half_bits: u32,
+) -> [i64; 2] {
+    let mut sums = [0i64; 2];
+    for (cell, &in_bag) in cells.iter().zip(bag.unwrap_or(&[true; BLOCK])) {
+        let size = cell[0].wrapping_abs() & -i64::from(in_bag);
+        let upper = u64::from((size as u64 >> half_bits) as u32);
+        sums = add(sums, [size, (upper * upper) as i64]);
+    }
+    sums
 }
 
 /// Writes each row's cell, and returns the sum of those in the bag.

@@ -19,13 +19,14 @@ pub fn schema_of(team: &Team<'_>, params: &Params, data: &Dataset<'_>) -> Result
     data.schema_with(params.categorical_features.among(data.cols())?, team)
 }
 
-/// Bins rows of positive weight, for fits that train on `training_rows` over all processes.
+/// Bins rows of positive weight, for fits that train on `training_rows` over all processes,
+/// and have at least `least_rows` in a leaf.
 pub fn bin(
     workers: Workers<'_>,
     params: &Params,
     (data, schema): (&Dataset<'_>, &Schema),
     valid: Option<&Inputs<'_>>,
-    training_rows: usize,
+    (training_rows, least_rows): (usize, usize),
 ) -> Result<Arc<BinnedTable>> {
     let values = training_rows.saturating_mul(schema.features.len());
     let is_small = training_rows <= EXACT_ROWS && values <= EXACT_VALUES;
@@ -37,6 +38,7 @@ pub fn bin(
         max_bins: (!is_exact).then_some(params.max_bins),
         tail_share: params.tail_bins,
         weights: data.weight(),
+        least_rows,
     };
     BinnedTable::new(workers, &binning, &data.bind(schema)?, valid).map(Arc::new)
 }
@@ -67,7 +69,7 @@ impl SharedBins {
                 params,
                 (data, &schema),
                 None,
-                training_rows,
+                (training_rows, 1),
             )?;
             Ok(SharedBins {
                 schema,
@@ -79,7 +81,7 @@ impl SharedBins {
 
     /// Whether two sets of parameters bin alike.
     pub fn serves_both(a: &Params, b: &Params) -> bool {
-        let bins = |p: &Params| (p.tree_method, p.max_bins, p.tail_bins);
+        let bins = |p: &Params| (p.tree_method.for_binning(), p.max_bins, p.tail_bins);
         bins(a) == bins(b) && a.categorical_features == b.categorical_features
     }
 

@@ -1,26 +1,37 @@
 //! One tree of a stage, from gradients to updated scores.
 
+use super::finish::finish;
+use super::leaf_rows::{Assignment, add_by_leaf};
 use super::prepare::Prepared;
-use super::quantize::{Quantizer, StatsLayout};
-use super::{monotone, tree_params};
-use crate::binning::BinColumn;
-use crate::grow::{FixedPointScales, GradStats, Grower, GrownTree, TreeInputs, split_by_mask};
-use crate::model::{ScalarNode, Split, Tree};
-use crate::objective::{LeafRows, Leaves, Objective, Shrinkage, Target, Visitor};
+use super::quantize::{Quantizer, StatsLayout, Sums};
+use super::resolution::{FeatureGains, is_id};
+use super::sampling::{self, Sampler};
+use super::tree_params;
+use crate::grow::{
+    Drawn, FixedPointScales, GradStats, Grower, GrownTree, LeafFinder, Resolution, TreeInputs,
+    split_by_mask,
+};
+use crate::model::Tree;
+use crate::objective::{Objective, Target};
 use crate::params::Params;
 use crate::random::Key;
 use crate::reduce::Workers;
+use crate::simd::vectorized;
 use crate::threads::BufferPool;
-use crate::{Error, Result, memory};
+use crate::{Result, memory};
 
-/// A leaf value beyond this means that the fit is running away. Below it nothing overflows.
-const RUNAWAY: f64 = 1e110;
+/// The children of a tree's key that draw its rows and its features' resolutions. Its nodes use
+/// the first few.
+const SAMPLE_KEY: u64 = u64::MAX;
+const RESOLUTION_KEY: u64 = u64::MAX - 1;
 
 /// What the trees of one stage share.
 pub struct Stage<'a> {
     pub objective: &'a dyn Objective,
     pub bag: Option<&'a [bool]>,
     pub bag_weight: f64,
+    /// What the fast method adapts to, under that method.
+    pub gains: Option<&'a FeatureGains>,
     /// How many threads each tree can expect to itself.
     pub threads: usize,
 }
@@ -63,38 +74,36 @@ struct Fitter<'a, const N: usize> {
     params: &'a Params,
     layout: StatsLayout,
     needs_noise: bool,
+    /// The share of the rows that the fast method draws, if it does.
+    sample_rate: Option<f64>,
+    /// Features with so few rows a level that a tree which searches one needs all rows.
+    id_features: Vec<u32>,
     grower: Grower<'a, N>,
-    /// Statistics for each row of the binned table, and a number for each row of the fit.
-    buffers: BufferPool<(Vec<GradStats<N>>, Vec<u32>)>,
+    buffers: BufferPool<Buffers<N>>,
 }
 
-/// For each stretch of the rows, the runs that lie in it, each with its leaf.
-struct Runs<'r>(Vec<Vec<(usize, &'r mut [u32])>>);
-
-impl LeafRows for Runs<'_> {
-    fn tasks(&self) -> usize {
-        self.0.len()
-    }
-
-    fn visit(&self, task: usize, visit: &mut Visitor<'_>) -> Result<()> {
-        self.0[task]
-            .iter()
-            .try_for_each(|(leaf, run)| visit(*leaf, run))
-    }
+/// What a tree needs for each row while it is fitted.
+struct Buffers<const N: usize> {
+    /// For each row of the binned table.
+    stats: Vec<GradStats<N>>,
+    /// The sample, if one is drawn.
+    drawn: Vec<Drawn<N>>,
+    /// A number for each row of the fit.
+    order: Vec<u32>,
 }
 
 impl<const N: usize> FitTree for Fitter<'_, N> {
     fn fit(&self, stage: &Stage<'_>, output: Output<'_>) -> Result<Tree> {
-        let (rows, binned) = (&self.prepared.labels.train, &self.prepared.binned);
+        let rows = self.prepared.binned.table_rows();
         let make = || {
-            Ok((
-                memory::filled(binned.table_rows(), [0; N])?,
-                memory::filled(rows.len(), 0)?,
-            ))
+            Ok(Buffers {
+                stats: memory::filled(rows, [0; N])?,
+                drawn: Vec::new(),
+                order: memory::filled(self.prepared.labels.train.len(), 0)?,
+            })
         };
-        self.buffers.lend(make, |(stats, order)| {
-            self.fit_with(stage, output, stats, order)
-        })
+        self.buffers
+            .lend(make, |buffers| self.fit_with(stage, output, buffers))
     }
 }
 
@@ -114,6 +123,14 @@ impl<'a, const N: usize> Fitter<'a, N> {
             params,
             layout,
             needs_noise: params.split_noise > 0.0 || prepared.binned.has_many_levels(),
+            sample_rate: sampling::rate(params, &limits, labels.train.total)
+                .filter(|_| prepared.is_fast(params)),
+            id_features: memory::collect(
+                prepared
+                    .binned
+                    .searched()
+                    .filter(|&feature| is_id(prepared.binned.mapper(feature), labels.train.total)),
+            )?,
             grower: Grower::new(workers, &prepared.binned, limits),
             buffers: BufferPool::new(workers.team),
         })
@@ -123,8 +140,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
         &self,
         stage: &Stage<'_>,
         output: Output<'_>,
-        stats: &mut [GradStats<N>],
-        order: &mut [u32],
+        buffers: &mut Buffers<N>,
     ) -> Result<Tree> {
         let Fitter {
             workers,
@@ -134,7 +150,13 @@ impl<'a, const N: usize> Fitter<'a, N> {
             ..
         } = *self;
         let (rows, binned, team) = (&prepared.labels.train, &prepared.binned, workers.team);
-        let subset = binned.subset.as_ref();
+        let (subset, task_rows) = (binned.subset.as_ref(), rows.task_rows(stage.threads));
+        let table_rows = subset.map(|subset| &subset.table_rows[..]);
+        let Buffers {
+            stats,
+            drawn,
+            order,
+        } = buffers;
         let target = Target {
             rows,
             output: output.index,
@@ -145,185 +167,161 @@ impl<'a, const N: usize> Fitter<'a, N> {
             objective: stage.objective,
             layout,
             bag: stage.bag,
-            table_rows: subset.map(|subset| &subset.table_rows[..]),
-            squares: self.needs_noise,
+            table_rows,
+            squares: self.needs_noise
+                && (self.sample_rate.is_none() || !self.id_features.is_empty()),
+            adapts: stage.gains.is_some(),
         };
-        let (total, squares) = quantizer.fill(workers, output.scales, stats)?;
+        let all = quantizer.fill(workers, output.scales, stats)?;
+        let scales = *output.scales;
 
-        let task_rows = rows.task_rows(stage.threads);
-        let runs = team.map(order.chunks_mut(task_rows).enumerate(), |(task, run)| {
-            number(run, task * task_rows);
-            let mut sides = match stage.bag {
-                Some(bag) => split_by_mask(run, bag)?,
-                None => [run, &mut []],
-            };
-            (sides.iter_mut()).for_each(|run| renumber(run, quantizer.table_rows));
-            Ok(sides.into())
-        })?;
-        let (in_bag, out_of_bag): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+        let variance = scales.real_gain(all.rough_squares / scales.sums(all.total).1);
+        let noise = variance * scales.rows(all.total) as f64 / stage.bag_weight;
+        let key = output.key.child(RESOLUTION_KEY);
+        let resolution =
+            (stage.gains).map(|gains| move |feature| gains.resolution(binned, key, noise, feature));
         let least_weight = params.min_weight_fraction_leaf * stage.bag_weight;
         let [min_denominator, min_other] = layout.limits(least_weight, params.min_hessian_leaf);
         let inputs = TreeInputs {
             key: output.key,
             stats,
-            scales: *output.scales,
-            total,
+            scales,
+            total: all.total,
             weight: stage.bag_weight,
-            squares,
+            squares: all.squares,
             realised_gain: output.realised_gain,
+            resolution: resolution.as_ref().map(|resolution| resolution as _),
             min_denominator,
             min_other,
             threads: stage.threads,
         };
-        let mut grown = workers.run(|| self.grower.grow(&inputs, in_bag))?;
-        team.check()?;
-
-        let fit_rows = subset.map(|subset| &subset.fit_rows[..]);
-        let mut runs = Runs(memory::collect(out_of_bag.iter().map(|_| Vec::new()))?);
-        let leaves = grown.nodes.iter_mut().filter(|node| node.split.is_none());
-        for (leaf, node) in leaves.enumerate() {
-            for run in std::mem::take(&mut node.rows)
-                .into_iter()
-                .filter(|run| !run.is_empty())
-            {
-                let first = fit_rows.map_or(run[0], |rows| rows[run[0] as usize]);
-                memory::push(&mut runs.0[first as usize / task_rows], (leaf, run))?;
+        let mut out_of_bag = Vec::new();
+        let is_skipped =
+            |&feature: &u32| self.grower.resolution(&inputs, feature) == Resolution::Skipped;
+        let rate = self
+            .sample_rate
+            .filter(|_| self.id_features.iter().all(is_skipped));
+        let (mut grown, assignment) = match rate {
+            Some(rate) => self.grow_on_sample(inputs, (all, rate), drawn, order)?,
+            None => {
+                let in_bag;
+                (in_bag, out_of_bag) = self.runs_of_bag(stage.bag, order, task_rows)?;
+                let mut grown = workers.run(|| self.grower.grow(&inputs, in_bag))?;
+                let assignment =
+                    Assignment::of_growth(team, &mut grown, subset, (rows.len(), task_rows))?;
+                (grown, assignment)
             }
-        }
-        if fit_rows.is_some() {
-            team.for_each(&mut runs.0, |runs| {
-                runs.iter_mut().for_each(|run| renumber(run.1, fit_rows));
-                Ok(())
-            })?;
-        }
-        let tree = self.finish(&mut grown, target, stage.objective, &runs)?;
+        };
+        team.check()?;
+        let rules = (params, layout, &self.grower.rules.monotone[..]);
+        let tree = finish(
+            workers,
+            rules,
+            &mut grown,
+            target,
+            stage.objective,
+            &assignment,
+        )?;
         team.check()?;
 
-        let tasks = (output.train_raw.chunks_mut(task_rows).zip(runs.0)).zip(out_of_bag);
-        team.for_each(tasks.enumerate(), |(task, ((raw, runs), out_of_bag))| {
-            let first = task * task_rows;
-            (runs.iter()).for_each(|(leaf, run)| add(raw, first, run, tree.leaves[*leaf]));
-            self.grower.route(
-                &grown,
-                |feature| binned.column(feature),
-                out_of_bag,
-                |node, run| {
-                    renumber(run, fit_rows);
-                    add(raw, first, run, tree.value(node));
-                },
-            )
-        })?;
+        let finder = stage
+            .bag
+            .map(|_| LeafFinder::new(&grown, |feature| binned.column(feature)))
+            .transpose()?;
+        team.for_each(
+            output.train_raw.chunks_mut(task_rows).enumerate(),
+            |(task, raw)| {
+                assignment.add_values(task, &tree.leaves, raw);
+                if let Some((finder, run)) = finder.as_ref().zip(out_of_bag.get(task)) {
+                    let mut leaves = memory::filled(run.len(), 0)?;
+                    finder.find(0, Some(run), &mut leaves)?;
+                    for (&row, leaf) in run.iter().zip(leaves) {
+                        let row = subset.map_or(row, |subset| subset.fit_rows[row as usize]);
+                        raw[row as usize - task * task_rows] += tree.leaves[leaf as usize];
+                    }
+                }
+                Ok(())
+            },
+        )?;
         if let Some(valid) = &prepared.labels.valid {
+            let finder = LeafFinder::new(&grown, |feature| binned.valid_column(feature))?;
             let size = valid.task_rows(stage.threads);
             team.for_each(
                 output.valid_raw.chunks_mut(size).enumerate(),
                 |(task, raw)| {
-                    let mut rows = memory::filled(raw.len(), 0)?;
-                    number(&mut rows, task * size);
-                    let column_of = |feature| -> &BinColumn { binned.valid_column(feature) };
-                    (self.grower).route(&grown, column_of, &mut rows, |node, run| {
-                        add(raw, task * size, run, tree.value(node))
-                    })
+                    let mut leaves = memory::filled(raw.len(), 0)?;
+                    finder.find(task * size, None, &mut leaves)?;
+                    add_by_leaf(raw, &leaves, &tree.leaves);
+                    Ok(())
                 },
             )?;
         }
         Ok(tree)
     }
 
-    /// Gives a grown tree its weights and values, and sends missing values to the heavier child
-    /// wherever training saw none.
-    fn finish(
+    /// For each stretch of the rows, those in the bag and those out of it, as the binned table numbers them.
+    fn runs_of_bag<'r>(
         &self,
-        grown: &mut GrownTree<'_>,
-        target: Target<'_>,
-        objective: &dyn Objective,
-        rows: &dyn LeafRows,
-    ) -> Result<Tree> {
-        let (params, layout, leaf_nodes) = (self.params, self.layout, grown.leaves()?);
-        let totals = memory::collect(leaf_nodes.iter().map(|&node| grown.nodes[node].totals))?;
-        let known = totals.iter().map(|totals| {
-            (layout.hessian_first && !totals.imprecise)
-                .then_some([totals.gradient, totals.denominator])
-        });
-        let leaves = Leaves {
-            workers: self.workers,
-            target,
-            rows,
-            known_sums: &memory::collect(known)?,
-            shrinkage: Shrinkage {
-                learning_rate: params.learning_rate,
-                l1: params.l1_regularization,
-                l2: params.l2_regularization,
-            },
-        };
-        let is_weighted = target.rows.weight.is_some();
-        let lacks_weight =
-            |leaf: usize| is_weighted && (!layout.weight_first || totals[leaf].imprecise);
-        let weights = leaves.sums(&lacks_weight, &|_, _, unused, ones| {
-            unused.fill(0.0);
-            ones.fill(1.0);
+        bag: Option<&[bool]>,
+        order: &'r mut [u32],
+        task_rows: usize,
+    ) -> Result<(Runs<'r>, Runs<'r>)> {
+        let runs = self.workers.team.map(order.chunks_mut(task_rows).enumerate(), |(task, run)| {
+            let first = (task * task_rows) as u32;
+            vectorized!(_ => (run.iter_mut().enumerate()).for_each(|(index, row)| *row = first + index as u32));
+            let mut sides = match bag {
+                Some(bag) => split_by_mask(run, bag)?,
+                None => [run, &mut []],
+            };
+            if let Some(subset) = &self.prepared.binned.subset {
+                let rows = sides.iter_mut().flat_map(|run| run.iter_mut());
+                rows.for_each(|row| *row = subset.table_rows[*row as usize]);
+            }
+            Ok(sides.into())
         })?;
-        let values = objective.leaf_values(&leaves)?;
-        if values.iter().any(|value| value.abs() > RUNAWAY) {
-            let rate = params.learning_rate;
-            return Err(Error::Parameter(format!(
-                "the scores ran away: learning_rate={rate} is too high for this loss"
-            )));
-        }
-        let mut nodes = memory::filled(
-            grown.nodes.len(),
-            ScalarNode {
-                weight: 0.0,
-                value: 0.0,
-                split: None,
-            },
-        )?;
-        for (leaf, &node) in leaf_nodes.iter().enumerate() {
-            nodes[node].value = values[leaf] + 0.0;
-            nodes[node].weight = match is_weighted {
-                false => totals[leaf].rows as f64,
-                true if lacks_weight(leaf) => weights[leaf][1],
-                true => totals[leaf].denominator,
-            };
-        }
-        for (index, node) in grown.nodes.iter_mut().enumerate().rev() {
-            let Some(split) = &mut node.split else {
-                continue;
-            };
-            let [left, right] = split.children.map(|child| nodes[child].weight);
-            let missing_left = split.route.missing_left.unwrap_or(left > right);
-            split.route.send_missing(missing_left);
-            nodes[index].weight = left + right;
-            nodes[index].split = Some(Split {
-                feature: split.route.feature,
-                rule: std::mem::replace(&mut split.rule, crate::model::Rule::AtMost(0.0)),
-                missing_left,
-                children: split.children.map(|child| child as u32),
-                gain: split.gain,
-            });
-        }
-        let signs = &self.grower.rules.monotone;
-        if !signs.is_empty() {
-            monotone::enforce(&mut nodes, signs)?;
-        }
-        Tree::scalar(target.output, nodes)
+        Ok(runs.into_iter().unzip())
+    }
+
+    /// Chooses the splits on a sample, and then takes every sum from all rows.
+    fn grow_on_sample<'r>(
+        &self,
+        inputs: TreeInputs<'_, N>,
+        (all, rate): (Sums<N>, f64),
+        drawn: &mut Vec<Drawn<N>>,
+        order: &'r mut [u32],
+    ) -> Result<(GrownTree<'r>, Assignment<'r>)> {
+        let (workers, binned, rows) = (
+            self.workers,
+            &self.prepared.binned,
+            &self.prepared.labels.train,
+        );
+        let (stats, task_rows) = (inputs.stats, rows.task_rows(inputs.threads));
+        let table_rows = binned.subset.as_ref().map(|subset| &subset.table_rows[..]);
+        let (key, squares) = (inputs.key.child(SAMPLE_KEY), self.needs_noise);
+        let sampler = Sampler {
+            rows,
+            table_rows,
+            stats,
+            scales: inputs.scales,
+            key,
+            squares,
+        };
+        let Sums { total, squares, .. } = sampler.draw(workers, (all, rate), task_rows, drawn)?;
+        let inputs = TreeInputs {
+            total,
+            squares,
+            ..inputs
+        };
+        let mut grown = workers.run(|| self.grower.grow_on_sample(&inputs, drawn))?;
+
+        // Rows outside the sample may miss a feature where none in it did.
+        grown.send_missing_to_larger(|feature| binned.has_missing(feature));
+        let finder = LeafFinder::new(&grown, |feature| binned.column(feature))?;
+        let (assignment, sums) =
+            Assignment::of_all_rows(workers, &finder, (stats, table_rows), (order, task_rows))?;
+        self.grower.recount(&inputs, &mut grown, sums)?;
+        Ok((grown, assignment))
     }
 }
 
-fn number(rows: &mut [u32], first: usize) {
-    crate::simd::vectorized!(_ => for (index, row) in rows.iter_mut().enumerate() {
-        *row = first as u32 + index as u32;
-    });
-}
-
-/// Turns a fit's row numbers into the binned table's, or back, if they differ.
-fn renumber(rows: &mut [u32], numbers: Option<&[u32]>) {
-    if let Some(numbers) = numbers {
-        rows.iter_mut()
-            .for_each(|row| *row = numbers[*row as usize]);
-    }
-}
-
-fn add(raw: &mut [f64], first: usize, rows: &[u32], value: f64) {
-    (rows.iter()).for_each(|&row| raw[row as usize - first] += value);
-}
+type Runs<'r> = Vec<&'r mut [u32]>;

@@ -12,10 +12,7 @@ pub fn resolve(
     outputs: usize,
     rows: usize,
 ) -> Result<TreeParams> {
-    let count = |amount| match amount {
-        Amount::Count(count) => count.min(rows + 1) as i64,
-        Amount::Fraction(fraction) => (fraction * rows as f64).ceil() as i64,
-    };
+    let count = |amount: Amount| amount.of(rows) as i64;
     let monotone = params.monotone_signs(schema)?;
     if outputs > 1 && !monotone.is_empty() {
         return Err(Error::Parameter(format!(

@@ -1,5 +1,6 @@
 //! What the trees of a fit obey, and what each is grown from.
 
+use super::histogram::Resolution;
 use super::stats::{FixedPointScales, GradStats};
 use crate::params::Interactions;
 use crate::random::Key;
@@ -60,10 +61,19 @@ pub struct TreeInputs<'a, const N: usize> {
     /// How far earlier trees' splits on each feature lowered the mean loss; empty unless a feature
     /// has many levels.
     pub realised_gain: &'a [f64],
+    /// How finely to search each feature, if not in full.
+    pub resolution: Option<&'a (dyn Fn(u32) -> Resolution + Sync)>,
     /// The least denominator of a leaf.
     pub min_denominator: f64,
     /// The least sum of the fourth statistic.
     pub min_other: f64,
     /// How many threads this tree can expect to itself.
     pub threads: usize,
+}
+
+impl<const N: usize> TreeInputs<'_, N> {
+    /// A gain in integer units as a real one per unit of weight, capped so that sums stay finite.
+    pub fn gain_by_weight(&self, gain: f64) -> f64 {
+        (self.scales.real_gain(gain) / self.weight).min(1e280)
+    }
 }

@@ -3,14 +3,18 @@
 
 mod histogram;
 mod inputs;
+mod leaf_finder;
 mod partition;
 mod schedule;
 mod split;
 mod stats;
 mod tree;
 
+pub use histogram::sample::Drawn;
+pub use histogram::{Resolution, accumulate, can_coarsen};
 pub use inputs::{TreeInputs, TreeParams};
-pub use partition::split_by_mask;
+pub use leaf_finder::LeafFinder;
+pub use partition::{keep_marked, split_by_mask};
 pub use schedule::Grower;
 pub use stats::{FixedPointScales, GradStats, add};
 pub use tree::GrownTree;

@@ -82,6 +82,38 @@ impl<'r> GrownTree<'r> {
         Ok(GrownTree { nodes })
     }
 
+    /// The same tree, no longer holding on to any rows.
+    pub fn without_rows<'n>(self) -> Result<GrownTree<'n>> {
+        let bare = |GrownNode { totals, split, .. }| GrownNode {
+            totals,
+            split,
+            rows: Vec::new(),
+        };
+        Ok(GrownTree {
+            nodes: memory::collect(self.nodes.into_iter().map(bare))?,
+        })
+    }
+
+    /// At splits on `chosen` features that saw no missing value, sends those to the child with the
+    /// larger denominator.
+    pub fn send_missing_to_larger(&mut self, chosen: impl Fn(u32) -> bool) {
+        for index in 0..self.nodes.len() {
+            let Some((node, later)) = self.nodes[index..].split_first_mut() else {
+                continue;
+            };
+            if let Some(BinSplit {
+                route, children, ..
+            }) = &mut node.split
+                && route.missing_left.is_none()
+                && chosen(route.feature)
+            {
+                let [left, right] =
+                    children.map(|child| later[child - index - 1].totals.denominator);
+                route.send_missing(left > right);
+            }
+        }
+    }
+
     /// The indices of the leaves.
     pub fn leaves(&self) -> Result<Vec<usize>> {
         memory::collect((0..self.nodes.len()).filter(|&node| self.nodes[node].split.is_none()))

@@ -107,6 +107,11 @@ pub trait RowLoss: Send + Sync {
 /// `#[inline(always)]` and free of branches, so that loops over them vectorise.
 pub trait Pointwise: Copy + Send + Sync {
     fn loss(self, label: f64, raw: f64) -> f64;
+    /// What is left to do to the result of `loss`. A long calculation runs faster as two loops.
+    #[inline(always)]
+    fn finish_loss(self, partial: f64, _label: f64, _raw: f64) -> f64 {
+        partial
+    }
     /// The negative gradient and the hessian. Losses with a line search give 1 for the second.
     fn grad_hess(self, label: f64, raw: f64) -> (f64, f64);
 }
@@ -115,8 +120,13 @@ impl<P: Pointwise> RowLoss for P {
     fn losses(&self, block: Block<'_>, step: f64, out: &mut [f64]) {
         let (loss, Target { rows, raw, .. }) = (*self, block.target);
         block.read([&rows.label, raw], |[label, raw]| {
-            vectorized!(_ => for ((out, &label), &raw) in out.iter_mut().zip(label).zip(raw) {
-                *out = loss.loss(label, raw + step);
+            vectorized!(_ => {
+                for ((out, &label), &raw) in out.iter_mut().zip(label).zip(raw) {
+                    *out = loss.loss(label, raw + step);
+                }
+                for ((out, &label), &raw) in out.iter_mut().zip(label).zip(raw) {
+                    *out = loss.finish_loss(*out, label, raw + step);
+                }
             })
         });
     }

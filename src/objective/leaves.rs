@@ -3,6 +3,7 @@
 use super::block::{BLOCK, Block, RowLoss, Target};
 use super::rows::{quantiles, stretches};
 use crate::reduce::{Pile, Sum, Workers};
+use crate::simd::vectorized;
 use crate::{Result, memory};
 
 /// On a log scale, a Newton step no longer than this cannot raise its leaf's loss.
@@ -17,8 +18,8 @@ pub type Visitor<'a> = dyn FnMut(usize, &[u32]) -> Result<()> + 'a;
 
 /// Which rows a tree's leaves were fitted to.
 pub trait LeafRows: Sync {
-    /// The number of stretches that the rows are cut into.
-    fn tasks(&self) -> usize;
+    /// The length of the stretches that the rows are cut into.
+    fn task_rows(&self) -> usize;
     /// Shows `visit` each leaf's rows within one stretch.
     fn visit(&self, task: usize, visit: &mut Visitor<'_>) -> Result<()>;
 }
@@ -51,6 +52,11 @@ impl Leaves<'_> {
         self.known_sums.len()
     }
 
+    /// The number of stretches of rows.
+    pub fn tasks(&self) -> usize {
+        self.target.rows.len().div_ceil(self.rows.task_rows())
+    }
+
     /// For each leaf that is `wanted`, the weighted sums of two terms over its rows; 0 for others.
     pub fn sums(
         &self,
@@ -60,7 +66,7 @@ impl Leaves<'_> {
         if !(0..self.count()).any(wanted) {
             return memory::filled(self.count(), [0.0; 2]);
         }
-        let tasks = self.workers.team.map(0..self.rows.tasks(), |task| {
+        let tasks = self.workers.team.map(0..self.tasks(), |task| {
             let (mut found, mut buffers) = (Vec::new(), [[0.0; BLOCK]; 2]);
             self.rows.visit(task, &mut |leaf, rows| {
                 if !wanted(leaf) {
@@ -141,7 +147,7 @@ impl Leaves<'_> {
     /// Each leaf's weighted quantile of the residuals, not yet shrunk.
     pub fn residual_quantiles(&self, alpha: f64) -> Result<Vec<f64>> {
         let (Target { rows, raw, .. }, team) = (self.target, self.workers.team);
-        let (label, tasks) = (&rows.label[..], self.rows.tasks());
+        let (label, tasks) = (&rows.label[..], self.tasks());
         // Each thread's share of the rows makes piles of its own, so no scores change cores.
         let shares = stretches(0..tasks, tasks.div_ceil(team.size()).max(1));
         let piles = team.map(shares, |tasks| {
@@ -150,10 +156,19 @@ impl Leaves<'_> {
                 ..Pile::default()
             };
             let mut piles = memory::collect((0..self.count()).map(empty))?;
-            for task in tasks {
+            let mut residuals = Vec::new();
+            for task in tasks.clone() {
+                // Worked out in order first, since leaves pick them at random.
+                let first = task * self.rows.task_rows();
+                let pairs = label[first..].iter().zip(&raw[first..]).take(self.rows.task_rows());
+                residuals.clear();
+                vectorized!(_ => memory::extend(&mut residuals, pairs.map(|(label, raw)| label - raw)))?;
                 self.rows.visit(task, &mut |leaf, run| {
+                    if piles[leaf].values.is_empty() {
+                        memory::reserve(&mut piles[leaf].values, run.len() * (tasks.end - task).min(8) * 9 / 8)?;
+                    }
                     let run = run.iter().map(|&row| row as usize);
-                    rows.pile_up(&mut piles[leaf], run, |row| label[row] - raw[row])
+                    rows.pile_up(&mut piles[leaf], run, |row| residuals[row - first])
                 })?;
             }
             piles.retain(|pile| !pile.values.is_empty());

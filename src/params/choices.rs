@@ -72,12 +72,25 @@ keywords! {
 keywords! {
     /// How cuts are proposed.
     TreeMethod {
-        /// Exact on small tables, histograms on the rest.
+        /// Exact on small tables, and fast on the rest.
         Auto = "auto",
         /// Between every two neighbouring values.
         Exact = "exact",
         /// At the edges of bins.
         Hist = "hist",
+        /// At some of those edges, judged on some of the rows.
+        Fast = "fast",
+    }
+}
+
+impl TreeMethod {
+    /// `fast` uses the bins of `hist`.
+    pub(crate) fn for_binning(self) -> Self {
+        if self == TreeMethod::Fast {
+            TreeMethod::Hist
+        } else {
+            self
+        }
     }
 }
 
@@ -98,6 +111,16 @@ pub enum Amount {
     Count(usize),
     /// This share of the training rows, rounded up.
     Fraction(f64),
+}
+
+impl Amount {
+    /// The number, among so many training rows. More than those is all the same.
+    pub(crate) fn of(self, rows: usize) -> usize {
+        match self {
+            Amount::Count(count) => count.min(rows + 1),
+            Amount::Fraction(fraction) => (fraction * rows as f64).ceil() as usize,
+        }
+    }
 }
 
 /// A number of features.

@@ -1,5 +1,6 @@
 //! One feature's part of a histogram, in the form that split search reads.
 
+use super::coarse::first_code;
 use crate::binning::{Entry, code_of};
 use crate::grow::stats::{GradStats, subtract};
 
@@ -17,14 +18,26 @@ pub struct Bins<'a, const N: usize> {
 pub enum Codes<'a> {
     /// It is the bin's index.
     All,
+    /// The bins are coarse, with this shift.
+    Coarse(u8),
     Listed(&'a [u32]),
     InEntries(&'a [Entry]),
 }
 
 impl<const N: usize> Bins<'_, N> {
+    /// A bin's last code. The last coarse bin has no end.
+    pub fn last_code(&self, bin: usize) -> u32 {
+        match self.codes {
+            Codes::Coarse(shift) => first_code(bin + 1, shift) - 1,
+            _ => self.code(bin),
+        }
+    }
+
+    /// A bin's first code.
     pub fn code(&self, bin: usize) -> u32 {
         match self.codes {
             Codes::All => bin as u32,
+            Codes::Coarse(shift) => first_code(bin, shift),
             Codes::Listed(codes) => codes[bin],
             Codes::InEntries(entries) => code_of(entries[bin]),
         }
@@ -34,6 +47,9 @@ impl<const N: usize> Bins<'_, N> {
     pub fn last_up_to(&self, code: u32) -> usize {
         match self.codes {
             Codes::All => code as usize,
+            Codes::Coarse(_) => (1..self.len)
+                .take_while(|&bin| self.code(bin) <= code)
+                .count(),
             Codes::Listed(codes) => codes[..self.len].partition_point(|&own| own <= code) - 1,
             Codes::InEntries(entries) => {
                 entries[..self.len].partition_point(|&entry| code_of(entry) <= code) - 1

@@ -3,8 +3,8 @@
 
 use super::dense::Scratch;
 use super::kernels::{Histogram, RowCursor, combine};
+use super::plan::GroupPlan;
 use super::sparse;
-use crate::binning::{ByteSet, FeatureGroup};
 use crate::grow::stats::{GradStats, SLACK, add};
 use crate::memory::at_least;
 use crate::simd::vectorized;
@@ -13,6 +13,9 @@ use crate::{Result, memory};
 
 /// The fewest updates worth a task of their own, and the most that one task should have.
 const PIECE_UPDATES: std::ops::Range<usize> = 1 << 16..1 << 22;
+
+/// The fewest cells worth a task of their own when pieces are added up.
+const MERGED_AT_ONCE: usize = 1 << 13;
 
 /// Builds histograms, and keeps their buffers for reuse.
 pub struct HistogramBuilder<const N: usize> {
@@ -32,94 +35,116 @@ impl<const N: usize> HistogramBuilder<N> {
         }
     }
 
-    fn spares(&self, group: &FeatureGroup) -> &BufferPool<Histogram<N>> {
-        &self.spare[usize::from(matches!(group, FeatureGroup::Sparse(_)))]
+    fn spares(&self, plan: &GroupPlan<'_>) -> &BufferPool<Histogram<N>> {
+        &self.spare[usize::from(matches!(plan, GroupPlan::Sparse(_)))]
     }
 
-    /// Takes back a histogram that is no longer needed.
-    pub fn recycle(&self, group: &FeatureGroup, histogram: Histogram<N>) {
-        self.spares(group).put(histogram);
+    /// Takes back a sparse group's histogram, which must be all zero.
+    pub fn recycle_sparse(&self, histogram: Histogram<N>) {
+        self.spare[1].put(histogram);
     }
 
-    /// [`HistogramBuilder::recycle`] for a dense group.
+    /// Takes back a dense group's histogram.
     pub fn recycle_dense(&self, histogram: Histogram<N>) {
         self.spare[0].put(histogram);
     }
 
     /// The histogram of some runs of rows, in about `threads` pieces if there are enough rows.
-    /// That of a dense group holds only the `wanted` bytes.
     pub fn build(
         &self,
         team: &Team<'_>,
-        group: &FeatureGroup,
-        wanted: ByteSet,
-        cells: &[GradStats<N>],
+        plan: &GroupPlan<'_>,
+        stats: &[GradStats<N>],
         runs: &[&mut [u32]],
         threads: usize,
     ) -> Result<Histogram<N>> {
-        let rows: usize = runs.iter().map(|run| run.len()).sum();
-        let updates = match group {
-            FeatureGroup::Dense(group) => rows * group.columns.len(),
-            FeatureGroup::Sparse(group) => rows * (2 + 2 * group.cells.len() / cells.len().max(1)),
-            FeatureGroup::Sorted(_) => 0,
+        let (rows, cells) = (
+            runs.iter().map(|run| run.len()).sum::<usize>(),
+            plan.cells(),
+        );
+        let updates = match plan {
+            GroupPlan::Dense(plan) => rows * (plan.counters.len() + 4),
+            GroupPlan::Sparse(plan) => rows * (2 + 2 * plan.cells.len() / stats.len().max(1)),
+            GroupPlan::None => 0,
         };
-        let worthwhile = updates / PIECE_UPDATES.start.max(8 * group.cells());
-        let pieces = (updates
+        let worthwhile = updates / PIECE_UPDATES.start.max(8 * cells);
+        let even = updates
             .div_ceil(PIECE_UPDATES.end)
-            .next_multiple_of(threads))
-        .min(worthwhile)
-        .min(4 * team.size());
+            .next_multiple_of(threads);
+        let pieces = even.min(worthwhile).min(4 * team.size());
         if pieces <= 1 || team.size() == 1 {
-            return self.build_piece(
-                team,
-                group,
-                wanted,
-                cells,
-                RowCursor::new(runs, 0, rows),
-                self.marks && updates < group.cells(),
-            );
+            let (rows, mark) = (RowCursor::new(runs, 0, rows), self.marks && updates < cells);
+            return self.build_piece(team, plan, stats, rows, mark);
         }
-        let mut histograms = team.map(0..pieces, |piece| {
+        let mut pieces = team.map(0..pieces, |piece| {
             let rows = RowCursor::new(runs, rows * piece / pieces, rows * (piece + 1) / pieces);
-            self.build_piece(team, group, wanted, cells, rows, false)
+            self.build_piece(team, plan, stats, rows, false)
         })?;
-        let mut sum = histograms.swap_remove(0);
-        for mut piece in histograms {
-            combine(&mut sum.cells, &piece.cells[..group.cells()], add);
-            if let FeatureGroup::Sparse(_) = group {
-                piece.cells[..group.cells()].fill([0; N]);
-            }
-            self.recycle(group, piece);
-        }
+        merge(
+            team,
+            &mut pieces,
+            cells,
+            matches!(plan, GroupPlan::Sparse(_)),
+        )?;
+        let sum = pieces.swap_remove(0);
+        pieces
+            .into_iter()
+            .for_each(|piece| self.spares(plan).put(piece));
         Ok(sum)
     }
 
     fn build_piece(
         &self,
         team: &Team<'_>,
-        group: &FeatureGroup,
-        wanted: ByteSet,
-        cells: &[GradStats<N>],
+        plan: &GroupPlan<'_>,
+        stats: &[GradStats<N>],
         rows: RowCursor<'_>,
         mark: bool,
     ) -> Result<Histogram<N>> {
-        let mut histogram = self.spares(group).take().unwrap_or_default();
-        if histogram.cells.len() < group.cells() + SLACK {
-            histogram.cells = memory::filled(group.cells() + SLACK, [0; N])?;
+        let (mut histogram, cells) = (self.spares(plan).take().unwrap_or_default(), plan.cells());
+        if histogram.cells.len() < cells + SLACK {
+            histogram.cells = memory::filled(cells + SLACK, [0; N])?;
         }
-        match group {
-            FeatureGroup::Dense(group) => self.scratch.lend(Scratch::new, |scratch| {
-                scratch.count(team, group, wanted, cells, rows)?;
-                vectorized!(simd => scratch.unload(simd, group, wanted, &mut histogram.cells));
+        match plan {
+            GroupPlan::Dense(plan) => self.scratch.lend(Scratch::new, |scratch| {
+                scratch.count(team, plan, stats, rows)?;
+                vectorized!(simd => scratch.unload(simd, plan, &mut histogram.cells));
                 Ok(())
             })?,
-            FeatureGroup::Sparse(sparse) => {
-                at_least(&mut histogram.marks, group.cells() + 64)?;
+            GroupPlan::Sparse(plan) => {
+                at_least(&mut histogram.marks, cells + 64)?;
                 histogram.marked = mark;
-                vectorized!(simd => sparse::count(simd, team, sparse, cells, rows, &mut histogram))?;
+                vectorized!(simd => sparse::count(simd, team, plan, stats, rows, &mut histogram))?;
             }
-            FeatureGroup::Sorted(_) => {}
+            GroupPlan::None => {}
         }
         Ok(histogram)
     }
+}
+
+/// Adds the first `cells` cells of all pieces to the first piece, and zeroes the others if asked.
+/// Each thread takes a range of cells from all of them.
+fn merge<const N: usize>(
+    team: &Team<'_>,
+    pieces: &mut [Histogram<N>],
+    cells: usize,
+    clear: bool,
+) -> Result<()> {
+    let ranges = (cells * (pieces.len() - 1) / MERGED_AT_ONCE).clamp(1, team.size());
+    let chunks = pieces
+        .iter_mut()
+        .map(|piece| piece.cells[..cells].chunks_mut(cells.div_ceil(ranges)));
+    let mut chunks = Vec::from_iter(chunks);
+    let tasks = (0..ranges).map(|_| Vec::from_iter(chunks.iter_mut().filter_map(Iterator::next)));
+    team.for_each(tasks, |mut range| {
+        if let Some((sum, others)) = range.split_first_mut() {
+            for other in others {
+                combine(sum, other, add);
+                if clear {
+                    other.fill([0; N]);
+                }
+            }
+        }
+        Ok(())
+    })
 }

@@ -53,8 +53,20 @@ impl<const N: usize> CompactHistogram<N> {
             cells: memory::with_capacity(filled + features + SLACK)?,
             codes: memory::with_capacity(filled + features)?,
         };
-        vectorized!(simd => for (index, slot) in slots.iter().enumerate() {
-            compact.take_slot(simd, index, slot, cells, marks);
+        vectorized!(simd => {
+            let (mut next, mut index) = (0, 0);
+            while next < len {
+                let bits = marked_from(simd, marks, next, len);
+                if bits == 0 {
+                    next += 64;
+                    continue;
+                }
+                let is_before = |slot: &Slot| slot.cells().end <= next + bits.trailing_zeros() as usize;
+                let near = slots[index..].iter().take(8).position(|slot| !is_before(slot));
+                index += near.unwrap_or_else(|| slots[index..].partition_point(is_before));
+                compact.take_slot(simd, index, &slots[index], cells, marks);
+                next = slots[index].cells().end;
+            }
         });
         marks[..len].fill(0);
         compact.cells.extend([[0; N]; SLACK]);
@@ -71,12 +83,6 @@ impl<const N: usize> CompactHistogram<N> {
         marks: &mut [u8],
     ) {
         let Range { start, end } = slot.cells();
-        if (start..end).step_by(64).all(
-            #[inline(always)]
-            |first| marked_from(simd, marks, first, end) == 0,
-        ) {
-            return;
-        }
         if let Some(usual) = slot.usual {
             marks[start + usual as usize] = 1;
         }

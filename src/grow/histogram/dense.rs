@@ -1,7 +1,9 @@
 //! The histogram kernel for dense groups, where most of a fit's time goes.
 
+use super::coarse::{COARSE_CELLS, marginals};
 use super::kernels::{RowCursor, accumulate, running_sums};
-use crate::binning::{ByteSet, DenseGroup, GROUP_WIDTH};
+use super::plan::{Counter, DensePlan};
+use crate::binning::GROUP_WIDTH;
 use crate::grow::stats::{GradStats, add};
 use crate::simd::{prefetch, vectorized};
 use crate::threads::Team;
@@ -19,8 +21,6 @@ pub struct Scratch<const N: usize> {
     counts: Vec<[GradStats<N>; STRIDE]>,
     bytes: Vec<[u8; GROUP_WIDTH]>,
     cells: Vec<GradStats<N>>,
-    /// The place in a row of each byte that is counted.
-    places: Vec<usize>,
     rows: [Vec<u32>; 2],
 }
 
@@ -30,26 +30,23 @@ impl<const N: usize> Scratch<N> {
             counts: Vec::new(),
             bytes: memory::filled(CHUNK, [0; GROUP_WIDTH])?,
             cells: memory::filled(CHUNK, [0; N])?,
-            places: Vec::new(),
             rows: Default::default(),
         })
     }
 
-    /// Adds up the rows' cells by each `wanted` byte. Each chunk is gathered once, and then read in passes over
-    /// a few columns, whose cells stay in the first-level cache.
+    /// Adds up the rows' statistics by each counted byte. Each chunk is gathered once, and then read
+    /// in passes over a few bytes, whose cells stay in the first-level cache.
     pub fn count(
         &mut self,
         team: &Team<'_>,
-        group: &DenseGroup,
-        wanted: ByteSet,
+        plan: &DensePlan<'_>,
         cells: &[GradStats<N>],
         mut rows: RowCursor<'_>,
     ) -> Result<()> {
-        self.places.clear();
-        (self.places).extend((0..group.columns.len()).filter(|&place| wanted.contains(place)));
-        let columns = self.places.len();
-        self.counts
-            .resize(columns.max(self.counts.len()), [[0; N]; STRIDE]);
+        let columns = plan.counters.len();
+        if self.counts.len() < columns {
+            memory::resize(&mut self.counts, columns, [[0; N]; STRIDE])?;
+        }
         let passes = columns.div_ceil(16 / N);
         rows.next_chunk(CHUNK, &mut self.rows[1]);
         for chunk in 1.. {
@@ -61,13 +58,18 @@ impl<const N: usize> Scratch<N> {
                 team.check()?;
             }
             rows.next_chunk(CHUNK, &mut self.rows[1]);
-            vectorized!(_ => self.gather(group, cells));
+            vectorized!(simd => {
+                self.gather(plan, cells);
+                if let Some(recoder) = &plan.recoder {
+                    recoder.apply(simd, &mut self.bytes[..self.rows[0].len()]);
+                }
+            });
             let next = self.rows[1].len();
             for pass in 0..passes {
                 let (first, end) = (columns * pass / passes, columns * (pass + 1) / passes);
                 let ahead = Ahead {
                     rows: next * pass / passes..next * (pass + 1) / passes,
-                    group,
+                    plan,
                     cells,
                 };
                 match end - first {
@@ -86,9 +88,9 @@ impl<const N: usize> Scratch<N> {
     }
 
     #[inline(always)]
-    fn gather(&mut self, group: &DenseGroup, cells: &[GradStats<N>]) {
+    fn gather(&mut self, plan: &DensePlan<'_>, cells: &[GradStats<N>]) {
         const HALF: usize = GROUP_WIDTH / 2;
-        let (source, stride) = (&group.bytes[..], group.stride);
+        let (source, stride) = (plan.bytes, plan.stride);
         let places = self.bytes.iter_mut().zip(&mut self.cells);
         for ((bytes, cell), &row) in places.zip(&self.rows[0]) {
             let start = row as usize * stride;
@@ -98,14 +100,6 @@ impl<const N: usize> Scratch<N> {
                 bytes.copy_from_slice(&source[start..start + GROUP_WIDTH]);
             }
             *cell = cells[row as usize];
-        }
-        if self.places.len() < group.columns.len() {
-            // The counted bytes move up to the front, where the passes expect them.
-            for bytes in &mut self.bytes[..self.rows[0].len()] {
-                for (index, &place) in self.places.iter().enumerate() {
-                    bytes[index % GROUP_WIDTH] = bytes[place % GROUP_WIDTH];
-                }
-            }
         }
     }
 
@@ -124,7 +118,7 @@ impl<const N: usize> Scratch<N> {
         let simd = crate::simd::baseline();
         for (bytes, cells) in batches {
             for &row in coming.next().unwrap_or_default() {
-                prefetch(&ahead.group.bytes, row as usize * ahead.group.stride);
+                prefetch(ahead.plan.bytes, row as usize * ahead.plan.stride);
                 prefetch(ahead.cells, row as usize);
             }
             for (bytes, &cell) in bytes.iter().zip(cells) {
@@ -139,32 +133,43 @@ impl<const N: usize> Scratch<N> {
         }
     }
 
-    /// Moves the counts by byte into a histogram by feature. Other bytes' cells are left undefined.
+    /// Moves the counts by byte into a histogram by feature.
     #[inline(always)]
     pub fn unload<S: Simd>(
         &mut self,
         simd: S,
-        group: &DenseGroup,
-        wanted: ByteSet,
+        plan: &DensePlan<'_>,
         histogram: &mut [GradStats<N>],
     ) {
-        for ((members, slots), counts) in group.members(wanted).zip(&mut self.counts) {
-            let values = members[0].len();
-            for (codes, slot) in members.iter().zip(slots) {
-                // Whole vectors run over into the next slot, which is written after this one.
-                let (target, len) = (&mut histogram[slot.cells().start..], slot.cells().len());
-                if members.len() == 1 {
-                    running_sums(simd, counts, len, target);
-                    continue;
+        let mut slots = &plan.slots[..];
+        // Whole vectors run over into the next slot, which is written after this one.
+        for (counter, counts) in plan.counters.iter().zip(&mut self.counts) {
+            match counter {
+                Counter::Code => {
+                    let cells = &slots[0].cells;
+                    running_sums(simd, counts, cells.len(), &mut histogram[cells.start..]);
+                    counts[..cells.len()].fill([0; N]);
+                    slots = &slots[1..];
                 }
-                let by_code = &mut self.cells[..];
-                by_code[..len].fill([0; N]);
-                for (&code, count) in codes.iter().zip(&*counts) {
-                    by_code[usize::from(code)] = add(by_code[usize::from(code)], *count);
+                Counter::Bundle(members) => {
+                    for (codes, slot) in members.iter().zip(slots) {
+                        let (by_code, len) = (&mut self.cells[..], slot.cells.len());
+                        by_code[..len].fill([0; N]);
+                        for (&code, count) in codes.iter().zip(&*counts) {
+                            by_code[usize::from(code)] = add(by_code[usize::from(code)], *count);
+                        }
+                        running_sums(simd, by_code, len, &mut histogram[slot.cells.start..]);
+                    }
+                    counts[..members[0].len()].fill([0; N]);
+                    slots = &slots[members.len()..];
                 }
-                running_sums(simd, by_code, len, target);
+                &Counter::Coarse(features) => {
+                    for (sums, slot) in marginals(counts).iter().zip(&slots[..features]) {
+                        running_sums(simd, sums, COARSE_CELLS, &mut histogram[slot.cells.start..]);
+                    }
+                    slots = &slots[features..];
+                }
             }
-            counts[..values].fill([0; N]);
         }
     }
 }
@@ -172,6 +177,6 @@ impl<const N: usize> Scratch<N> {
 /// The rows of the next chunk that a pass asks the cache for.
 struct Ahead<'a, const N: usize> {
     rows: std::ops::Range<usize>,
-    group: &'a DenseGroup,
+    plan: &'a DensePlan<'a>,
     cells: &'a [GradStats<N>],
 }

@@ -2,12 +2,17 @@
 
 mod bins;
 mod builder;
+mod coarse;
 pub mod compact;
 mod dense;
 mod kernels;
+mod plan;
+pub mod sample;
 pub mod sorted;
 mod sparse;
 
 pub use bins::{Bins, Codes};
 pub use builder::HistogramBuilder;
-pub use kernels::{Histogram, combine};
+pub use coarse::can_coarsen;
+pub use kernels::{Histogram, accumulate, combine};
+pub use plan::{DensePlan, GroupPlan, Resolution};

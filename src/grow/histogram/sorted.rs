@@ -39,12 +39,14 @@ impl Sides {
 /// Copies the entries of the rows in the bag, as the root's lists.
 pub fn of_root<'l>(
     lists: &SortedLists,
+    is_searched: impl Fn(u32) -> bool,
     bag: Option<&Sides>,
     mut copy: &'l mut [Entry],
 ) -> Result<Vec<List<'l>>> {
     let mut source = &lists.entries[..];
     let list = |&(feature, len): &(u32, usize)| {
         let (source, copy) = (source.split_off(..len)?, copy.split_off_mut(..len)?);
+        is_searched(feature).then_some(())?;
         let Some(bag) = bag else {
             copy.copy_from_slice(source);
             return Some((feature, copy));

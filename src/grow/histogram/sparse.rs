@@ -1,8 +1,9 @@
 //! The histogram kernel for sparse groups.
 
 use super::kernels::{Histogram, RowCursor, accumulate};
+use super::plan::SparsePlan;
 use crate::Result;
-use crate::binning::{SPARSE_GROUP, SparseGroup};
+use crate::binning::SPARSE_GROUP;
 use crate::grow::stats::GradStats;
 use crate::simd::prefetch;
 use crate::threads::Team;
@@ -12,13 +13,13 @@ use fearless_simd::prelude::*;
 pub fn count<S: Simd, const N: usize>(
     simd: S,
     team: &Team<'_>,
-    group: &SparseGroup,
+    plan: &SparsePlan<'_>,
     cells: &[GradStats<N>],
     mut rows: RowCursor<'_>,
     histogram: &mut Histogram<N>,
 ) -> Result<()> {
     const LEAD: usize = 12;
-    let (offsets, targets) = (&group.offsets[..], &group.cells[..]);
+    let (offsets, targets, searched) = (plan.offsets, plan.cells, &plan.searched[..]);
     let (sums, marks, mark) = (
         &mut histogram.cells[..],
         &mut histogram.marks[..],
@@ -31,10 +32,12 @@ pub fn count<S: Simd, const N: usize>(
         }
     };
     if offsets.is_empty() {
-        let width = group.slots.len();
+        let width = plan.slots.len();
         while let Some(run) = rows.take(4096usize.div_ceil(width)) {
             team.check()?;
-            for column in 0..width {
+            let is_searched =
+                |&column: &usize| searched.get(plan.slots[column].cells().start) != Some(&0);
+            for column in (0..width).filter(is_searched) {
                 run.iter()
                     .for_each(|&row| add_one(targets[row as usize * width + column], row));
             }
@@ -44,10 +47,17 @@ pub fn count<S: Simd, const N: usize>(
     // Listed first and added after, so that rows of uneven length cost no wrong guesses while
     // the additions' cache misses are in flight.
     let mut updates = [(0u32, 0u32); 512];
-    let mut add_up = |updates: &[(u32, u32)]| {
-        updates
-            .iter()
-            .for_each(|&(target, row)| add_one(target, row))
+    let mut add_up = |updates: &mut [(u32, u32)]| {
+        let mut kept = updates.len();
+        if !searched.is_empty() && !plan.is_filtered {
+            kept = 0;
+            for index in 0..updates.len() {
+                let update = updates[index];
+                updates[kept] = update;
+                kept += usize::from(searched[update.0 as usize]);
+            }
+        }
+        (updates[..kept].iter()).for_each(|&(target, row)| add_one(target, row))
     };
     let mut listed = 0;
     while let Some(run) = rows.take(1 << 14) {
@@ -68,7 +78,7 @@ pub fn count<S: Simd, const N: usize>(
                 }
                 listed += (end - next).min(SPARSE_GROUP);
                 if listed + SPARSE_GROUP > updates.len() {
-                    add_up(&updates[..std::mem::take(&mut listed)]);
+                    add_up(&mut updates[..std::mem::take(&mut listed)]);
                 }
                 next += SPARSE_GROUP;
                 if next >= end {
@@ -77,6 +87,6 @@ pub fn count<S: Simd, const N: usize>(
             }
         }
     }
-    add_up(&updates[..listed]);
+    add_up(&mut updates[..listed]);
     Ok(())
 }

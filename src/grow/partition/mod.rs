@@ -4,4 +4,4 @@ mod route;
 mod stable;
 
 pub use route::{Cut, Route, Scratch, split_by_mask};
-pub use stable::stable_partition;
+pub use stable::{keep_marked, stable_partition};

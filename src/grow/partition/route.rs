@@ -19,10 +19,11 @@ pub struct Route {
     /// The feature.
     pub feature: u32,
     /// For a categorical feature, 1 for each code that goes left.
-    table: Vec<u8>,
+    pub table: Vec<u8>,
     /// The last numeric code that goes left.
-    last_left: u32,
-    missing: u32,
+    pub last_left: u32,
+    /// The code of missing values.
+    pub missing: u32,
     /// Where missing values go, once that is known.
     pub missing_left: Option<bool>,
 }
@@ -82,8 +83,9 @@ impl Route {
         }
     }
 
+    /// 1 if a code goes left.
     #[inline(always)]
-    fn side(&self, code: u32) -> u8 {
+    pub fn side(&self, code: u32) -> u8 {
         let missing_left = self.missing_left == Some(true);
         let by_order = (code <= self.last_left) | (missing_left & (code == self.missing));
         self.table
@@ -92,34 +94,42 @@ impl Route {
             .unwrap_or(by_order.into())
     }
 
-    /// Splits ascending rows into those that go left and those that go right.
+    /// [`Route::side`] for each code of a feature that is stored as bytes.
+    pub fn sides_of_bytes(&self) -> [u8; 256] {
+        let mut sides = [0; 256];
+        match self.table.len() {
+            0 => sides[..=self.last_left as usize].fill(1),
+            codes => sides[..codes].copy_from_slice(&self.table),
+        }
+        sides[self.missing as usize] = self.side(self.missing);
+        sides
+    }
+
+    /// Splits ascending rows into those that go left and those that go right. `in_column` gives a
+    /// row's place in the column, and keeps their order.
     pub fn split<'r>(
         &self,
         column: &BinColumn,
         rows: &'r mut [u32],
         scratch: &mut Scratch,
+        in_column: impl Fn(u32) -> u32,
     ) -> Result<[&'r mut [u32]; 2]> {
+        let [first, last] =
+            [rows.first(), rows.last()].map(|row| row.map_or(0, |&row| in_column(row)));
         let spill = &mut scratch.spill;
         match column {
             BinColumn::Bytes(codes) => {
-                let mut table = [0; 256];
-                match self.table.len() {
-                    0 => table[..=self.last_left as usize].fill(1),
-                    codes => table[..codes].copy_from_slice(&self.table),
-                }
-                table[self.missing as usize] = self.side(self.missing);
-                let table = &table;
-                let codes = &codes[..];
+                let (sides, codes) = (&self.sides_of_bytes(), &codes[..]);
                 stable_partition(rows, spill, move |row| {
-                    table[usize::from(codes[row as usize])]
+                    sides[usize::from(codes[in_column(row) as usize])]
                 })
             }
+            // Where rows lie close, laying out their whole stretch beats searching for each.
             BinColumn::Sparse {
                 rows: stored,
                 codes,
                 usual,
-            } if is_packed(rows) => {
-                let (first, last) = (rows[0], rows[rows.len() - 1]);
+            } if ((last - first) as usize) < 128 * rows.len() => {
                 let spread = at_least(&mut scratch.spread, (last - first) as usize + 1)?;
                 spread.fill(self.side(*usual));
                 let from = stored.partition_point(|&row| row < first);
@@ -127,16 +137,26 @@ impl Route {
                 for (&row, &code) in within.zip(&codes[from..]) {
                     spread[(row - first) as usize] = self.side(code);
                 }
-                stable_partition(rows, spill, |row| spread[(row - first) as usize])
+                stable_partition(rows, spill, |row| spread[(in_column(row) - first) as usize])
             }
-            _ => stable_partition(rows, spill, |row| self.side(column.code(row))),
+            _ => stable_partition(rows, spill, |row| self.side(column.code(in_column(row)))),
         }
     }
 }
 
-/// Whether rows lie close enough that laying out their whole stretch beats searching for each.
-fn is_packed(rows: &[u32]) -> bool {
-    matches!(rows, [first, .., last] if ((last - first) as usize) < 128 * rows.len())
+impl Scratch {
+    /// Splits rows by the side of the first of each one's `stride` bytes.
+    pub fn split_by_byte<'r>(
+        &mut self,
+        rows: &'r mut [u32],
+        bytes: &[u8],
+        stride: usize,
+        sides: &[u8; 256],
+    ) -> Result<[&'r mut [u32]; 2]> {
+        stable_partition(rows, &mut self.spill, move |row| {
+            sides[usize::from(bytes[row as usize * stride])]
+        })
+    }
 }
 
 /// Splits rows into those that `mask` holds and the others.

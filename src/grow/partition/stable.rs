@@ -65,6 +65,11 @@ pub fn stable_partition<'a, T: Item>(
     Ok([ones, zeros])
 }
 
+/// Moves the items whose mark is 1 to the front, in order, and returns how many they are.
+pub fn keep_marked<const LEN: usize>(items: &mut [u32; LEN], marks: &[u8]) -> usize {
+    u32::move_batch(items, &mut [0; LEN], marks, 0, 0)
+}
+
 #[inline(always)]
 fn move_items<S: Simd, V: SimdBase<S>>(
     simd: S,

@@ -2,6 +2,7 @@
 
 use super::grower::Grower;
 use super::state::{CHILD_KEYS, OpenNode, Siblings, TreeBuilder};
+use crate::grow::histogram::GroupPlan;
 use crate::grow::partition::Route;
 use crate::grow::stats::subtract;
 use crate::grow::tree::BinSplit;
@@ -10,10 +11,26 @@ use crate::{Error, Result};
 
 /// The fewest rows worth partitioning on more than one thread, if one is free and if none is.
 const PARALLEL_ROWS: [usize; 2] = [1 << 13, 1 << 17];
-/// Gains are capped here, so that sums of them stay finite.
-const LARGEST_GAIN: f64 = 1e280;
 
 impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
+    /// Where a sample's copy holds a dense feature: its bytes, their stride, and the side of each value.
+    fn sampled_bytes(&self, route: &Route) -> Option<(&[u8], usize, [u8; 256])> {
+        self.plans.iter().find_map(|plan| {
+            let GroupPlan::Dense(plan) = plan else {
+                return None;
+            };
+            let ((place, codes), sides) = (
+                plan.locate(route.feature, route.missing)?,
+                route.sides_of_bytes(),
+            );
+            Some((
+                plan.bytes.get(place..)?,
+                plan.stride,
+                codes.map(|code| sides[usize::from(code)]),
+            ))
+        })
+    }
+
     /// Splits a node, which can expect about `threads` threads.
     pub fn apply_split<'l>(
         &self,
@@ -40,19 +57,34 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
         )?;
         let totals = [best.left, subtract(node.total, best.left)];
         let swapped = evaluator.scales.rows(totals[0]) > evaluator.scales.rows(totals[1]);
-        let split = |run| {
-            let scratch = &self.grower.partition_scratch;
-            let sides = scratch.lend(
+        let is_last = node.depth + 1 == rules.max_depth;
+        let bytes = self
+            .origin
+            .filter(|_| !is_last)
+            .and_then(|_| self.sampled_bytes(&route));
+        let split = |run: &'r mut [u32]| {
+            let column = binned.column(best.feature);
+            let sides = self.grower.partition_scratch.lend(
                 || Ok(Default::default()),
-                |scratch| route.split(binned.column(best.feature), run, scratch),
+                |scratch| match (self.origin, &bytes) {
+                    (None, _) => route.split(column, run, scratch, |row| row),
+                    // The leaves of a sample's tree are found from all rows afterwards.
+                    _ if is_last => Ok([&mut [][..], &mut []]),
+                    (_, Some((bytes, stride, sides))) => {
+                        scratch.split_by_byte(run, bytes, *stride, sides)
+                    }
+                    (Some(origin), None) => {
+                        route.split(column, run, scratch, |row| origin[row as usize])
+                    }
+                },
             )?;
-            if node.depth + 1 < rules.max_depth {
+            if !is_last {
                 self.sides.mark(sides[0], (!swapped).into());
                 self.sides.mark(sides[1], swapped.into());
             }
             Ok(sides)
         };
-        let mut runs = match parallel {
+        let mut runs = match parallel && !(is_last && self.origin.is_some()) {
             true => workers.team.map(node.rows, split)?,
             false => node.rows.into_iter().map(split).collect::<Result<_>>()?,
         };
@@ -88,7 +120,7 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
         lock(&self.nodes)[node.id].split = Some(BinSplit {
             route,
             rule,
-            gain: (evaluator.scales.real_gain(node.gain) / self.inputs.weight).min(LARGEST_GAIN),
+            gain: self.inputs.gain_by_weight(node.gain),
             children: [members[0].id, members[1].id],
         });
         if swapped {

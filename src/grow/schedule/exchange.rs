@@ -1,6 +1,5 @@
 //! Sums histograms across the processes of a distributed fit.
 
-use super::grower::Grower;
 use super::state::{Siblings, TreeBuilder};
 use crate::grow::stats::GradStats;
 use crate::{Error, Result, memory};
@@ -13,30 +12,27 @@ impl<const N: usize> TreeBuilder<'_, '_, N> {
         pairs: &mut [Siblings<'_, '_, N>],
         threads: usize,
     ) -> Result<()> {
-        let Grower {
-            workers, binned, ..
-        } = self.grower;
+        let workers = self.grower.workers;
         workers.team.for_each(pairs.iter_mut(), |siblings| {
-            let groups = self.groups().zip(&siblings.inherited);
+            let groups = self.plans.iter().zip(&siblings.inherited);
             siblings.built = workers.team.map(groups, |(group, cache)| {
                 self.build(group, &siblings.members, cache, threads)
             })?;
             Ok(())
         })?;
-        let groups = binned.groups().iter().enumerate();
-        let mut slots: Vec<_> = groups
-            .flat_map(|(index, group)| group.slots().iter().map(move |slot| (index, slot)))
-            .collect();
-        if let Some(features) = &self.features {
-            // The tree never reads the cells of other features.
-            slots.retain(|(_, slot)| features.binary_search(&slot.feature).is_ok());
+        let mut slots = Vec::new();
+        for (index, plan) in self.plans.iter().enumerate() {
+            memory::extend(
+                &mut slots,
+                plan.slots()?.into_iter().map(|slot| (index, slot)),
+            )?;
         }
-        slots.sort_unstable_by_key(|(_, slot)| slot.feature);
+        slots.sort_unstable_by_key(|(_, slot)| slot.0);
         let mut each_slot = |visit: &mut dyn FnMut(&mut [GradStats<N>]) -> Result<()>| {
             for siblings in pairs.iter_mut() {
                 for (group, slot) in &slots {
                     let mut built = siblings.built[*group].iter_mut().flatten();
-                    built.try_for_each(|histogram| visit(&mut histogram.cells[slot.cells()]))?;
+                    built.try_for_each(|histogram| visit(&mut histogram.cells[slot.1.clone()]))?;
                 }
             }
             Ok::<(), Error>(())

@@ -1,8 +1,9 @@
 //! What lasts from one tree of a fit to the next.
 
 use crate::binning::{BinnedRows, Entry, FeatureGroup};
-use crate::grow::histogram::{HistogramBuilder, compact, sorted};
-use crate::grow::inputs::TreeParams;
+use crate::grow::histogram::sample::Packed;
+use crate::grow::histogram::{HistogramBuilder, Resolution, compact, sorted};
+use crate::grow::inputs::{TreeInputs, TreeParams};
 use crate::grow::partition;
 use crate::grow::stats::GradStats;
 use crate::reduce::Workers;
@@ -22,6 +23,7 @@ pub struct Grower<'a, const N: usize> {
     pub(super) list_scratch: BufferPool<sorted::Scratch<N>>,
     pub(super) partition_scratch: BufferPool<partition::Scratch>,
     pub(super) lists: BufferPool<Lists>,
+    pub(super) samples: BufferPool<Sample<N>>,
     /// Histograms on their way to and from other processes.
     pub(super) message: BufferPool<Vec<GradStats<N>>>,
     /// How many nodes' histograms fit the budget.
@@ -32,6 +34,15 @@ pub struct Grower<'a, const N: usize> {
 pub(super) struct Lists {
     pub(super) entries: Vec<Vec<Entry>>,
     pub(super) sides: sorted::Sides,
+}
+
+/// A tree's own copy of a sample, whose rows count from 0.
+#[derive(Default)]
+pub(super) struct Sample<const N: usize> {
+    pub(super) origin: Vec<u32>,
+    pub(super) stats: Vec<GradStats<N>>,
+    pub(super) rows: Vec<u32>,
+    pub(super) groups: Vec<Packed>,
 }
 
 impl<'a, const N: usize> Grower<'a, N> {
@@ -56,8 +67,21 @@ impl<'a, const N: usize> Grower<'a, N> {
             list_scratch: BufferPool::new(workers.team),
             partition_scratch: BufferPool::new(workers.team),
             lists: BufferPool::new(workers.team),
+            samples: BufferPool::new(workers.team),
             message: BufferPool::new(workers.team),
             nodes_in_budget: (HISTOGRAM_BUDGET / size_of::<GradStats<N>>() / cells.max(1)).max(2),
+        }
+    }
+
+    /// How finely a tree searches a feature that it has drawn. The caller's own draws of features
+    /// and cuts keep their meaning.
+    pub fn resolution(&self, inputs: &TreeInputs<'_, N>, feature: u32) -> Resolution {
+        match (inputs.resolution).map_or(Resolution::Full, |of| of(feature)) {
+            Resolution::Skipped if self.rules.features_per_node < self.binned.features() => {
+                Resolution::Full
+            }
+            Resolution::Coarse(_) if self.rules.random_cuts.is_some() => Resolution::Full,
+            resolution => resolution,
         }
     }
 }

@@ -5,9 +5,12 @@
 
 use super::grower::{Grower, Lists};
 use super::state::{NodeCache, OpenNode, Siblings, TreeBuilder};
-use crate::binning::{BinColumn, Entry, FeatureGroup};
-use crate::grow::histogram::sorted;
+use crate::binning::{Entry, FeatureGroup};
+use crate::grow::histogram::sample::{Drawn, stretches_of};
+use crate::grow::histogram::{Resolution, sorted};
 use crate::grow::inputs::TreeInputs;
+use crate::grow::split::{SplitEvaluator, UNBOUNDED};
+use crate::grow::stats::{GradStats, add};
 use crate::grow::tree::GrownTree;
 use crate::{Result, memory};
 use std::collections::{BinaryHeap, HashMap};
@@ -25,16 +28,69 @@ impl<const N: usize> Grower<'_, N> {
             .take()
             .map_or_else(|| self.new_lists(inputs), Ok)?;
         let builder = TreeBuilder::new(self, inputs, &lists.sides)?;
-        let open = builder.root(rows, &mut lists.entries)?;
+        let grown = self.grow_with(builder, rows, &mut lists.entries)?;
+        self.lists.put(lists);
+        Ok(grown)
+    }
+
+    /// Grows a tree on a sample, whose statistics replace those of `inputs`. It keeps no rows.
+    pub fn grow_on_sample(
+        &self,
+        inputs: &TreeInputs<'_, N>,
+        drawn: &[Drawn<N>],
+    ) -> Result<GrownTree<'static>> {
+        let team = self.workers.team;
+        self.samples.lend(
+            || Ok(Default::default()),
+            |sample| {
+                let origins = stretches_of(&mut sample.origin, 0, drawn, 1)?;
+                let stats = stretches_of(&mut sample.stats, [0; N], drawn, 1)?;
+                let (runs, mut len) = (stretches_of(&mut sample.rows, 0, drawn, 1)?, 0);
+                let numbers = drawn.iter().map(|drawn| {
+                    len += drawn.rows.len();
+                    (drawn, len - drawn.rows.len())
+                });
+                let tasks = numbers.zip(runs).zip(origins.into_iter().zip(stats));
+                let runs = team.map(tasks, |(((drawn, first), run), (origin, stats))| {
+                    origin.copy_from_slice(&drawn.rows);
+                    stats.copy_from_slice(&drawn.stats);
+                    (run.iter_mut().enumerate())
+                        .for_each(|(index, row)| *row = (first + index) as u32);
+                    Ok(run)
+                })?;
+                let inputs = TreeInputs {
+                    stats: &sample.stats[..len],
+                    ..*inputs
+                };
+                // With rows enough for a sample, no feature is kept in sorted lists.
+                let (sides, groups) = (sorted::Sides::new(0)?, self.binned.groups().len());
+                sample.groups.resize_with(groups, Default::default);
+                let mut builder = TreeBuilder::new(self, &inputs, &sides)?;
+                builder.origin = Some(&sample.origin);
+                let groups_and_plans = sample.groups.iter_mut().zip(&mut builder.plans);
+                team.for_each(groups_and_plans, |(packed, plan)| {
+                    packed.fill(team, plan, drawn)
+                })?;
+                self.grow_with(builder, runs, &mut vec![Vec::new(); groups])?
+                    .without_rows()
+            },
+        )
+    }
+
+    fn grow_with<'r>(
+        &self,
+        builder: TreeBuilder<'_, 'r, N>,
+        rows: Vec<&'r mut [u32]>,
+        lists: &mut [Vec<Entry>],
+    ) -> Result<GrownTree<'r>> {
+        let open = builder.root(rows, lists)?;
         let mut rejected = Vec::new();
         match self.rules.max_leaves {
             Some(leaves) => rejected = self.best_first(&builder, open, leaves)?,
             None if self.workers.cluster.is_alone() => self.by_subtrees(&builder, open)?,
             None => self.by_levels(&builder, open)?,
         }
-        let grown = GrownTree::new(builder.into_nodes(), &rejected, self.rules.ccp_alpha)?;
-        self.lists.put(lists);
-        Ok(grown)
+        GrownTree::new(builder.into_nodes(), &rejected, self.rules.ccp_alpha)
     }
 
     fn new_lists(&self, inputs: &TreeInputs<'_, N>) -> Result<Lists> {
@@ -92,7 +148,9 @@ impl<const N: usize> Grower<'_, N> {
         root: Vec<OpenNode<'r, 'l, N>>,
         leaves: usize,
     ) -> Result<Vec<usize>> {
-        let mut queue: BinaryHeap<_> = root.iter().map(OpenNode::priority).collect();
+        let most = leaves.min(builder.inputs.scales.rows(builder.inputs.total) as usize);
+        let mut queue = BinaryHeap::from(memory::with_capacity(most)?);
+        queue.extend(root.iter().map(OpenNode::priority));
         let mut waiting: HashMap<_, _> = root.into_iter().map(|node| (node.id, node)).collect();
         let mut ahead: HashMap<usize, Vec<_>> = HashMap::new();
         let lookahead = match self.workers.cluster.is_alone() {
@@ -117,6 +175,8 @@ impl<const N: usize> Grower<'_, N> {
                 .filter_map(|next| waiting.remove(&next.2))
                 .collect();
             queue.extend(next);
+            memory::reserve_entries(&mut ahead, batch.len())?;
+            memory::reserve_entries(&mut waiting, 2 * batch.len())?;
             ahead.extend(batch.iter().map(|node| (node.id, Vec::new())));
             if splits_left == 1 {
                 builder.stop_searching();
@@ -134,34 +194,35 @@ impl<const N: usize> Grower<'_, N> {
             }
         }
         waiting.into_values().for_each(|node| builder.close(node));
-        Ok(ahead.into_keys().collect())
+        memory::collect(ahead.into_keys())
     }
 
-    /// Sends rows down a tree, showing `visit` each leaf's index and rows.
-    pub fn route<'c>(
+    /// Replaces the sums of a tree that was grown on a sample with those of all rows, given for each
+    /// leaf, and its gains with theirs.
+    pub fn recount(
         &self,
-        grown: &GrownTree<'_>,
-        column_of: impl Fn(u32) -> &'c BinColumn,
-        rows: &mut [u32],
-        mut visit: impl FnMut(usize, &mut [u32]),
+        inputs: &TreeInputs<'_, N>,
+        grown: &mut GrownTree<'_>,
+        mut leaves: Vec<GradStats<N>>,
     ) -> Result<()> {
-        self.partition_scratch.lend(
-            || Ok(Default::default()),
-            |scratch| {
-                let mut pending = vec![(0, rows)];
-                while let Some((index, rows)) = pending.pop() {
-                    match &grown.nodes[index].split {
-                        Some(split) if !rows.is_empty() => {
-                            let column = column_of(split.route.feature);
-                            let sides = split.route.split(column, rows, scratch)?;
-                            pending.extend(split.children.into_iter().zip(sides));
-                        }
-                        _ => visit(index, rows),
-                    }
-                }
-                Ok(())
-            },
-        )
+        let evaluator = SplitEvaluator::new(&self.rules, inputs, inputs.total, UNBOUNDED);
+        let mut sums = memory::filled(grown.nodes.len(), ([0; N], 0.0))?;
+        for (index, node) in grown.nodes.iter_mut().enumerate().rev() {
+            let children = node
+                .split
+                .as_ref()
+                .map(|split| split.children.map(|child| sums[child]));
+            let sum = children.map_or_else(
+                || leaves.pop().unwrap_or([0; N]),
+                |[left, right]| add(left.0, right.0),
+            );
+            sums[index] = (sum, evaluator.fit_cell(sum).1);
+            node.totals = inputs.scales.totals(sum);
+            if let Some((split, [left, right])) = node.split.as_mut().zip(children) {
+                split.gain = inputs.gain_by_weight((left.1 + right.1 - sums[index].1).max(0.0));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -176,7 +237,13 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
         let in_bag: usize = rows.iter().map(|run| run.len()).sum();
         let bag = (in_bag < self.inputs.stats.len()).then(|| self.sides.mark_only(&rows));
         let copy = |(group, copy): (&FeatureGroup, &'l mut Vec<Entry>)| match group {
-            FeatureGroup::Sorted(lists) => sorted::of_root(lists, bag, copy).map(NodeCache::Lists),
+            FeatureGroup::Sorted(lists) => sorted::of_root(
+                lists,
+                |feature| self.resolution(feature) != Resolution::Skipped,
+                bag,
+                copy,
+            )
+            .map(NodeCache::Lists),
             _ => Ok(NodeCache::Nothing),
         };
         let groups = self.grower.binned.groups().iter().zip(lists);

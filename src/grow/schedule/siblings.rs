@@ -2,10 +2,10 @@
 
 use super::grower::Grower;
 use super::state::{FEATURE_KEY, NodeCache, OpenNode, Siblings, TreeBuilder};
-use crate::binning::{ByteSet, DenseGroup, FeatureGroup};
+use crate::binning::Slot;
 use crate::grow::histogram::compact::CompactHistogram;
 use crate::grow::histogram::sorted::{self, List};
-use crate::grow::histogram::{self, Bins, Codes, Histogram};
+use crate::grow::histogram::{self, Bins, Codes, DensePlan, GroupPlan, Histogram};
 use crate::grow::split::features::FeatureDraw;
 use crate::grow::split::{Candidate, SplitSearch, better};
 use crate::grow::stats::subtract;
@@ -48,7 +48,7 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
     /// hand, and otherwise each that will be searched.
     pub fn build(
         &self,
-        (group, wanted): (&FeatureGroup, ByteSet),
+        plan: &GroupPlan<'_>,
         members: &[OpenNode<'_, '_, N>],
         inherited: &NodeCache<'_, N>,
         threads: usize,
@@ -56,23 +56,15 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
         let mut built = [None, None];
         for (index, node) in members.iter().enumerate() {
             let needed = match inherited {
-                NodeCache::Nothing => self.is_searched(node),
+                NodeCache::Nothing => self.is_searched(node) && plan.cells() > 0,
                 NodeCache::Histogram(_) | NodeCache::CompactHistogram(_) => index == 0,
                 NodeCache::Lists(_) => false,
             };
             let Grower {
                 workers, builder, ..
             } = self.grower;
-            let build = || {
-                builder.build(
-                    workers.team,
-                    group,
-                    wanted,
-                    self.inputs.stats,
-                    &node.rows,
-                    threads,
-                )
-            };
+            let build =
+                || builder.build(workers.team, plan, self.inputs.stats, &node.rows, threads);
             built[index] = needed.then(build).transpose()?;
         }
         Ok(built)
@@ -124,7 +116,8 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
         let keep = members[0].depth + 1 < rules.max_depth;
         let mut built = built.into_iter();
         let groups = self
-            .groups()
+            .plans
+            .iter()
             .zip(inherited)
             .map(|(group, cache)| (group, cache, built.next()));
         let outcomes = workers.team.map(groups, |(group, cache, built)| {
@@ -133,10 +126,11 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
             }
             let built = built.map_or_else(|| self.build(group, &members, &cache, threads), Ok)?;
             let mut outcome = match group {
-                (FeatureGroup::Dense(group), wanted) => {
-                    self.search_dense(group, wanted, cache, built, &searches)?
+                GroupPlan::Dense(plan) => self.search_dense(plan, cache, built, &searches)?,
+                GroupPlan::Sparse(plan) => {
+                    self.search_sparse(plan.slots, cache, built, &searches)?
                 }
-                (group, _) => self.search_sparse(group, cache, built, &searches)?,
+                GroupPlan::None => Outcome::default(),
             };
             if !keep {
                 outcome
@@ -157,20 +151,14 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
 
     fn search_dense<'l>(
         &self,
-        group: &DenseGroup,
-        wanted: ByteSet,
+        plan: &DensePlan<'_>,
         inherited: NodeCache<'l, N>,
         mut built: [Option<Histogram<N>>; 2],
         searches: &[Option<SplitSearch<'_, N>>; 2],
     ) -> Result<Outcome<'l, N>> {
         if let (NodeCache::Histogram(mut parent), Some(smaller)) = (inherited, &built[0]) {
-            for cells in group.cells_of(wanted) {
-                histogram::combine(
-                    &mut parent.cells[cells.clone()],
-                    &smaller.cells[cells],
-                    subtract,
-                );
-            }
+            let cells = plan.slots.last().map_or(0, |slot| slot.cells.end);
+            histogram::combine(&mut parent.cells[..cells], &smaller.cells, subtract);
             built[1] = Some(parent);
         }
         let mut outcome = Outcome::default();
@@ -178,14 +166,14 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
             built.into_iter().zip(searches).zip(&mut outcome)
         {
             if let (Some(histogram), Some(search)) = (&histogram, search) {
-                for slot in group.slots_of(wanted) {
+                for slot in &plan.slots {
                     let Some(standing) = search.contends(slot.feature, best) else {
                         continue;
                     };
                     let bins = Bins {
-                        cumulative: &histogram.cells[slot.cells().start..],
-                        len: slot.cells().len() - 1,
-                        codes: Codes::All,
+                        cumulative: &histogram.cells[slot.cells.start..],
+                        len: slot.cells.len() - 1,
+                        codes: slot.shift.map_or(Codes::All, Codes::Coarse),
                     };
                     search.consider(slot.feature, standing, bins, best)?;
                 }
@@ -197,7 +185,7 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
 
     fn search_sparse<'l>(
         &self,
-        group: &FeatureGroup,
+        slots: &[Slot],
         inherited: NodeCache<'l, N>,
         built: [Option<Histogram<N>>; 2],
         searches: &[Option<SplitSearch<'_, N>>; 2],
@@ -211,8 +199,8 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
         let mut compacts = [None, None];
         for (compact, histogram) in compacts.iter_mut().zip(built) {
             if let Some(mut histogram) = histogram {
-                *compact = Some(CompactHistogram::take(&mut histogram, group.slots())?);
-                builder.recycle(group, histogram);
+                *compact = Some(CompactHistogram::take(&mut histogram, slots)?);
+                builder.recycle_sparse(histogram);
             }
         }
         let mut outcome = Outcome::default();
@@ -233,7 +221,7 @@ impl<'r, const N: usize> TreeBuilder<'_, 'r, N> {
                     };
                     let mut spans = memory::with_capacity(compact.spans.len())?;
                     for span in std::mem::take(&mut compact.spans) {
-                        let slot = &group.slots()[span.slot];
+                        let slot = &slots[span.slot];
                         if let Some(standing) = search.contends(slot.feature, best) {
                             let (bins, stored) =
                                 compact.bins(&span, slot, search.evaluator.total, scratch)?;

@@ -1,12 +1,11 @@
 //! One tree while it grows: its open nodes, and the record of those that are done.
 
 use super::grower::Grower;
-use crate::binning::{ByteSet, FeatureGroup};
-use crate::grow::histogram::Histogram;
 use crate::grow::histogram::compact::CompactHistogram;
 use crate::grow::histogram::sorted::{List, Sides};
+use crate::grow::histogram::{GroupPlan, Histogram, Resolution};
 use crate::grow::inputs::TreeInputs;
-use crate::grow::split::{Bounds, Candidate, SplitEvaluator, features};
+use crate::grow::split::{Bounds, Candidate, SplitEvaluator, UNBOUNDED, features};
 use crate::grow::stats::GradStats;
 use crate::grow::tree::GrownNode;
 use crate::random::Key;
@@ -70,8 +69,10 @@ pub struct TreeBuilder<'a, 'r, const N: usize> {
     pub inputs: &'a TreeInputs<'a, N>,
     pub sides: &'a Sides,
     pub features: Option<Vec<u32>>,
-    /// For each group that is a dense group, the bytes that hold those features.
-    pub wanted: Vec<ByteSet>,
+    /// What its histograms hold of each group.
+    pub plans: Vec<GroupPlan<'a>>,
+    /// Where each row lies in the binned table, if the tree is grown on a copy of a sample.
+    pub origin: Option<&'a [u32]>,
     pub nodes: Mutex<Vec<GrownNode<'r>>>,
     pub searching: AtomicBool,
 }
@@ -84,28 +85,30 @@ impl<'a, 'r, const N: usize> TreeBuilder<'a, 'r, N> {
     ) -> Result<Self> {
         let key = inputs.key.child(TREE_FEATURE_KEY);
         let features = features::of_tree(&grower.rules, key, grower.binned.features())?;
-        let wanted = |group: &FeatureGroup| match (group, &features) {
-            (FeatureGroup::Dense(group), Some(features)) => group.bytes_of(features),
-            _ => ByteSet::ALL,
-        };
-        Ok(TreeBuilder {
+        let mut builder = TreeBuilder {
             grower,
             inputs,
             sides,
-            wanted: grower.binned.groups().iter().map(wanted).collect(),
             features,
+            plans: Vec::new(),
+            origin: None,
             nodes: Mutex::default(),
             searching: AtomicBool::new(true),
-        })
+        };
+        let plan = |group| GroupPlan::new(group, &|feature| builder.resolution(feature));
+        builder.plans = grower.workers.team.map(grower.binned.groups(), plan)?;
+        Ok(builder)
     }
 
-    /// Each part, and its wanted bytes.
-    pub fn groups(&self) -> impl Iterator<Item = (&'a FeatureGroup, ByteSet)> {
-        self.grower
-            .binned
-            .groups()
-            .iter()
-            .zip(self.wanted.iter().copied())
+    pub fn resolution(&self, feature: u32) -> Resolution {
+        match self
+            .features
+            .as_ref()
+            .is_none_or(|drawn| drawn.binary_search(&feature).is_ok())
+        {
+            true => self.grower.resolution(self.inputs, feature),
+            false => Resolution::Skipped,
+        }
     }
 
     pub fn into_nodes(self) -> Vec<GrownNode<'r>> {
@@ -158,7 +161,7 @@ impl<'a, 'r, const N: usize> TreeBuilder<'a, 'r, N> {
             depth: 0,
             total,
             squares: self.inputs.squares,
-            bounds: (f64::NEG_INFINITY, f64::INFINITY),
+            bounds: UNBOUNDED,
             path: Vec::new(),
             rows,
             cache: Vec::new(),

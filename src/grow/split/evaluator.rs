@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 
 /// The range that monotone constraints leave for a node's value, in integer units.
 pub type Bounds = (f64, f64);
+pub const UNBOUNDED: Bounds = (f64::NEG_INFINITY, f64::INFINITY);
 
 /// The best cut of some bins.
 pub struct BestCut<const N: usize> {

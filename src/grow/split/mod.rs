@@ -6,5 +6,5 @@ pub mod features;
 mod random_cuts;
 mod search;
 
-pub use evaluator::{Bounds, SplitEvaluator};
+pub use evaluator::{Bounds, SplitEvaluator, UNBOUNDED};
 pub use search::{Candidate, SplitSearch, better};

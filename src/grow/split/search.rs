@@ -152,7 +152,7 @@ impl<const N: usize> SplitSearch<'_, N> {
             found.map(|found| {
                 let at_cut = bins.cumulative[found.bin][1];
                 let next = (found.bin..bins.len).find(|&bin| bins.cumulative[bin][1] != at_cut);
-                let cut = Cut::Between(bins.code(found.bin), next.map(|bin| bins.code(bin)));
+                let cut = Cut::Between(bins.last_code(found.bin), next.map(|bin| bins.code(bin)));
                 (found, cut)
             })
         };

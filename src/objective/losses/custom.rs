@@ -67,7 +67,7 @@ impl Custom<'_> {
     /// any answer is out of range.
     fn try_steps(&self, leaves: &Leaves<'_>, steps: &[f64]) -> Result<Vec<[f64; 2]>> {
         let mut raw = memory::collect(leaves.target.raw.iter().copied())?;
-        for task in 0..leaves.rows.tasks() {
+        for task in 0..leaves.tasks() {
             leaves.rows.visit(task, &mut |leaf, rows| {
                 rows.iter()
                     .for_each(|&row| raw[row as usize] += steps[leaf]);

@@ -28,9 +28,13 @@ pub fn sign(label: f64) -> f64 {
 
 impl Pointwise for Logistic {
     #[inline(always)]
-    fn loss(self, label: f64, raw: f64) -> f64 {
-        let margin = sign(label) * raw;
-        2.0 * (ln_1p(exp(-margin.abs())) - margin.min(0.0))
+    fn loss(self, _: f64, raw: f64) -> f64 {
+        exp(-raw.abs())
+    }
+
+    #[inline(always)]
+    fn finish_loss(self, odds: f64, label: f64, raw: f64) -> f64 {
+        2.0 * (ln_1p(odds) - (sign(label) * raw).min(0.0))
     }
 
     #[inline(always)]
