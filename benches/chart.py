@@ -9,6 +9,7 @@ from .harness import Results
 
 LIBRARIES = {
     "gboost": "gboost",
+    "gboost-hist": "gboost hist",
     "hessboost": "hessboost",
     "onedal": "oneDAL",
     "lightgbm-quantized": "LightGBM quantized",
@@ -27,7 +28,11 @@ def draw(workloads: Results, threads: int, path: Path) -> None:
         shown = sorted(field.keys() & LIBRARIES, key=lambda n: -field[n]["seconds"])
         times = [field[name]["seconds"] for name in shown]
         colors = [
-            UNCOUNTED if not field[n]["counts"] else OURS if n == "gboost" else PEER
+            UNCOUNTED
+            if not field[n]["counts"]
+            else OURS
+            if n.startswith("gboost")
+            else PEER
             for n in shown
         ]
         panel = figure.add_subplot(rows, 3, place)

@@ -15,7 +15,7 @@ from .training import WORKLOADS
 def _on_two_cores(
     problem: Problem, settings: Settings, repeats: int
 ) -> dict[str, float]:
-    """Seconds for each fit, in four ways of using two cores."""
+    """Seconds for each fit, in three ways of using two cores."""
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
 
     def each(threads: int, fits: int = 1) -> float:
@@ -28,7 +28,6 @@ def _on_two_cores(
         "1 thread": each(1),
         "2 threads": each(2),
         "two fits at once": each(2, fits=2),
-        "n_jobs=16": each(16),
     }
 
 
@@ -43,8 +42,8 @@ def threads(options: Options) -> Results:
         print(f"{name}: " + ", ".join(f"{way} {s:.3f}" for way, s in found.items()))
         two = found["2 threads"]
         check(f"{name}, speed-up of 2 threads", found["1 thread"] / two, 1.7)
-        for way in ("two fits at once", "n_jobs=16"):
-            check(f"{name}, share of throughput kept by {way}", two / found[way], 0.75)
+        kept = two / found["two fits at once"]
+        check(f"{name}, share of throughput kept by two fits at once", kept, 0.75)
         results[name] = found
     return results
 

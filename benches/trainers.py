@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -15,7 +16,6 @@ from .gboost import Array
 from .problem import Problem, Rows
 
 RATE = 0.1
-BINS = 255
 Scorer = Callable[[Rows], Array]
 """Gives the raw scores of rows, offsets included."""
 
@@ -29,7 +29,8 @@ class Settings:
     leaf_rows: int = 20
     l2: float = 1.0
     criterion: str = "newton"
-    method: str = "hist"
+    method: str = "fast"
+    bins: int = 255
     alpha: float = 0.9
     subsample: float = 1.0
     max_features: float = 1.0
@@ -41,7 +42,7 @@ def gboost_params(problem: Problem, s: Settings) -> str:
     return f"""loss={s.loss} n_estimators={s.stages} learning_rate={RATE}
         max_depth={s.depth} max_leaf_nodes={s.leaves} min_samples_leaf={s.leaf_rows}
         l2_regularization={s.l2} criterion={s.criterion} tree_method={s.method}
-        max_bins={BINS} alpha={s.alpha} subsample={s.subsample} n_jobs={s.threads}
+        max_bins={s.bins} alpha={s.alpha} subsample={s.subsample} n_jobs={s.threads}
         max_features={s.max_features}
         categorical_features={list(problem.categorical) or None}"""
 
@@ -74,7 +75,7 @@ def fit_lightgbm(problem: Problem, settings: Settings, **extra: Any) -> Scorer:
         "num_leaves": s.leaves or max(2, most_leaves),
         "min_data_in_leaf": s.leaf_rows,
         "lambda_l2": s.l2,
-        "max_bin": BINS,
+        "max_bin": s.bins,
         "alpha": s.alpha,
         "bagging_fraction": s.subsample,
         "bagging_freq": int(s.subsample < 1),
@@ -113,18 +114,14 @@ def fit_lightgbm(problem: Problem, settings: Settings, **extra: Any) -> Scorer:
     return score
 
 
-def fit_quantized(problem: Problem, settings: Settings) -> Scorer:
-    return fit_lightgbm(problem, settings, use_quantized_grad=True)
-
-
 def _xgboost_params(problem: Problem, s: Settings) -> dict[str, Any]:
     """It cannot count a leaf's rows, so its hessian limit stands for as many rows."""
     params: dict[str, Any] = {
         "eta": RATE,
         "max_depth": s.depth,
         "lambda": s.l2,
-        "max_bin": BINS,
-        "tree_method": s.method,
+        "max_bin": s.bins,
+        "tree_method": "exact" if s.method == "exact" else "hist",
         "nthread": s.threads,
         "min_child_weight": s.leaf_rows,
     }
@@ -152,24 +149,25 @@ def _feature_types(problem: Problem) -> dict[str, Any]:
     return {"feature_types": types, "enable_categorical": True}
 
 
-def fit_xgboost(problem: Problem, settings: Settings) -> Scorer:
+def fit_xgboost(problem: Problem, settings: Settings, **extra: Any) -> Scorer:
     import xgboost
 
     train = problem.train
     common = _feature_types(problem) | {"nthread": settings.threads}
-    if settings.method == "hist":
+    if _binned(problem, settings):
         data: Any = xgboost.QuantileDMatrix(
-            train.x, train.label, max_bin=BINS, **common
+            train.x, train.label, max_bin=settings.bins, **common
         )
     else:
         data = xgboost.DMatrix(train.x, train.label, **common)
-    model = xgboost.train(_xgboost_params(problem, settings), data, settings.stages)
+    params = _xgboost_params(problem, settings) | extra
+    model = xgboost.train(params, data, settings.stages)
     return lambda rows: model.predict(
         xgboost.DMatrix(rows.x, **common), output_margin=True
     )
 
 
-def fit_hessboost(problem: Problem, settings: Settings) -> Scorer:
+def fit_hessboost(problem: Problem, settings: Settings, **extra: Any) -> Scorer:
     import hessboost
 
     x, types = problem.train.x, _feature_types(problem)
@@ -179,7 +177,8 @@ def fit_hessboost(problem: Problem, settings: Settings) -> Scorer:
         for array in (x, x if x.base is None else x.base):
             array.flags.writeable = False
     data = hessboost.DMatrix(x, problem.train.label, copy=not in_place, **types)
-    model = hessboost.train(_xgboost_params(problem, settings), data, settings.stages)
+    params = _xgboost_params(problem, settings) | extra
+    model = hessboost.train(params, data, settings.stages)
     return lambda rows: model.predict(
         hessboost.DMatrix(rows.x, **types), output_margin=True
     )
@@ -198,7 +197,7 @@ def fit_onedal(problem: Problem, settings: Settings) -> Scorer:
         shrinkage=RATE,
         lambda_=settings.l2,
         minObservationsInLeafNode=settings.leaf_rows,
-        maxBins=BINS,
+        maxBins=settings.bins,
         **common,
     )
     model = trainer.compute(problem.train.x, labels).model
@@ -229,7 +228,7 @@ def fit_scikit_learn(problem: Problem, settings: Settings) -> Scorer:
 def _onedal_takes(problem: Problem, settings: Settings) -> bool:
     """It has no sparse input, missing values in training, or quantile loss."""
     dense = not sparse.issparse(problem.train.x) and not problem.categorical
-    return dense and problem.classes > 0 and settings.method == "hist"
+    return dense and problem.classes > 0 and _binned(problem, settings)
 
 
 @dataclass(frozen=True)
@@ -253,16 +252,47 @@ def _binned(problem: Problem, settings: Settings) -> bool:
     return settings.method != "exact"
 
 
-TRAINERS = {
+def _changed(
+    fit: Callable[[Problem, Settings], Scorer], **changes: Any
+) -> Callable[[Problem, Settings], Scorer]:
+    return lambda problem, settings: fit(problem, replace(settings, **changes))
+
+
+_GOSS = partial(fit_lightgbm, data_sample_strategy="goss")
+_BY_GRADIENT = {"sampling_method": "gradient_based", "subsample": 0.3}
+SHORTCUTS = {
+    "lightgbm-64": Trainer(
+        _changed(partial(fit_lightgbm, use_quantized_grad=True), bins=63),
+        "lightgbm",
+        _binned,
+    ),
+    "lightgbm-goss-64": Trainer(_changed(_GOSS, bins=63), "lightgbm", _binned),
+    "xgboost-sampled-64": Trainer(
+        _changed(partial(fit_xgboost, **_BY_GRADIENT), bins=64), "xgboost", _binned
+    ),
+    "hessboost-64": Trainer(_changed(fit_hessboost, bins=64), "hessboost", _binned),
+    "hessboost-sampled-64": Trainer(
+        _changed(partial(fit_hessboost, **_BY_GRADIENT), bins=64), "hessboost", _binned
+    ),
+}
+"""The peers as a user in a hurry would set them."""
+
+TRAINERS = SHORTCUTS | {
     "lightgbm": Trainer(fit_lightgbm, "lightgbm", _binned),
     "scikit-learn": Trainer(
         fit_scikit_learn, "sklearn", lambda p, s: not _binned(p, s)
     ),
-    "lightgbm-quantized": Trainer(fit_quantized, "lightgbm", _binned),
+    "lightgbm-quantized": Trainer(
+        partial(fit_lightgbm, use_quantized_grad=True), "lightgbm", _binned
+    ),
     "xgboost": Trainer(fit_xgboost, "xgboost"),
     "hessboost": Trainer(fit_hessboost, "hessboost"),
     "onedal": Trainer(fit_onedal, "daal4py", _onedal_takes),
     "gboost": Trainer(fit_gboost),
     "gboost-avx2": Trainer(fit_gboost, simd="avx2"),
+    "gboost-hist": Trainer(_changed(fit_gboost, method="hist"), takes=_binned),
+    "gboost-hist-avx2": Trainer(
+        _changed(fit_gboost, method="hist"), takes=_binned, simd="avx2"
+    ),
     "gboost-baseline": Trainer(fit_gboost, simd="baseline"),
 }

@@ -7,11 +7,15 @@ from . import chart, synthetic, tables
 from .harness import Options, Report, Results, check, mean_ratio, times
 from .measure import Measurement, measure
 from .problem import Problem
-from .trainers import TRAINERS, Settings
+from .trainers import SHORTCUTS, TRAINERS, Settings
 
 Maker = Callable[[Options], Problem | None]
 Field = dict[str, Measurement]
-PEERS = tuple(name for name in TRAINERS if not name.startswith("gboost"))
+PEERS = tuple(
+    name
+    for name in TRAINERS
+    if "gboost" not in name.split("-") and name not in SHORTCUTS
+)
 
 
 def dense(rows: int, columns: int, target: str = "binary", classes: int = 0) -> Maker:
@@ -72,6 +76,9 @@ def summarize(fields: dict[str, Field]) -> Results:
     any_loss = ratios("gboost", PEERS, any_loss=True)
     usual = ratios("gboost", ("lightgbm", "xgboost"))
     avx2 = ratios("gboost-avx2", PEERS)
+    hurried = ratios("gboost", (*PEERS, *SHORTCUTS))
+    hist = ratios("gboost-hist", PEERS)
+    hist_avx2 = ratios("gboost-hist-avx2", PEERS)
     baseline = ratios("gboost-baseline", ("lightgbm",))
     if fastest:
         print(f"\nSpeed-ups, over {len(fastest)} of 8 histogram workloads:")
@@ -82,15 +89,22 @@ def summarize(fields: dict[str, Field]) -> Results:
     exact = fields.get("exact", {})
     headline = [usual[name] for name in ("tall", "medium", "small") if name in usual]
     figures = {
-        "mean against the fastest peer": (mean_ratio(fastest.values()), 2),
+        "mean against the fastest peer": (mean_ratio(fastest.values()), 4),
         "mean against the fastest peer, loss ignored": (
             mean_ratio(any_loss.values()),
-            2,
+            4,
         ),
-        "worst against the fastest peer": (min(fastest.values(), default=None), 1.5),
+        "worst against the fastest peer": (min(fastest.values(), default=None), 3),
+        "mean against the peers' shortcuts": (mean_ratio(hurried.values()), 2.5),
+        "worst against the peers' shortcuts": (min(hurried.values(), default=None), 2),
+        "hist, mean against the fastest peer": (mean_ratio(hist.values()), 2),
+        "hist with AVX2, worst against the fastest peer": (
+            min(hist_avx2.values(), default=None),
+            1.8,
+        ),
         "mean against LightGBM or XGBoost": (mean_ratio(usual.values()), 3),
         "worst of those on tall, medium and small": (min(headline, default=None), 2),
-        "AVX2, mean against the fastest peer": (mean_ratio(avx2.values()), 1.6),
+        "AVX2, mean against the fastest peer": (mean_ratio(avx2.values()), 3.5),
         "baseline, worst against LightGBM": (min(baseline.values(), default=None), 1),
         "exact against hessboost": (speedup(exact, "gboost", ("hessboost",)), 2),
         "exact against scikit-learn": (speedup(exact, "gboost", ("scikit-learn",)), 30),
@@ -104,7 +118,7 @@ def run(options: Options) -> Results:
     report = Report(
         f"Training on {options.threads} threads. Ratio: time over gboost's."
         " *: loss over 1% above the reference, so the time does not count.",
-        ["workload   ", "library".ljust(18), "seconds ", "test loss", "MB   ", "ratio"],
+        ["workload   ", "library".ljust(20), "seconds ", "test loss", "MB   ", "ratio"],
     )
     fields: dict[str, Field] = {}
     for name, (make, settings) in WORKLOADS.items():

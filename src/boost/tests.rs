@@ -14,7 +14,7 @@ fn more_threads_than_cores_give_the_same_model() {
     let draw = |row: usize, column: usize| {
         (Key::new(row as u64).draw(column as u64) % [9973, 300, 5][column % 3]) as f64
     };
-    let x = ndarray::Array2::from_shape_fn((30_000, 9), |(row, column)| draw(row, column));
+    let x = ndarray::Array2::from_shape_fn((45_000, 9), |(row, column)| draw(row, column));
     let label = x
         .rows()
         .into_iter()
@@ -24,6 +24,7 @@ fn more_threads_than_cores_give_the_same_model() {
     for text in [
         "max_depth=6 subsample=0.7 categorical_features=[1]",
         "loss=log_loss criterion=newton",
+        "loss=log_loss criterion=newton tree_method=hist",
         "loss=huber max_leaf_nodes=40 max_depth=none",
         "loss=quantile tree_method=exact max_features=4",
     ] {

@@ -114,7 +114,7 @@ impl<'a> Column<'a> {
     ) -> Result<Self> {
         check_rows(self.rows())?;
         let dictionary = Dictionary {
-            names: names::copy_all(levels.iter().map(AsRef::as_ref))?,
+            names: memory::copy_texts(levels.iter().map(AsRef::as_ref))?,
             first_code: first_code.into(),
             order,
         };
@@ -169,7 +169,7 @@ impl<'a> Column<'a> {
             if Some(names::trim(text)) != missing {
                 code = names.len() as u32;
                 memory::reserve(&mut names, 1)?;
-                names.push(names::copy(text)?);
+                names.push(memory::copy_text(text)?);
             }
             memory::reserve_entries(&mut seen, 1)?;
             seen.insert(bytes, code);
@@ -221,7 +221,7 @@ impl<'a> Column<'a> {
     /// The name that a value has as a level.
     pub(super) fn name_of(&self, id: LevelId) -> Result<String> {
         match &self.meaning {
-            Meaning::Levels(dictionary) => names::copy(dictionary.name(id)),
+            Meaning::Levels(dictionary) => memory::copy_text(dictionary.name(id)),
             Meaning::Time(scale) => Ok(scale.text(id)),
             _ => Ok(id_text(id)),
         }

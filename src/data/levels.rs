@@ -145,7 +145,7 @@ impl Dataset<'_> {
         }
         Ok(Schema {
             features,
-            names: names::copy_all(self.feature_names().iter().map(String::as_str))?,
+            names: memory::copy_texts(self.feature_names().iter().map(String::as_str))?,
             absent_is_missing: false,
         })
     }
@@ -243,7 +243,7 @@ fn sorted_names<'n>(names: impl Iterator<Item = &'n String>, team: &Team<'_>) ->
     levels.sort_unstable();
     team.check()?;
     levels.dedup();
-    names::copy_all(levels.into_iter().map(|(_, name)| name)).map(Levels::Names)
+    memory::copy_texts(levels.into_iter().map(|(_, name)| name)).map(Levels::Names)
 }
 
 /// A number that sorts as the start of the text does.

@@ -56,7 +56,7 @@ fn underscored(columns: &[(&str, u32)]) -> Result<HashMap<String, [u32; 2]>> {
     let mut found: HashMap<String, [u32; 2]> = HashMap::default();
     memory::reserve_entries(&mut found, columns.len())?;
     for &(name, col) in columns {
-        let mut saved = names::copy(name)?;
+        let mut saved = memory::copy_text(name)?;
         saved.clear();
         saved.extend(name.chars().map(|c| if c == ' ' { '_' } else { c }));
         (found.entry(saved).and_modify(|cols| cols[1] = col)).or_insert([col, ABSENT]);

@@ -17,25 +17,6 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
-/// A copy of the caller's text.
-pub fn copy(text: &str) -> Result<String> {
-    memory::expect_small_allocations()?;
-    let mut copy = String::new();
-    copy.try_reserve_exact(text.len())
-        .map_err(|_| Error::Memory { bytes: text.len() })?;
-    copy.push_str(text);
-    Ok(copy)
-}
-
-/// A copy of each text.
-pub fn copy_all<'n>(texts: impl ExactSizeIterator<Item = &'n str>) -> Result<Vec<String>> {
-    let mut copies = memory::with_capacity(texts.len())?;
-    for text in texts {
-        copies.push(copy(text)?);
-    }
-    Ok(copies)
-}
-
 /// Distinct, trimmed names that are not blank, in the order given.
 #[derive(Debug, Default)]
 pub struct NameList {
@@ -64,7 +45,7 @@ impl NameList {
                 "{kind} {earlier} and {kind} {index} are both named '{name}'; names must differ"
             )));
         }
-        let (key, name) = (copy(name)?, copy(name)?);
+        let (key, name) = (memory::copy_text(name)?, memory::copy_text(name)?);
         memory::reserve(&mut self.names, 1)?;
         memory::reserve_entries(&mut self.positions, 1)?;
         self.positions.insert(key, index as u32);

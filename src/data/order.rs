@@ -36,7 +36,7 @@ pub fn merge(lists: &[&[String]]) -> Result<Option<Vec<String>>> {
     let mut merged = memory::with_capacity(levels.len())?;
     while let [place] = ready[..] {
         ready.clear();
-        merged.push(names::copy(levels[place].0)?);
+        merged.push(memory::copy_text(levels[place].0)?);
         let from = &steps[steps.partition_point(|step| step.0 < place)..];
         for &(_, above) in from.iter().take_while(|step| step.0 == place) {
             waiting[above] -= 1;

@@ -152,7 +152,10 @@ pub fn level_number(feature: &Feature, name: &str) -> Result<f64> {
             "the imported model knows its levels only by code, so it has none named '{}'",
             brief(name)
         ))),
-        _ => number_of_code(feature, read_names(feature, &[names::copy(name)?])?[0]),
+        _ => number_of_code(
+            feature,
+            read_names(feature, &[memory::copy_text(name)?])?[0],
+        ),
     }
 }
 

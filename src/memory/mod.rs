@@ -144,3 +144,22 @@ pub fn try_collect<T>(items: impl Iterator<Item = Result<T>>) -> Result<Vec<T>> 
     }
     Ok(buffer)
 }
+
+/// A copy of the caller's text.
+pub fn copy_text(text: &str) -> Result<String> {
+    expect_small_allocations()?;
+    let mut copy = String::new();
+    copy.try_reserve_exact(text.len())
+        .map_err(|_| Error::Memory { bytes: text.len() })?;
+    copy.push_str(text);
+    Ok(copy)
+}
+
+/// A copy of each text.
+pub fn copy_texts<'n>(texts: impl ExactSizeIterator<Item = &'n str>) -> Result<Vec<String>> {
+    let mut copies = with_capacity(texts.len())?;
+    for text in texts {
+        copies.push(copy_text(text)?);
+    }
+    Ok(copies)
+}

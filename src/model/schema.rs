@@ -1,6 +1,5 @@
 //! A model's features, and the rules by which a caller's values are read.
 
-use crate::data::names::copy_all;
 use crate::{Result, memory};
 
 /// A number that names a category, held exactly even if it is a 64-bit integer.
@@ -118,7 +117,7 @@ pub struct Schema {
 impl Schema {
     /// A copy, unless memory runs out.
     pub fn try_clone(&self) -> Result<Schema> {
-        let texts = |texts: &[String]| copy_all(texts.iter().map(String::as_str));
+        let texts = |texts: &[String]| memory::copy_texts(texts.iter().map(String::as_str));
         let levels = |levels: &Levels| {
             Ok::<_, crate::Error>(match levels {
                 Levels::Names(names) => Levels::Names(texts(names)?),

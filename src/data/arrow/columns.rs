@@ -165,7 +165,7 @@ fn unify(
     }
     Ok(Column::from_codes(
         codes,
-        names::copy_all(all.into_iter())?,
+        memory::copy_texts(all.into_iter())?,
         order,
     ))
 }

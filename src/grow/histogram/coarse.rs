@@ -108,3 +108,48 @@ pub fn marginals<const N: usize>(
     }
     [low, high]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::vectorized;
+
+    #[test]
+    fn a_code_falls_in_the_last_coarse_bin_that_starts_at_or_below_it() {
+        for shift in 0..COARSE_CELLS as u8 {
+            let mut recoder = Recoder::default();
+            recoder.coarsen(3, shift, 255);
+            recoder.coarsen(20, 0, 200);
+            recoder.pack(0, &[3, 20]);
+            recoder.pack(17, &[5]);
+            let mut rows: Vec<_> = (0..=255).map(|code| [code; GROUP_WIDTH]).collect();
+            vectorized!(simd => recoder.apply(simd, &mut rows));
+            for (code, row) in (0..).zip(rows) {
+                let bin = |shift, missing| {
+                    let last = (0..15).rfind(|&bin| first_code(bin, shift) <= code);
+                    if code == missing {
+                        15
+                    } else {
+                        last.unwrap() as u8
+                    }
+                };
+                assert_eq!(row[0], bin(shift, 255) | bin(0, 200) << 4);
+                assert_eq!(u32::from(row[17]), code);
+            }
+        }
+    }
+
+    #[test]
+    fn marginals_are_the_sums_by_each_half_of_a_byte() {
+        let cell = |byte: i64| [byte * byte - 9000, byte % 7];
+        let mut by_byte: Vec<_> = (0..256).map(cell).collect();
+        let [low, high] = marginals(&mut by_byte);
+        for half in 0..16 {
+            let sum =
+                |keep: &dyn Fn(&i64) -> bool| (0..256).filter(keep).map(cell).fold([0; 2], add);
+            assert_eq!(low[half as usize], sum(&|byte| byte % 16 == half));
+            assert_eq!(high[half as usize], sum(&|byte| byte / 16 == half));
+        }
+        assert_eq!(by_byte, [[0; 2]; 256]);
+    }
+}

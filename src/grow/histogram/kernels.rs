@@ -119,3 +119,44 @@ pub fn running_sums<S: Simd, const N: usize>(
         };
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grow::stats::{add, subtract};
+    use crate::random::Key;
+
+    fn cells<const N: usize>(seed: u64) -> Vec<GradStats<N>> {
+        let draw = |index: usize| Key::new(seed).draw(index as u64) as i64 >> 12;
+        (0..40)
+            .map(|cell| std::array::from_fn(|lane| draw(cell * N + lane)))
+            .collect()
+    }
+
+    fn assert_running_sums<const N: usize>() {
+        let cells = cells::<N>(1);
+        for len in 1..=36 {
+            let mut sums = vec![[0; N]; 40];
+            vectorized!(simd => running_sums(simd, &cells, len, &mut sums));
+            for end in 0..len {
+                assert_eq!(sums[end], cells[..=end].iter().copied().fold([0; N], add));
+            }
+        }
+    }
+
+    #[test]
+    fn running_sums_equal_plain_ones() {
+        assert_running_sums::<2>();
+        assert_running_sums::<4>();
+    }
+
+    #[test]
+    fn a_parent_less_one_child_is_the_other() {
+        let (left, right) = (cells::<2>(1), cells::<2>(2));
+        let mut parent = left.clone();
+        combine(&mut parent, &right, add);
+        assert_eq!(parent[39], add(left[39], right[39]));
+        combine(&mut parent, &left, subtract);
+        assert_eq!(parent, right);
+    }
+}

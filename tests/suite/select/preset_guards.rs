@@ -73,8 +73,8 @@ fn repeated_and_resampled_rows_share_a_fold() {
 
 #[test]
 fn copies_with_a_differing_column_share_a_fold() {
-    let (id, batch): (fn(usize) -> f64, fn(usize) -> f64) =
-        (|row| row as f64, |row| (row / 200) as f64);
+    let id: fn(usize) -> f64 = |row| row as f64;
+    let batch: fn(usize) -> f64 = |row| (row / 200) as f64;
     for (jitter, extra) in [(0.02, id), (0.0, batch)] {
         let ratio = ratio_with_copies(&three_times(), jitter, extra);
         assert!(ratio < 1.05, "{jitter}: {ratio}");

@@ -1,4 +1,5 @@
-//! Model bytes do not depend on the number of threads or on the instruction set.
+//! Model bytes do not depend on the number of threads or on the instruction set. Teams larger than
+//! the machine are tested in `src/boost/tests.rs`.
 
 use super::METHODS;
 use super::api::{Booster, Sparse};
@@ -13,7 +14,7 @@ const ROWS: usize = 70_000;
 const CHILD: &str = "GBOOST_TEST_PRINT_DIGESTS";
 
 /// Weighted rows with gaps, and few values in columns 2 and 4.
-fn large(task: Task, rows: usize) -> Rows {
+pub fn large(task: Task, rows: usize) -> Rows {
     let mut random = Twister::new(1);
     let mut table = task.rows(&mut random, rows, 5000);
     for row in table.x.chunks_mut(6) {
@@ -31,7 +32,7 @@ fn large(task: Task, rows: usize) -> Rows {
 fn digests(n_jobs: usize) -> Vec<String> {
     let mut lines = Vec::new();
     let mut record = |params: &str, data: &super::api::Data<'_>| {
-        for method in METHODS {
+        for method in METHODS.into_iter().chain(["tree_method=fast"]) {
             let params = format!("{method} n_estimators=2 {params}");
             let mut hasher = DefaultHasher::new();
             Booster::new(format!("{params} n_jobs={n_jobs}"))
@@ -112,7 +113,7 @@ fn bytes_are_the_same_at_any_thread_count_and_simd_level() {
         return println!("{}", digests(n_jobs.parse().unwrap()).join("\n"));
     }
     let wanted = digests(1);
-    for (level, n_jobs) in [("avx512", 7), ("avx2", 2), ("baseline", 1)] {
+    for (level, n_jobs) in [("avx512", 2), ("avx2", 2), ("baseline", 1)] {
         let found = digests_in_child(level, n_jobs);
         assert_eq!(found.len(), wanted.len());
         let differing: Vec<_> = found.iter().zip(&wanted).filter(|(a, b)| a != b).collect();

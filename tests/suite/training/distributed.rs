@@ -1,7 +1,8 @@
 //! Fits across ranks, played by threads.
 
 use super::combinations::{awkward_rows, mixture};
-use super::rows::{Rows, every_setting};
+use super::determinism::large;
+use super::rows::{BINARY, MULTICLASS, REGRESSION, Rows, every_setting};
 use super::twister::Twister;
 use gboost::hooks::{Collective, Flow, Hooks, Progress};
 use gboost::ndarray::ArrayView2;
@@ -127,6 +128,21 @@ fn agree(params: &str, rows: &Rows, size: usize, random: &mut Twister) -> bool {
     );
     let (models, _) = on_ranks(size, |rank| fit(params, &shards[rank.0], across(rank)));
     models.into_iter().all(|model| model.unwrap() == alone)
+}
+
+#[test]
+fn shards_draw_the_rows_that_one_process_does() {
+    let mut random = Twister::new(7);
+    for task in [BINARY, MULTICLASS, REGRESSION] {
+        let params = format!(
+            "loss={} tree_method=fast n_estimators=4 max_depth=5",
+            task.loss
+        );
+        assert!(
+            agree(&params, &large(task, 60_000), 3, &mut random),
+            "{params}"
+        );
+    }
 }
 
 #[test]

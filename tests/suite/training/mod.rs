@@ -8,6 +8,7 @@ mod defaults;
 mod determinism;
 mod distributed;
 mod extremes;
+mod fast;
 mod laws;
 mod limits;
 mod losses;
@@ -17,11 +18,12 @@ mod ranking;
 mod regularization;
 mod rows;
 mod scikit_learn;
+mod split_search;
 mod stopping;
 mod twister;
 mod worked_examples;
 
-/// Both ways to propose cuts.
+/// Both ways to propose cuts. On small tables `fast` is `hist`.
 const METHODS: [&str; 2] = ["tree_method=exact", "tree_method=hist"];
 
 /// One tree with one split, taken at full size.
