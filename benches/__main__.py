@@ -20,6 +20,7 @@ SECTIONS = {
     "shap": "scoring:run_shap",
     "load": "load:run",
     "search": "search:run",
+    "waits": "waits:run",
     "preset": "preset:run",
     "cpp-go": "cpp_go:run",
     "python": "from_python:run",

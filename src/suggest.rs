@@ -1,4 +1,4 @@
-//! Wording for messages about names that are not known.
+//! Names as people type them: the blanks to ignore, and messages about those that are not known.
 
 use std::fmt::Display;
 
@@ -41,4 +41,14 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     nearest(name, known).map_or_else(String::new, |near| {
         format!("; did you mean '{}'?", brief(near))
     })
+}
+
+/// Whether a character is ignored around a name: white space, or the byte order mark.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
+
+/// Text without the blanks around it.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(is_blank)
 }

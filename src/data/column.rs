@@ -5,7 +5,7 @@ use super::chunks::{Chunk, Chunks};
 use super::time::TimeScale;
 use super::{Dtype, Element, check_rows, id_text, names};
 use crate::model::LevelId;
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use foldhash::HashMap;
 use ndarray::ArrayView1;

@@ -1,6 +1,6 @@
 //! What a data set holds for each row besides its features.
 
-use crate::params::{brief, did_you_mean};
+use crate::suggest::{brief, did_you_mean};
 use crate::{Error, Result};
 
 /// Sums of squares of values this large, under weights this large, stay finite.

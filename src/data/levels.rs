@@ -152,10 +152,12 @@ impl Dataset<'_> {
 
     fn kind(&self, column: &Column<'_>, is_listed: bool, team: &Team<'_>) -> Result<Kind> {
         let values = || distinct_values(column, self.picked(), team);
+        let is_array = matches!(self.storage, Storage::Dense { .. });
         let levels = match &column.meaning {
             Meaning::Unreadable(cause) => return Err(Error::Data(cause.clone())),
             Meaning::Numbers { .. } if is_listed => Levels::Ids(values()?),
-            Meaning::Numbers { .. } if column.has_values() => return Ok(Kind::Number),
+            // An array holds numbers whatever its values, just as a sparse matrix does.
+            Meaning::Numbers { .. } if is_array || column.has_values() => return Ok(Kind::Number),
             Meaning::Numbers { .. } => return Ok(Kind::Untyped),
             Meaning::Time(scale) if !is_listed => return Ok(scale.kind()),
             Meaning::Time(scale) => {

@@ -1,8 +1,8 @@
 //! Finds the column of each of a model's features, by name.
 
-use super::names::{self, NameList};
+use super::names::NameList;
 use crate::model::{Kind, Schema};
-use crate::params::{brief, did_you_mean};
+use crate::suggest::{brief, did_you_mean};
 use crate::{Error, Result, memory};
 use foldhash::HashMap;
 

@@ -1,21 +1,13 @@
 //! Names of columns, levels and classes: how they are cleaned and looked up.
 
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use foldhash::HashMap;
 
+pub use crate::suggest::{is_blank, trim};
+
 /// A binary search costs about as much as hashing this many names.
 const SEARCH_COST: usize = 8;
-
-/// Whether a character is ignored around a name: white space, or the byte order mark.
-pub fn is_blank(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
-}
-
-/// Text without the blanks around it.
-pub fn trim(text: &str) -> &str {
-    text.trim_matches(is_blank)
-}
 
 /// Distinct, trimmed names that are not blank, in the order given.
 #[derive(Debug, Default)]

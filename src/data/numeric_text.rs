@@ -3,7 +3,7 @@
 
 use super::column::{Column, Dictionary};
 use super::{names, parse_id};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 
 /// What people and programs write for a missing number.

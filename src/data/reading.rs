@@ -7,7 +7,8 @@ use super::spelling::{SpelledLevels, Spelling, are_plain_integers};
 use super::time::TimeScale;
 use super::{Dtype, Element, Inputs, Storage, id_text, levels, names, parse_id, rule};
 use crate::model::{Feature, Kind, LevelId, Levels};
-use crate::params::{FeatureRef, brief};
+use crate::params::FeatureRef;
+use crate::suggest::brief;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 

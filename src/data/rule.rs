@@ -4,7 +4,7 @@ use super::names::{self, LevelFinder};
 use super::spelling::{SpelledLevels, Spelling, are_plain_integers};
 use super::{Element, id_text};
 use crate::model::{Feature, LevelId, Levels};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 
 /// LightGBM's `kZeroThreshold`, which is a float.

@@ -3,7 +3,8 @@
 use super::Estimator;
 use crate::data::{id_text, level_number};
 use crate::model::{Feature, Levels, Link};
-use crate::params::{Params, Task, brief, parse_pairs, typed_pairs};
+use crate::params::{Params, Task, parse_pairs, typed_pairs};
+use crate::suggest::brief;
 use crate::{Error, Result, explain, memory};
 use std::borrow::Cow;
 

@@ -5,7 +5,7 @@ use super::data_types::{element_type, gb_dtype, gb_layout, sparse_layout};
 use super::guard::{construct, destroy, gb_error, gb_status, guard};
 use crate::data::borrowed::{Axis, Grid, Strip};
 use crate::data::{Column, Dataset, Dtype, Field, check_shape};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use libc::{c_char, c_void};
 

@@ -6,7 +6,7 @@ use super::data_types::{GB_ORDERED, column_type, gb_dtype, with_meaning};
 use super::guard::{construct, gb_error, gb_status, guard};
 use crate::data::borrowed::{Axis, Strip, check_extent};
 use crate::data::{Column, Dataset, Dtype};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result};
 use libc::{c_char, c_void};
 use std::ffi::CStr;

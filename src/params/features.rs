@@ -2,8 +2,8 @@
 
 use super::domain::Special;
 use super::{Params, Value, brief, did_you_mean, parse_value};
-use crate::data::names;
 use crate::model::Schema;
+use crate::suggest::trim;
 use crate::{Error, Result, memory};
 use foldhash::HashMap;
 use std::collections::HashSet;
@@ -120,7 +120,7 @@ impl<'a> FeatureFinder<'a> {
             fresh.extend(self.names.iter().map(String::as_str).zip(0..));
         }
         let positions = self.positions.get_or_init(|| fresh);
-        let found = positions.get(name).or(positions.get(names::trim(name)));
+        let found = positions.get(name).or(positions.get(trim(name)));
         Ok(found.copied())
     }
 

@@ -13,7 +13,7 @@ mod tokens;
 mod value;
 
 pub use crate::objective::{Loss, Task};
-pub use crate::suggest::{brief, did_you_mean};
+use crate::suggest::{brief, did_you_mean};
 pub use choices::{Amount, Criterion, Init, MaxFeatures, Preset, TreeMethod};
 pub use class_weight::ClassWeight;
 pub use features::{

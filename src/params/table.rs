@@ -161,8 +161,7 @@ parameters! {
     interaction_cst: InteractionCst = InteractionCst::None, INTERACTION;
     /// A factor on each row's weight, by its class. `balanced` gives classes equal totals.
     class_weight: ClassWeight = ClassWeight::None, CLASS_WEIGHT;
-    /// The number of threads. Negative values count from `OMP_NUM_THREADS` where that is below the
-    /// number of cores. Never changes a result. Not saved.
+    /// The number of threads. `OMP_NUM_THREADS` caps a negative value. Never changes a result. Not saved.
     n_jobs: i32 = -1, THREADS;
     /// With `auto`, every parameter that is not set is chosen from the data.
     preset: Preset = Preset::None, Keywords;

@@ -1,8 +1,9 @@
 //! The candidates of a search: every point of some grids, or a random draw from them.
 
 use crate::math::{exp, ln};
-use crate::params::{self, Params, Value, brief};
+use crate::params::{self, Params, Value};
 use crate::random::Key;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use std::collections::HashSet;
 

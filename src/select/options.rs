@@ -2,7 +2,8 @@
 
 use super::grid::MAX_CANDIDATES;
 use crate::metrics::Metric;
-use crate::params::{self, Value, brief, did_you_mean};
+use crate::params::{self, Value};
+use crate::suggest::{brief, did_you_mean};
 use crate::{Error, Result};
 
 const SPLIT_NAMES: [&str; 5] = ["cv", "test_size", "shuffle", "stratify", "random_state"];

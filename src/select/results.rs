@@ -1,7 +1,8 @@
 //! What a search found.
 
 use crate::metrics::Metric;
-use crate::params::{Params, brief};
+use crate::params::Params;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use std::fmt::Write;
 

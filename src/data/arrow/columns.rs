@@ -5,7 +5,7 @@ use super::types::{self, Type};
 use crate::data::borrowed::{Rows, Strip};
 use crate::data::chunks::{Chunk, Chunks, Owner};
 use crate::data::column::{Cells, Column, MISSING_CODE, Order};
-use crate::data::{Dtype, Element, names, order};
+use crate::data::{Dtype, Element, order};
 use crate::{Error, Result, memory};
 use foldhash::HashMap;
 use std::sync::Arc;

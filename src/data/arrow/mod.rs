@@ -15,7 +15,7 @@ use super::borrowed::Strip;
 use super::chunks::Owner;
 use super::column::{Column, Meaning, Order};
 use super::{Dataset, check_rows, names};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use array::{Slice, child, malformed, size};
 use std::ffi::{CStr, c_char, c_int};

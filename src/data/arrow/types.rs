@@ -2,7 +2,7 @@
 
 use crate::data::Dtype;
 use crate::data::time::{TimeScale, Unit};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -12,7 +12,8 @@ use std::{fmt, io};
 use self::options::Options;
 use super::{check_size, native};
 use crate::model::Model;
-use crate::params::{Params, brief};
+use crate::params::Params;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 
 /// Output that grows fallibly. `write!` on it gives our own `Result`.

@@ -1,7 +1,8 @@
 //! The options of an export.
 
 use crate::model::Model;
-use crate::params::{Value, brief, parse_pairs};
+use crate::params::{Value, parse_pairs};
+use crate::suggest::brief;
 use crate::{Error, Result};
 
 const MAX_PREFIX_BYTES: usize = 64;

@@ -11,9 +11,11 @@ use crate::threads::Team;
 use crate::{Result, memory};
 use std::sync::Arc;
 
-/// The share by which the training loss may rise. A total that would cost more is the work of a
-/// few huge labels, and must not move every other row.
-const MOST_RISE: f64 = 0.01;
+/// The share by which the training loss may rise, which is more where few rows leave it uncertain. A
+/// total that would cost more is the work of a few huge labels, and must not move every other row.
+fn most_rise(rows: usize) -> f64 {
+    (0.5 / (rows as f64).sqrt()).max(0.01)
+}
 
 /// Adds a constant to the raw score of a model with a log link. It goes into the last tree, which
 /// leaves the start value and a warm start's earlier stages as they are.
@@ -35,7 +37,7 @@ pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
     };
     let whole = ln(truth.mean(|row| truth.labels[row])? / truth.mean(|row| exp(raw[row]))?);
     let (limit, mut model) = (
-        loss_after(0.0)? * (1.0 + MOST_RISE),
+        loss_after(0.0)? * (1.0 + most_rise(raw.len())),
         Arc::unwrap_or_clone(model),
     );
     for shift in [whole, whole / 2.0, whole / 4.0] {

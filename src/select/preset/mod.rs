@@ -31,7 +31,7 @@ use weights::{held_out_loss, train_loss, underfits};
 /// Held-out rows that are enough to choose between two fits.
 const ENOUGH_ROWS: usize = 2_000;
 /// A recipe whose training loss is below this share of the defaults' may have learnt rows by heart.
-const CLOSE_FIT: f64 = 0.6;
+const CLOSE_FIT: f64 = 0.9;
 /// A held-out loss that is above the defaults' by this share is clearly worse.
 const CLEARLY_WORSE: f64 = 0.05;
 
@@ -65,11 +65,11 @@ pub(super) fn run(
         if averages && let Some(model) = preset.average(&mut progress)? {
             return Ok(model);
         }
-        if !preset.single_beats_defaults()? {
-            return preset.fit(&plan.defaults, None, progress);
-        }
-        let model = preset.fit(&plan.single, None, progress)?;
-        balance::balance(workers.team, job, model)
+        let params = match preset.single_beats_defaults()? {
+            true => &plan.single,
+            false => &plan.defaults,
+        };
+        balance::balance(workers.team, job, preset.fit(params, None, progress)?)
     })
 }
 
@@ -263,10 +263,8 @@ impl PresetRun<'_> {
         if let Some(on_splits) = defaults.filter(|_| defaults_weight > 0.0) {
             members.push((self.defaults_on_all_rows(on_splits)?, defaults_weight));
         }
-        let mut model = average::average(plan.schema.try_clone()?, members)?;
-        if defaults_weight < 1.0 {
-            model = balance::balance(team, job, model)?;
-        }
+        let model = average::average(plan.schema.try_clone()?, members)?;
+        let mut model = balance::balance(team, job, model)?;
         if let Some(valid) = job.valid.filter(|_| weights::has_plain_loss(job.params)) {
             let (stops, is_cancelled) = (memory::collect(1..=model.stages())?, || {
                 team.check().is_err()

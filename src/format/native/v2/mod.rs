@@ -15,7 +15,7 @@ use super::{borrowed, classes, decode, owned, text};
 use crate::format::list::List;
 use crate::format::{MAX_BYTES, check_size, damaged};
 use crate::model::{History, Link, Model};
-use crate::params::brief;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use features::Features;
 use packed::{Reader, Writer};
