@@ -32,8 +32,9 @@ use weights::{held_out_loss, train_loss, underfits};
 const ENOUGH_ROWS: usize = 2_000;
 /// A recipe whose training loss is below this share of the defaults' may have learnt rows by heart.
 const CLOSE_FIT: f64 = 0.9;
-/// A held-out loss that is above the defaults' by this share is clearly worse.
-const CLEARLY_WORSE: f64 = 0.05;
+/// A held-out loss that is above the defaults' by this share is clearly worse. It is half of the 5%
+/// that a user would notice, since a few folds measure it roughly.
+const CLEARLY_WORSE: f64 = 0.025;
 
 /// Fits a model, choosing from the data every parameter that the caller has not set.
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
