@@ -67,3 +67,22 @@ fn no_cut_of_a_node_beats_its_split() {
         }
     }
 }
+
+/// A histogram of 1,500 features takes 6 MB, so most of the open leaves must give theirs up.
+#[test]
+fn evicted_histograms_are_rebuilt_the_same() {
+    let mut random = Twister::new(9);
+    let x = random.series(8000 * 3, |random| random.below(250) as f64);
+    let label = x.chunks(3).map(|x| x.iter().sum::<f64>() + random.normal());
+    let label: Vec<f64> = label.collect();
+    let repeated: Vec<f64> = x.chunks(3).flat_map(|row| row.repeat(500)).collect();
+    let [narrow, wide] = [x, repeated].map(|x| {
+        let rows = Rows::new(x, label.clone());
+        fit(
+            "tree_method=hist n_estimators=1 max_depth=none max_leaf_nodes=150",
+            &rows,
+        )
+        .raw(&rows)
+    });
+    assert!(narrow == wide);
+}
