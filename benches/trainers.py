@@ -259,7 +259,7 @@ def _changed(
 
 
 _GOSS = partial(fit_lightgbm, data_sample_strategy="goss")
-_BY_GRADIENT = {"sampling_method": "gradient_based", "subsample": 0.3}
+_BY_GRADIENT: dict[str, Any] = {"sampling_method": "gradient_based", "subsample": 0.3}
 SHORTCUTS = {
     "lightgbm-64": Trainer(
         _changed(partial(fit_lightgbm, use_quantized_grad=True), bins=63),
