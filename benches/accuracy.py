@@ -17,6 +17,7 @@ TABLES = {
     "belgian_motor": "poisson",
     "mq2008": "lambdarank",
 }
+LIBRARIES = ("gboost", "gboost-hist", "lightgbm")
 ROWS_TO_TEST = 100_000
 
 
@@ -28,6 +29,7 @@ def run(options: Options) -> Results:
             "loss         ",
             "splits",
             "gboost     ",
+            "gboost hist",
             "LightGBM   ",
             "excess",
         ],
@@ -43,15 +45,13 @@ def run(options: Options) -> Results:
         losses: dict[str, list[float]] = {}
         for split in range(splits):
             problem = table.split(options.seed + split)
-            for library in ("gboost", "lightgbm"):
+            for library in LIBRARIES:
                 if found := measure(library, problem, settings, once):
                     losses.setdefault(library, []).append(found.loss)
         means = {library: fmean(found) for library, found in losses.items()}
-        cells = [
-            f"{means[n]:.6g}" if n in means else "-" for n in ("gboost", "lightgbm")
-        ]
+        cells = [f"{means[n]:.6g}" if n in means else "-" for n in LIBRARIES]
         results[name] = {"losses": losses}
-        if len(means) == 2:
+        if "gboost" in means and "lightgbm" in means:
             excess = (means["gboost"] - means["lightgbm"]) / abs(means["lightgbm"])
             results[name]["excess"] = excess
             cells.append(f"{excess:+.2%}")
