@@ -23,7 +23,7 @@ fn more_threads_than_cores_give_the_same_model() {
     train.set(Field::Label, &label.collect::<Vec<_>>()).unwrap();
     for text in [
         "max_depth=6 subsample=0.7 categorical_features=[1]",
-        "loss=log_loss criterion=newton",
+        "loss=log_loss criterion=newton tree_method=fast",
         "loss=log_loss criterion=newton tree_method=hist",
         "loss=huber max_leaf_nodes=40 max_depth=none",
         "loss=quantile tree_method=exact max_features=4",

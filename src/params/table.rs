@@ -143,7 +143,7 @@ parameters! {
     scoring: Option<Metric> = None, METRIC;
     /// The gain of a split: Friedman's fit to the negative gradient, or second-order.
     criterion: Criterion = Criterion::SquaredError, Keywords;
-    /// Try every cut, every edge of the bins, or the promising edges. `auto` is `exact` on small tables and `fast` on others.
+    /// Try every cut, every edge of the bins, or the promising edges. `auto` is `exact` on small tables and on others `fast`, or `hist` for more than two classes.
     tree_method: TreeMethod = TreeMethod::Auto, Keywords;
     /// The most bins for a feature's values, not counting missing ones.
     max_bins: usize = 255, Whole(2, 255);

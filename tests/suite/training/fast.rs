@@ -11,16 +11,19 @@ const ROWS: usize = 60_000;
 const FAST: &str = "tree_method=fast criterion=newton max_depth=4";
 
 #[test]
-fn it_is_the_default_on_large_tables_and_differs_from_hist() {
-    let rows = large(BINARY, ROWS);
-    let [auto, fast, hist] = ["auto", "fast", "hist"].map(|method| {
-        fit(
-            format!("loss=log_loss n_estimators=3 tree_method={method}"),
-            &rows,
-        )
-        .raw(&rows)
-    });
-    assert!(auto == fast && fast != hist);
+fn it_is_the_default_on_large_tables_of_one_output() {
+    for task in [BINARY, MULTICLASS] {
+        let rows = large(task, ROWS);
+        let [auto, fast, hist] = ["auto", "fast", "hist"].map(|method| {
+            fit(
+                format!("loss=log_loss n_estimators=3 tree_method={method}"),
+                &rows,
+            )
+            .raw(&rows)
+        });
+        assert!(fast != hist);
+        assert!(auto == if task == BINARY { fast } else { hist });
+    }
 }
 
 #[test]
