@@ -224,7 +224,8 @@ typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
 #define GB_ERROR_INTERNAL 10
 
 /*
- The predicted value, or the class label. Width 1.
+ The class label, or else the predicted value: one for each target or quantile, or a mean and a
+ deviation.
  */
 #define GB_OUTPUT_VALUE 0
 
@@ -234,8 +235,8 @@ typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
 #define GB_OUTPUT_PROBABILITY 1
 
 /*
- Scores before the link: one for regression, ranking and two classes (the log-odds of the larger
- label), else one for each class.
+ Scores before the link: one for each predicted value, one for two classes (the log-odds of the
+ larger label), else one for each class.
  */
 #define GB_OUTPUT_RAW 2
 
@@ -443,6 +444,7 @@ void gb_free(struct gb_model *m);
  Writes a value, or a class label, for each row of `x`, which is rows x cols and row-major. One
  row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed. A named
  level is given as its gb_level_code, a date as seconds since 1970 UTC, and a duration in seconds.
+ A model of several targets or quantiles writes rows x "n_outputs" values, row-major.
  */
 gb_status gb_predict(const struct gb_model *m,
                      const double *x,

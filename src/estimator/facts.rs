@@ -79,10 +79,9 @@ const TEXTS: &[(&str, Texts)] = &[
         Task::Custom => word("custom"),
     }),
     ("link", |fit| match fit.link()? {
-        Link::Identity => word("identity"),
         Link::Exp => word("log"),
         Link::Logistic { .. } => word("logit"),
-        Link::Softmax => word("softmax"),
+        link => word(link.parts().0),
     }),
 ];
 

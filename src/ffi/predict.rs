@@ -11,12 +11,13 @@ use libc::c_void;
 
 /// What to compute for each row: one of the GB_OUTPUT_ constants.
 pub type gb_output = i32;
-/// The predicted value, or the class label. Width 1.
+/// The class label, or else the predicted value: one for each target or quantile, or a mean and a
+/// deviation.
 pub const GB_OUTPUT_VALUE: gb_output = 0;
 /// A probability for each class, in ascending order of label.
 pub const GB_OUTPUT_PROBABILITY: gb_output = 1;
-/// Scores before the link: one for regression, ranking and two classes (the log-odds of the larger
-/// label), else one for each class.
+/// Scores before the link: one for each predicted value, one for two classes (the log-odds of the
+/// larger label), else one for each class.
 pub const GB_OUTPUT_RAW: gb_output = 2;
 /// The index of the leaf reached in each tree, stage by stage.
 pub const GB_OUTPUT_LEAF: gb_output = 3;
@@ -44,7 +45,13 @@ impl Out {
     #[inline]
     unsafe fn take<'a>(self, rows: usize, width: usize) -> Result<&'a mut [f64]> {
         // SAFETY: the contract of every export.
-        unsafe { args::output(self.0, self.1, rows.saturating_mul(width), "out") }
+        let out = unsafe { args::output(self.0, self.1, rows.saturating_mul(width), "out") };
+        out.map_err(|error| match error {
+            Error::Buffer(why) if width > 1 => {
+                Error::Buffer(format!("{why} ({width} for each row)"))
+            }
+            other => other,
+        })
     }
 }
 
@@ -104,6 +111,7 @@ unsafe fn batch(
 /// Writes a value, or a class label, for each row of `x`, which is rows x cols and row-major. One
 /// row takes the low-latency path, with no allocation, lock or thread. Zero rows succeed. A named
 /// level is given as its gb_level_code, a date as seconds since 1970 UTC, and a duration in seconds.
+/// A model of several targets or quantiles writes rows x "n_outputs" values, row-major.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_predict(
     m: *const gb_model,

@@ -106,7 +106,7 @@ impl<'a> Predictions<'a> {
                 table.chunks_exact_mut(self.width).for_each(softmax);
                 Ok(Cow::Owned(table))
             }
-            Some(Link::Identity | Link::Exp) => Err(not_a_classifier()),
+            Some(_) => Err(not_a_classifier()),
         }
     }
 

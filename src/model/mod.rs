@@ -11,7 +11,8 @@ use std::ops::Range;
 pub use schema::{Feature, Kind, LevelId, Levels, Schema};
 pub use tree::{Node, Rule, ScalarNode, Split, Tree};
 
-/// How raw scores become values and probabilities.
+/// How raw scores become values and probabilities. Without classes, a row has a value for each
+/// raw score.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Link {
     /// The value is the raw score.
@@ -25,6 +26,24 @@ pub enum Link {
     },
     /// One raw score for each class, turned into probabilities by softmax.
     Softmax,
+    /// The values are the row's raw scores in ascending order, so that quantiles never cross.
+    Ascending,
+    /// Two outputs: the first raw score is the mean, and e^second is the standard deviation.
+    MeanDeviation,
+}
+
+impl Link {
+    /// Its name in files, and its slope if it has one.
+    pub fn parts(self) -> (&'static str, Option<f64>) {
+        match self {
+            Link::Identity => ("identity", None),
+            Link::Exp => ("exp", None),
+            Link::Logistic { slope } => ("logistic", Some(slope)),
+            Link::Softmax => ("softmax", None),
+            Link::Ascending => ("ascending", None),
+            Link::MeanDeviation => ("mean_deviation", None),
+        }
+    }
 }
 
 /// The classes of a classifier.
@@ -86,8 +105,8 @@ pub struct Model {
     pub classes: Option<Classes>,
     /// The start value of each raw output.
     pub start: Vec<f64>,
-    /// Stage by stage, trees that cover each raw output once, in order. Leaf values include the
-    /// learning rate.
+    /// Stage by stage, a tree for each raw output in order or, in every stage, one shared tree for
+    /// them all. Leaf values include the learning rate.
     pub trees: Vec<Tree>,
     /// Whether it was fitted with offsets, and so refuses to score without them.
     pub needs_offset: bool,
@@ -121,10 +140,18 @@ impl Model {
         self.start.len()
     }
 
+    /// Whether a stage is one tree with a vector in each leaf.
+    pub fn is_shared(&self) -> bool {
+        (self.trees.first()).is_some_and(|tree| tree.outputs.len() > 1)
+    }
+
     /// The number of trees in a stage.
     pub fn trees_per_stage(&self) -> usize {
-        let width = self.trees.first().map_or(1, |tree| tree.outputs.len());
-        (self.outputs() / width.max(1)).max(1)
+        if self.is_shared() {
+            1
+        } else {
+            self.outputs().max(1)
+        }
     }
 
     /// The number of stages.

@@ -22,13 +22,8 @@ impl Model {
     pub(crate) fn validate_and<'a>(&'a self, mut visit: impl FnMut(&'a Tree)) -> Result<()> {
         let (outputs, trees) = (self.outputs(), self.trees.len());
         require!(outputs > 0, "it has no outputs");
-        if self.trees.iter().any(|tree| tree.outputs.len() > 1) {
-            return Err(Error::Format(
-                "the model has trees with several outputs, which need a newer release".into(),
-            ));
-        }
         require!(
-            trees % outputs == 0,
+            trees % self.trees_per_stage() == 0,
             "{trees} trees are not whole stages of {outputs} outputs"
         );
         require!(all_finite(&self.start), "a start value is not finite");
@@ -44,10 +39,17 @@ impl Model {
         }
         let mut has_parent = Vec::new();
         for ((number, tree), output) in self.trees.iter().enumerate().zip((0..outputs).cycle()) {
-            require!(
-                tree.outputs == (output..output + 1),
-                "tree {number} does not add to output {output}"
-            );
+            if self.is_shared() {
+                require!(
+                    tree.outputs == (0..outputs),
+                    "tree {number} does not add to all {outputs} outputs, as shared trees must"
+                );
+            } else {
+                require!(
+                    tree.outputs == (output..output + 1),
+                    "tree {number} does not add to output {output} alone"
+                );
+            }
             nodes(tree, number, &self.schema, &mut has_parent)?;
             visit(tree);
         }
@@ -65,10 +67,12 @@ fn link(model: &Model) -> Result<()> {
     let (link, outputs) = (model.link, model.outputs());
     let classes = model.classes.as_ref().map(|classes| classes.labels.len());
     let fits = match link {
-        Link::Identity => classes.is_none(),
-        Link::Exp => classes.is_none() && outputs == 1,
+        Link::Identity | Link::Exp | Link::Ascending => classes.is_none(),
+        Link::MeanDeviation => classes.is_none() && outputs == 2,
         Link::Logistic { slope } => {
-            matches!(classes, None | Some(2)) && outputs == 1 && slope > 0.0 && slope.is_finite()
+            matches!((classes, outputs), (None, _) | (Some(2), 1))
+                && slope > 0.0
+                && slope.is_finite()
         }
         Link::Softmax => classes == Some(outputs) && outputs >= 2,
     };
@@ -163,7 +167,7 @@ fn nodes(tree: &Tree, number: usize, schema: &Schema, has_parent: &mut Vec<bool>
     }
     let values = tree.leaves.len();
     require!(
-        values == leaves * tree.outputs.len(),
+        values == tree.outputs.len().saturating_mul(leaves),
         "tree {number} has {values} values for {leaves} leaves"
     );
     require!(

@@ -3,7 +3,9 @@
 use super::blocks::Block;
 use super::mask::BLOCK;
 use super::single_row::{MOST_COLUMNS, SingleRow};
+use super::sliced::{Shuffled, position_of};
 use super::source::{Reader, Source};
+use super::vectors::Vectors;
 use super::walk::StoredKeys;
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::hooks::Cancel;
@@ -20,11 +22,25 @@ const CYCLES_PER_THREAD: usize = 1_000_000;
 const WALK_KEYS: usize = 1 << 17;
 /// The stages that a walked block goes through row by row, so that they stay in the cache.
 const WALK_STAGES: usize = 8;
+/// The shared trees whose leaves are found before any is added.
+const SHARED_STAGES: usize = 16;
 
 /// A block of rows, ready for any of the trees.
 enum Rows<'a, 'b> {
     Masks(&'b mut Block<'a>),
     Keys(Vec<StoredKeys<'b>>),
+}
+
+/// One thread's buffers, for the rows of a block.
+#[derive(Default)]
+struct Scratch {
+    /// The raw scores: output by output or, for shared trees, as [`Vectors::place`] says.
+    sums: Vec<f64>,
+    /// The results, column by column.
+    columns: Vec<f64>,
+    spare: Vec<f64>,
+    /// The leaves in some shared trees.
+    found: Vec<Shuffled<u32>>,
 }
 
 /// One checked call.
@@ -88,6 +104,8 @@ impl<'a> Request<'a> {
                 row_cycles.saturating_mul(rows),
             ),
         };
+        let vectors = self.predictor.vectors.as_ref();
+        let cycles = cycles.saturating_add(vectors.map_or(0, |it| it.cycles.saturating_mul(rows)));
         let useful = rows.div_ceil(block).min(cycles / CYCLES_PER_THREAD);
         let team = Team::new(threads::count(n_jobs, useful), cancel);
 
@@ -109,7 +127,7 @@ impl<'a> Request<'a> {
             let walked = if masks.is_none() { most } else { 0 };
             let mut values = memory::table(walked, predictor.columns.len(), 0.0)?;
             let mut keys = memory::table(walked, walker.keys(), MaybeUninit::uninit())?;
-            let mut scratch = memory::table(most, self.scratch(), 0.0)?;
+            let mut scratch = self.scratch(most)?;
             let mut parts = memory::with_capacity(if self.staged { self.stages } else { 1 })?;
             while let Some(range) = next(&mut parts) {
                 reader.seek(range.clone())?;
@@ -189,12 +207,43 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// Writes the outputs of some rows. `scratch` has [`Request::scratch`] numbers for each.
+    /// Adds these stages' shared leaves to the sums of `count` rows.
+    #[inline(never)]
+    fn add_shared(
+        &self,
+        rows: &mut Rows<'_, '_>,
+        (vectors, stages): (&Vectors, Range<usize>),
+        found: &mut [Shuffled<u32>],
+        (sums, count): (&mut [f64], usize),
+        team: &Team<'_>,
+    ) -> Result<()> {
+        for first in stages.clone().step_by(SHARED_STAGES) {
+            team.check()?;
+            let some = first..stages.end.min(first + SHARED_STAGES);
+            let found = &mut found[..some.len()];
+            match rows {
+                Rows::Masks(block) => {
+                    (some.zip(&mut *found)).for_each(|(tree, found)| block.find(tree, found))
+                }
+                Rows::Keys(rows) => {
+                    for (row, keys) in rows.iter().enumerate() {
+                        let found = found.iter_mut().map(|found| &mut found.0[position_of(row)]);
+                        self.predictor.walker.find(keys, some.clone(), found);
+                    }
+                }
+            }
+            let leaves_of = |row| found.iter().map(move |found| found.0[position_of(row)]);
+            vectorized!(self.predictor.level, _ => vectors.add(0..vectors.width, count, leaves_of, sums));
+        }
+        Ok(())
+    }
+
+    /// Writes the outputs of some rows.
     fn write(
         &self,
         mut rows: Rows<'_, '_>,
         range: Range<usize>,
-        scratch: &mut [f64],
+        scratch: &mut Scratch,
         parts: &mut [&mut [f64]],
         team: &Team<'_>,
     ) -> Result<()> {
@@ -210,14 +259,25 @@ impl<'a> Request<'a> {
             }
             _ => {}
         }
-        let (sums, rest) = scratch.split_at_mut(model.outputs() * count);
-        let (columns, spare) = rest.split_at_mut(self.width * count);
-        for (output, sums) in sums.chunks_mut(count).enumerate() {
-            sums.fill(model.start[output]);
-            if let Some(offset) = self.source.offset {
-                for (sum, row) in sums.iter_mut().zip(range.clone()) {
-                    *sum += offset[row * model.outputs() + output];
-                }
+        let Scratch {
+            sums,
+            columns,
+            spare,
+            found,
+        } = scratch;
+        let (columns, vectors) = (
+            &mut columns[..self.width * count],
+            self.predictor.vectors.as_ref(),
+        );
+        let place = |output| vectors.map_or((output * count, 1), |it| it.place(output, count));
+        for (output, &start) in model.start.iter().enumerate() {
+            let (first, step) = place(output);
+            for (row, sums) in range.clone().zip(sums[first..].chunks_mut(step)) {
+                let offset = self
+                    .source
+                    .offset
+                    .map(|all| all[row * model.outputs() + output]);
+                sums[0] = offset.map_or(start, |offset| start + offset);
             }
         }
         for (stage, part) in parts.iter_mut().enumerate() {
@@ -226,11 +286,20 @@ impl<'a> Request<'a> {
             } else {
                 0..self.stages
             };
-            for (output, sums) in sums.chunks_mut(count).enumerate() {
-                self.add(&mut rows, (output, stages.clone()), sums, team)?;
+            if let Some(vectors) = vectors {
+                self.add_shared(&mut rows, (vectors, stages), found, (sums, count), team)?;
+            } else {
+                for (output, sums) in sums.chunks_mut(count).take(model.outputs()).enumerate() {
+                    self.add(&mut rows, (output, stages.clone()), sums, team)?;
+                }
             }
-            let raw = |output: usize, scores: &mut [f64]| {
-                scores.copy_from_slice(&sums[output * count..][..count]);
+            let raw = |output: usize, scores: &mut [f64]| match place(output) {
+                (first, 1) => scores.copy_from_slice(&sums[first..][..count]),
+                (first, step) => {
+                    for (score, sums) in scores.iter_mut().zip(sums[first..].chunks(step)) {
+                        *score = sums[0];
+                    }
+                }
             };
             let linked = if self.width == 1 {
                 &mut **part
@@ -247,10 +316,19 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    fn scratch(&self) -> usize {
-        match self.kind {
-            Output::Leaf => 0,
-            _ => self.predictor.model.outputs() + self.width + 2,
+    fn scratch(&self, rows: usize) -> Result<Scratch> {
+        if self.kind == Output::Leaf {
+            return Ok(Scratch::default());
         }
+        let (outputs, vectors) = (
+            self.predictor.model.outputs(),
+            self.predictor.vectors.as_ref(),
+        );
+        Ok(Scratch {
+            sums: memory::table(rows, vectors.map_or(outputs, |it| it.width), 0.0)?,
+            columns: memory::table(rows, self.width, 0.0)?,
+            spare: memory::filled(outputs.max(2 * rows), 0.0)?,
+            found: memory::filled(vectors.map_or(0, |_| SHARED_STAGES), Shuffled([0; BLOCK]))?,
+        })
     }
 }

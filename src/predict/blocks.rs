@@ -6,6 +6,7 @@ use super::flat::FlatModel;
 use super::mask::{BLOCK, Mask};
 use super::sliced::{MOST_MASKS, Shuffled, Trees, Workspace, position_of};
 use super::source::Reader;
+use super::vectors::leaf_of;
 use crate::simd::vectorized;
 use crate::threads::Team;
 use crate::{Result, memory};
@@ -162,7 +163,9 @@ impl<'a> Block<'a> {
             {
                 continue;
             }
-            layout.trees.add(low, tree, &mut self.space, &mut shuffled);
+            (layout.trees).update(low, tree, &mut self.space, &mut shuffled, |sum, value| {
+                *sum += value
+            });
         }
         for (row, sum) in sums.iter_mut().enumerate() {
             *sum = shuffled.0[position_of(row)];
@@ -173,6 +176,15 @@ impl<'a> Block<'a> {
     /// Adds these trees' leaves to each row's sum.
     pub fn add(&mut self, trees: impl Iterator<Item = usize>, sums: &mut [f64]) -> Result<()> {
         vectorized!(self.layout.level, simd => self.add_with(simd, trees, sums))
+    }
+
+    /// Writes the leaf that each row reaches in a shared tree.
+    pub fn find(&mut self, tree: usize, found: &mut Shuffled<u32>) {
+        let (trees, space) = (&self.layout.trees, &mut self.space);
+        vectorized!(self.layout.level, simd => {
+            let low = trees.low_bytes(simd, tree, space);
+            trees.update(low, tree, space, found, |found, value| *found = leaf_of(value));
+        });
     }
 
     /// Writes the leaves that each row reaches in the first `count` trees.

@@ -15,6 +15,7 @@ pub struct Leaf {
     pub position: u32,
     /// Its index in the model's tree.
     pub node: u32,
+    /// What it adds or, in a shared tree, the bits of its number among all the model's leaves.
     pub value: f64,
 }
 
@@ -71,6 +72,7 @@ impl<'a> FlatModel<'a> {
         let mut trees = memory::with_capacity(model.trees.len())?;
         model.validate_and(|tree| {
             let (first, mut end, mut level_end, mut depth) = (splits.len(), 1, 1, 0);
+            let earlier_leaves = leaves.len() as u64;
             for position in 0..tree.nodes.len() as u32 {
                 if position as usize == level_end {
                     (depth, level_end) = (depth + 1, end);
@@ -82,7 +84,11 @@ impl<'a> FlatModel<'a> {
                     queue[end..end + 2].copy_from_slice(&split.children);
                     end += 2;
                 } else {
-                    let value = tree.value(node as usize);
+                    let row = tree.nodes[node as usize].leaf;
+                    let value = match tree.outputs.len() {
+                        1 => tree.leaves[row as usize],
+                        _ => f64::from_bits(earlier_leaves + u64::from(row)),
+                    };
                     leaves.push(Leaf {
                         position,
                         node,

@@ -6,7 +6,8 @@ use crate::model::{Link, Model};
 
 /// Fills `out`, which has `rows` numbers for each column of the output in turn.
 ///
-/// `raw` fills in one raw output, and is called once for each. `spare` holds `2 * rows` numbers.
+/// `raw` fills in one raw output, and is called once for each, in order. `spare` holds `2 * rows`
+/// numbers and, with several rows, at least one for each raw output.
 #[inline(always)]
 pub fn apply(
     model: &Model,
@@ -34,8 +35,11 @@ pub fn apply(
         }
     }
     match (kind, model.link, labels) {
-        (Output::Value, Link::Exp, _) => {
-            for score in out {
+        (Output::Value, Link::Ascending, _) if rows == 1 => out.sort_unstable_by(f64::total_cmp),
+        (Output::Value, Link::Ascending, _) => sort_rows(out, &mut spare[..model.outputs()]),
+        (Output::Value, Link::Exp | Link::MeanDeviation, _) => {
+            let means = if model.link == Link::Exp { 0 } else { rows };
+            for score in &mut out[means..] {
                 *score = math::exp(*score);
             }
         }
@@ -62,6 +66,20 @@ pub fn apply(
     }
 }
 
+/// `one_row` has a number for each column.
+fn sort_rows(scores: &mut [f64], one_row: &mut [f64]) {
+    let rows = scores.len() / one_row.len();
+    for row in 0..rows {
+        for (score, column) in one_row.iter_mut().zip(scores.chunks_exact(rows)) {
+            *score = column[row];
+        }
+        one_row.sort_unstable_by(f64::total_cmp);
+        for (score, column) in one_row.iter().zip(scores.chunks_exact_mut(rows)) {
+            column[row] = *score;
+        }
+    }
+}
+
 #[inline(always)]
 fn softmax(scores: &mut [f64], largest: &mut [f64], total: &mut [f64]) {
     let rows = largest.len();
@@ -72,10 +90,15 @@ fn softmax(scores: &mut [f64], largest: &mut [f64], total: &mut [f64]) {
             *largest = if score > *largest { score } else { *largest };
         }
     }
+    // Apart from the sum, so that one row's exponentials are vectorised too.
     for scores in scores.chunks_exact_mut(rows) {
-        for ((score, largest), total) in scores.iter_mut().zip(&*largest).zip(&mut *total) {
+        for (score, largest) in scores.iter_mut().zip(&*largest) {
             *score = math::exp(*score - largest);
-            *total += *score;
+        }
+    }
+    for scores in scores.chunks_exact(rows) {
+        for (score, total) in scores.iter().zip(&mut *total) {
+            *total += score;
         }
     }
     for scores in scores.chunks_exact_mut(rows) {

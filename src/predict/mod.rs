@@ -19,6 +19,7 @@ mod sliced;
 mod source;
 #[cfg(test)]
 pub(crate) mod tests;
+mod vectors;
 mod walk;
 
 pub(crate) use source::{Reader, Replacement, Source};
@@ -33,12 +34,13 @@ use conditions::Conditions;
 use fearless_simd::Level;
 use flat::FlatModel;
 use std::sync::Arc;
+use vectors::Vectors;
 use walk::Walker;
 
 /// What to work out for each row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Output {
-    /// The predicted value, or the class label.
+    /// The class label, or else a predicted value for each raw output.
     Value,
     /// A probability for each class.
     Probability,
@@ -58,6 +60,8 @@ pub struct Predictor {
     /// The feature of each column.
     features: Vec<usize>,
     walker: Walker,
+    /// The leaves of shared trees.
+    vectors: Option<Vectors>,
     row: row::RowLayout,
     /// None if walking is faster for any number of rows.
     blocks: Option<Layout>,
@@ -75,6 +79,7 @@ impl Predictor {
         Ok(Predictor {
             row: row::RowLayout::new(&flat, &walker, level)?,
             blocks: Layout::new(&flat, walker.cycles(), level)?,
+            vectors: Vectors::new(&model)?,
             features: flat.features,
             columns: flat.columns,
             walker,

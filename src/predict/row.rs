@@ -1,7 +1,8 @@
 //! One row, with no allocation, lock or thread.
 
 use super::flat::FlatModel;
-use super::single_row::{MOST_COLUMNS, SingleRow};
+use super::single_row::{LANES, MOST_COLUMNS, SingleRow};
+use super::vectors::Vectors;
 use super::walk::{Keys, NumericKeys, Walker};
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::data::{Element, is_plain, read_element};
@@ -9,9 +10,12 @@ use crate::simd::vectorized;
 use crate::{Error, Result};
 use fearless_simd::Level;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 
 /// The most keys that a walk keeps on the stack.
 const MOST_KEYS: usize = 2048;
+/// The outputs of shared trees that are summed on the stack at once: a whole number of panels.
+const WINDOW: usize = 256;
 
 /// How a row is scored.
 pub struct RowLayout {
@@ -109,11 +113,17 @@ impl Predictor {
         room(out, self.width(kind, 0)?)
     }
 
+    #[inline(always)]
+    fn start(&self, offset: Option<&[f64]>, output: usize) -> f64 {
+        let start = self.model.start[output];
+        offset.map_or(start, |offset| start + offset[output])
+    }
+
     /// Applies the link to what `add` makes of each raw output's start.
     #[inline(always)]
     fn finish(
         &self,
-        add: impl Fn(usize, f64) -> f64,
+        mut add: impl FnMut(usize, f64) -> f64,
         offset: Option<&[f64]>,
         kind: Output,
         out: &mut [f64],
@@ -124,14 +134,43 @@ impl Predictor {
             1,
             #[inline(always)]
             |output: usize, score: &mut [f64]| {
-                let start = self.model.start[output];
-                score[0] = add(
-                    output,
-                    offset.map_or(start, |offset| start + offset[output]),
-                );
+                score[0] = add(output, self.start(offset, output));
             },
             (out, &mut [0.0; 2]),
         );
+    }
+
+    /// The same for shared trees. `find` writes the row's leaves in up to [`LANES`] stages.
+    #[inline(never)]
+    fn finish_shared(
+        &self,
+        vectors: &Vectors,
+        find: &dyn Fn(Range<usize>, &mut [u32; LANES]),
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) {
+        let (mut sums, mut found, stages) = ([0.0; WINDOW], [0; LANES], self.walker.stages());
+        vectorized!(self.level, _ => self.finish(
+            #[inline(always)]
+            |output, _| {
+                if output % WINDOW == 0 {
+                    for (sum, output) in sums.iter_mut().zip(output..self.model.outputs()) {
+                        *sum = self.start(offset, output);
+                    }
+                    for first in (0..stages).step_by(LANES) {
+                        let count = LANES.min(stages - first);
+                        find(first..first + count, &mut found);
+                        let outputs = output..vectors.width.min(output + WINDOW);
+                        vectors.add(outputs, 1, |_| found[..count].iter().copied(), &mut sums);
+                    }
+                }
+                sums[output % WINDOW]
+            },
+            offset,
+            kind,
+            out,
+        ));
     }
 
     /// Scores the value of each column.
@@ -143,6 +182,13 @@ impl Predictor {
         kind: Output,
         out: &mut [f64],
     ) {
+        if let Some(vectors) = &self.vectors {
+            let row = vectorized!(self.level, simd => single_row.read(simd, &self.columns, values));
+            let find = |stages: Range<usize>, found: &mut _| {
+                vectorized!(self.level, simd => single_row.find(simd, &row, stages.start, found));
+            };
+            return self.finish_shared(vectors, &find, offset, kind, out);
+        }
         vectorized!(self.level, simd => {
             let row = single_row.read(simd, &self.columns, values);
             self.finish(
@@ -172,8 +218,13 @@ impl Predictor {
     #[inline(never)]
     fn score_keys(&self, keys: &impl Keys, offset: Option<&[f64]>, kind: Output, out: &mut [f64]) {
         let (walker, stages) = (&self.walker, self.walker.stages());
-        match kind {
-            Output::Leaf => walker.leaves(keys, &self.model, stages, out),
+        match (kind, &self.vectors) {
+            (Output::Leaf, _) => walker.leaves(keys, &self.model, stages, out),
+            (_, Some(vectors)) => {
+                let find =
+                    |stages, found: &mut [u32; LANES]| walker.find(keys, stages, found.iter_mut());
+                self.finish_shared(vectors, &find, offset, kind, out);
+            }
             _ => self.finish(
                 |output, start| walker.add(keys, output, 0..stages, start),
                 offset,

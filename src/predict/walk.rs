@@ -7,6 +7,7 @@
 
 use super::conditions::{Condition, Conditions};
 use super::flat::{FlatModel, FlatTree, too_large};
+use super::vectors::leaf_of;
 use crate::math::order_key;
 use crate::model::Model;
 use crate::{Result, memory};
@@ -45,7 +46,7 @@ pub struct Walker {
     steps: Vec<Step>,
     /// The node of each leaf's step, within its tree.
     nodes: Vec<u32>,
-    /// Output by output, then stage by stage.
+    /// By place in a stage, then stage by stage.
     roots: Vec<Root>,
     stages: usize,
     cycles: usize,
@@ -150,7 +151,8 @@ impl Walker {
             first_keys,
         };
         walker.steps.push(Step::default());
-        for tree in (0..model.outputs()).flat_map(|output| model.trees_of(output, 0..stages)) {
+        for tree in (0..model.trees_per_stage()).flat_map(|place| model.trees_of(place, 0..stages))
+        {
             walker.push_tree(flat.tree(tree));
         }
         Ok(walker)
@@ -309,9 +311,24 @@ impl Walker {
         sum
     }
 
+    /// Writes the leaves that a row reaches in these stages of shared trees.
+    #[inline(always)]
+    pub fn find<'a>(
+        &self,
+        keys: &impl Keys,
+        stages: Range<usize>,
+        mut found: impl Iterator<Item = &'a mut u32>,
+    ) {
+        self.for_each_leaf(keys, 0, stages, |leaf| {
+            if let Some(found) = found.next() {
+                *found = leaf_of(f64::from_bits(self.steps[leaf].threshold));
+            }
+        });
+    }
+
     /// Writes the number of the leaf that a row reaches in each tree of the first stages.
     pub fn leaves(&self, keys: &impl Keys, model: &Model, stages: usize, out: &mut [f64]) {
-        for output in 0..model.outputs() {
+        for output in 0..model.trees_per_stage() {
             let mut trees = model.trees_of(output, 0..stages);
             self.for_each_leaf(keys, output, 0..stages, |leaf| {
                 out[trees.next().unwrap_or_default()] = f64::from(self.nodes[leaf]);

@@ -28,17 +28,17 @@ pub fn write(out: &mut Text, model: &Model, options: &Options) -> Result<()> {
     for &Shape {
         index,
         node,
-        value,
+        values,
         left,
         ..
     } in &shapes
     {
         let weight = rounded(node.weight);
         let Some(split) = &node.split else {
-            let value = rounded(value);
+            let values = sketch::leaf_text(values);
             writeln!(
                 out,
-                "  {index} [label=\"value {value}\\nweight {weight}\", fillcolor=\"#fdf3dd\"];"
+                "  {index} [label=\"{values}\\nweight {weight}\", fillcolor=\"#fdf3dd\"];"
             )?;
             continue;
         };

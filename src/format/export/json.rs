@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use super::Text;
 use crate::Result;
 use crate::data::id_text;
-use crate::model::{Kind, LevelId, Levels, Link, Model, Node, Rule, Tree};
+use crate::model::{Kind, LevelId, Levels, Model, Node, Rule, Tree};
 use crate::params::Params;
 
 /// A list that is made while it is written.
@@ -77,6 +77,10 @@ enum NodeView<'a> {
         value: f64,
         weight: f64,
     },
+    SharedLeaf {
+        values: &'a [f64],
+        weight: f64,
+    },
     Split {
         feature: u32,
         #[serde(flatten)]
@@ -94,9 +98,11 @@ impl<'a> NodeView<'a> {
         let Node {
             weight, ref split, ..
         } = tree.nodes[index];
-        let value = tree.value(index);
         let Some(split) = split else {
-            return NodeView::Leaf { value, weight };
+            return match tree.values(index) {
+                &[value] => NodeView::Leaf { value, weight },
+                values => NodeView::SharedLeaf { values, weight },
+            };
         };
         NodeView::Split {
             feature: split.feature,
@@ -155,12 +161,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
             ordered: matches!(feature.kind, Kind::Ordered(_)),
             zero_is_missing: feature.zero_is_missing,
         });
-    let (link, slope) = match model.link {
-        Link::Identity => ("identity", None),
-        Link::Exp => ("exp", None),
-        Link::Logistic { slope } => ("logistic", Some(slope)),
-        Link::Softmax => ("softmax", None),
-    };
+    let (link, slope) = model.link.parts();
     let view = ModelView {
         format: "gboost",
         version: 1,

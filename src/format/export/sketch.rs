@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 /// A split lists this many levels, and counts the rest.
 const LEVELS_SHOWN: usize = 12;
+/// A shared leaf lists this many values, and counts the rest.
+const VALUES_SHOWN: usize = 8;
 /// A name repeats in every node, and Graphviz refuses very long labels.
 const NAME_CHARS: usize = 100;
 
@@ -17,7 +19,7 @@ pub struct Shape<'a> {
     pub index: usize,
     pub node: &'a Node,
     /// What it adds, if it is a leaf.
-    pub value: f64,
+    pub values: &'a [f64],
     pub depth: usize,
     /// The place of its left child among the shapes, the right being next, if they are drawn.
     pub left: Option<usize>,
@@ -30,7 +32,7 @@ pub fn shapes(model: &Model, tree: usize, max_depth: usize) -> Result<Vec<Shape<
     let shape = |index: usize, depth| Shape {
         index,
         node: &tree.nodes[index],
-        value: tree.value(index),
+        values: tree.values(index),
         depth,
         left: None,
     };
@@ -73,6 +75,20 @@ pub fn rounded(value: f64) -> String {
     exact(format!("{value:.5e}").parse().unwrap_or(value))
 }
 
+/// What a leaf adds.
+pub fn leaf_text(values: &[f64]) -> String {
+    let word = if values.len() == 1 { "value" } else { "values" };
+    let shown = values.iter().map(|&value| rounded(value));
+    format!("{word} {}", list(shown, VALUES_SHOWN))
+}
+
+/// The first `most` items, and a count of the rest.
+fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let rest = items.len().saturating_sub(most);
+    let rest = (rest > 0).then(|| format!("and {rest} more"));
+    items.take(most).chain(rest).collect::<Vec<_>>().join(", ")
+}
+
 pub fn feature_name(schema: &Schema, feature: usize) -> String {
     (schema.names.get(feature))
         .map_or_else(|| format!("x[{feature}]"), |name| shorten(name, NAME_CHARS))
@@ -109,14 +125,8 @@ pub fn question(schema: &Schema, split: &Split) -> [String; 2] {
         Rule::AtMost(threshold) => at_most(&schema.features[feature].kind, *threshold),
         Rule::Levels(codes) => {
             let levels = schema.features[feature].levels();
-            let shown = codes.iter().take(LEVELS_SHOWN);
-            let mut names: Vec<_> = shown
-                .map(|&code| level_name(levels, code as usize))
-                .collect();
-            if codes.len() > LEVELS_SHOWN {
-                names.push(format!("and {} more", codes.len() - LEVELS_SHOWN));
-            }
-            format!("in {{{}}}", names.join(", "))
+            let names = codes.iter().map(|&code| level_name(levels, code as usize));
+            format!("in {{{}}}", list(names, LEVELS_SHOWN))
         }
     };
     [feature_name(schema, feature), condition]
@@ -148,14 +158,13 @@ pub fn class_name(model: &Model, class: usize) -> Option<String> {
 /// Says which tree this is.
 pub fn caption(model: &Model, tree: usize) -> String {
     let (trees, outputs) = (model.trees.len(), model.outputs());
-    let class = class_name(
-        model,
-        if outputs == 1 {
-            1
-        } else {
-            model.trees[tree].outputs.start
-        },
-    );
-    let class = class.map_or_else(String::new, |name| format!(", class {name}"));
-    format!("tree {tree} of {trees}{class}")
+    let output = model.trees[tree].outputs.start;
+    let adds_to = match class_name(model, if outputs == 1 { 1 } else { output }) {
+        Some(_) if model.is_shared() => format!(", all {outputs} classes"),
+        None if model.is_shared() => format!(", all {outputs} outputs"),
+        Some(name) => format!(", class {name}"),
+        None if outputs > 1 => format!(", output {output}"),
+        None => String::new(),
+    };
+    format!("tree {tree} of {trees}{adds_to}")
 }

@@ -122,9 +122,9 @@ impl Group {
         })
     }
 
-    /// Adds to `sum`, in order, the leaves that a row reaches.
+    /// Visits the value of each leaf that a row reaches, in order, and then those of the padding.
     #[inline(always)]
-    pub fn add<S: Simd>(&self, simd: S, row: Bytes<'_>, mut sum: f64) -> f64 {
+    pub fn for_each_leaf<S: Simd>(&self, simd: S, row: Bytes<'_>, mut visit: impl FnMut(f64)) {
         let mut leaves = u8x64::splat(simd, 0);
         if let Form::Complete { depth } = self.form {
             macro_rules! descend {
@@ -148,12 +148,11 @@ impl Group {
             for &leaf in leaves {
                 // SAFETY: a leaf's number has `bits` bits, and each tree has a value for every one.
                 unsafe {
-                    sum += *values.add(usize::from(leaf));
+                    visit(*values.add(usize::from(leaf)));
                     values = values.add(1 << self.bits);
                 }
             }
         }
-        sum
     }
 }
 

@@ -7,9 +7,12 @@ mod group;
 
 use super::conditions::Conditions;
 use super::flat::{FlatModel, FlatSplit};
+use super::vectors::leaf_of;
 use crate::{Result, memory};
 use fearless_simd::{Simd, f64x8, prelude::*};
-use group::{Bytes, Form, Group, LANES};
+use group::{Bytes, Form, Group};
+
+pub use group::LANES;
 
 const MOST_BYTES: usize = 256;
 /// The most features that such a model may use.
@@ -121,8 +124,8 @@ impl SingleRow {
             let trees = model.trees_of(output, first..stages.min(first + LANES));
             trees.map(|tree| flat.tree(tree))
         };
-        let mut forms = memory::with_capacity(groups_per_output * model.outputs())?;
-        for group in 0..groups_per_output * model.outputs() {
+        let mut forms = memory::with_capacity(groups_per_output * model.trees_per_stage())?;
+        for group in 0..groups_per_output * model.trees_per_stage() {
             let (depth, leaves) = members(group).fold((0, 1), |(depth, leaves), tree| {
                 (tree.depth.max(depth), tree.leaves.len().max(leaves))
             });
@@ -180,17 +183,32 @@ impl SingleRow {
         row
     }
 
-    /// Adds to `sum`, in order, the leaves that a row reaches in one output's trees.
     #[inline(always)]
-    pub fn add<S: Simd>(&self, simd: S, row: &Row, output: usize, mut sum: f64) -> f64 {
-        let bytes = Bytes {
+    fn bytes<'a>(&self, row: &'a Row) -> Bytes<'a> {
+        Bytes {
             pages: row.0.as_chunks().0,
             count: self.bytes,
             first_set: self.sets.first().map(|set| set.1 as u8),
-        };
+        }
+    }
+
+    /// Adds to `sum`, in order, the leaves that a row reaches in one output's trees.
+    #[inline(always)]
+    pub fn add<S: Simd>(&self, simd: S, row: &Row, output: usize, mut sum: f64) -> f64 {
+        let bytes = self.bytes(row);
         for group in &self.groups[output * self.groups_per_output..][..self.groups_per_output] {
-            sum = group.add(simd, bytes, sum);
+            group.for_each_leaf(simd, bytes, |value| sum += value);
         }
         sum
+    }
+
+    /// Writes the leaves that a row reaches in the group of shared trees that starts at a stage.
+    #[inline(always)]
+    pub fn find<S: Simd>(&self, simd: S, row: &Row, stage: usize, found: &mut [u32; LANES]) {
+        let mut lane = 0;
+        self.groups[stage / LANES].for_each_leaf(simd, self.bytes(row), |value| {
+            found[lane % LANES] = leaf_of(value);
+            lane += 1;
+        });
     }
 }

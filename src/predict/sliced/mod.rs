@@ -180,14 +180,15 @@ impl Trees {
         leaves
     }
 
-    /// Adds a tree's leaf values to the rows' sums, right after [`Trees::low_bytes`] gave `low`.
+    /// Updates each row's number by its leaf's value, right after [`Trees::low_bytes`] gave `low`.
     #[inline(always)]
-    pub fn add<S: Simd>(
+    pub fn update<S: Simd, T>(
         &self,
         low: [u64x8<S>; 8],
         tree: usize,
         space: &mut Workspace,
-        sums: &mut Shuffled<f64>,
+        sums: &mut Shuffled<T>,
+        update: impl Fn(&mut T, f64),
     ) {
         let values = self.values(tree);
         // The values are padded so that any byte is a safe index.
@@ -196,7 +197,7 @@ impl Trees {
             .filter(|_| values.len() <= 256)
         else {
             for (sum, leaf) in sums.0.iter_mut().zip(&self.leaves(low, tree, space).0) {
-                *sum += values[*leaf as usize];
+                update(sum, values[*leaf as usize]);
             }
             return;
         };
@@ -209,7 +210,7 @@ impl Trees {
             .zip(leaves.0.as_chunks::<8>().0)
         {
             for lane in 0..8 {
-                sums[lane] += values[usize::from(leaves[lane])];
+                update(&mut sums[lane], values[usize::from(leaves[lane])]);
             }
         }
     }

@@ -40,7 +40,9 @@ fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec
         let mut sums = model.start.clone();
         for tree in &model.trees {
             let leaf = tree.leaf(|at| read_element(&model.schema.features[at], row[at]));
-            sums[tree.outputs.start] += tree.value(leaf);
+            for (output, value) in tree.outputs.clone().zip(tree.values(leaf)) {
+                sums[output] += value;
+            }
             leaves.push(leaf as f64);
         }
         scores.extend(sums);
@@ -88,7 +90,10 @@ fn assert_all_agree<T: Element>(predictors: &[Predictor], x: ArrayView2<'_, T>) 
 }
 
 fn check(spec: ModelSpec, rows: usize, draws: &mut Draws) {
-    let sample = RandomModel::new(spec, draws);
+    check_model(RandomModel::new(spec, draws), rows, draws);
+}
+
+fn check_model(sample: RandomModel, rows: usize, draws: &mut Draws) {
     let tables = [false, true].map(|awkward| sample.rows(rows, awkward, draws));
     let predictors = predictors(&Arc::new(sample.model));
     for x in tables {
@@ -111,6 +116,32 @@ fn kernels_equal_the_plain_walk_on_random_models() {
             outputs: draws.pick(&[1, 1, 3]),
         };
         check(spec, draws.pick(&[1, 15, 70, 512, 601]), draws);
+    }
+}
+
+#[test]
+fn kernels_equal_the_plain_walk_on_shared_trees() {
+    let draws = &mut Draws::new(7);
+    for (outputs, stages, leaves, features, rows) in [
+        (2, 131, 9, 6, 70),
+        (2, 3, 700, 6, 70),
+        (3, 17, 200, 17, 601),
+        (4, 2, 1, 3, 15),
+        (5, 65, 17, 6, 15),
+        (9, 20, 256, 3_000, 15),
+        (20, 3, 257, 6, 70),
+        (26, 17, 31, 6, 520),
+        (33, 5, 8, 6, 1),
+        (530, 66, 4, 6, 3),
+    ] {
+        let spec = ModelSpec {
+            outputs,
+            stages,
+            leaves,
+            features,
+            ..SMALL
+        };
+        check_model(RandomModel::shared(spec, draws), rows, draws);
     }
 }
 
@@ -278,6 +309,12 @@ fn sparse_rows_score_as_dense_ones() {
 /// What a link makes of a row's raw scores, by the platform's own exponential.
 fn linked(model: &Model, kind: Output, raw: &[f64]) -> Vec<f64> {
     let odds: Vec<f64> = match model.link {
+        Link::Logistic { slope } if model.classes.is_none() => {
+            return raw
+                .iter()
+                .map(|raw| 1.0 / (1.0 + (-slope * raw).exp()))
+                .collect();
+        }
         Link::Logistic { slope } => vec![1.0, (slope * raw[0]).exp()],
         _ => raw.iter().map(|raw| raw.exp()).collect(),
     };
@@ -290,7 +327,12 @@ fn linked(model: &Model, kind: Output, raw: &[f64]) -> Vec<f64> {
         (_, Some(classes), _) => vec![classes.labels[best]],
         (_, None, Link::Identity) => raw.to_vec(),
         (_, None, Link::Exp) => odds,
-        _ => vec![odds[1] / total],
+        (_, None, Link::MeanDeviation) => vec![raw[0], odds[1]],
+        _ => {
+            let mut sorted = raw.to_vec();
+            sorted.sort_by(f64::total_cmp);
+            sorted
+        }
     }
 }
 
@@ -303,10 +345,23 @@ fn links_offsets_and_stages_give_the_same_bits_every_way() {
         (logistic, 1, 0),
         (logistic, 1, 2),
         (Link::Softmax, 5, 5),
+        (Link::Exp, 2, 0),
+        (logistic, 3, 0),
+        (Link::Ascending, 6, 0),
+        (Link::MeanDeviation, 2, 0),
     ];
-    for (link, outputs, classes) in links {
+    let shared = links
+        .iter()
+        .filter(|link| link.1 > 1)
+        .map(|link| (link, true));
+    for (&(link, outputs, classes), shared) in links.iter().zip([false; 9]).chain(shared) {
+        let make = if shared {
+            RandomModel::shared
+        } else {
+            RandomModel::new
+        };
         let draws = &mut Draws::new(4);
-        let sample = RandomModel::new(ModelSpec { outputs, ..SMALL }, draws);
+        let sample = make(ModelSpec { outputs, ..SMALL }, draws);
         let x = sample.rows(520, true, draws);
         let labels = (0..classes).map(|class| f64::from(3 * class - 4)).collect();
         let classes = (classes > 0).then_some(Classes {
@@ -334,7 +389,12 @@ fn links_offsets_and_stages_give_the_same_bits_every_way() {
                 .chunks(outputs)
                 .flat_map(|raw| linked(&model, kind, raw));
             assert!(ours.iter().zip(theirs).all(|(a, b)| (a - b).abs()
-                <= 1e-13 * b.abs().max(1e-9) + 1e-14 * f64::from(link == Link::Identity)));
+                <= 1e-13 * b.abs().max(1e-9)
+                    + 1e-14
+                        * f64::from(matches!(
+                            link,
+                            Link::Identity | Link::Ascending | Link::MeanDeviation
+                        ))));
             for predictor in &predictors {
                 let mut staged = vec![f64::NAN; SMALL.stages * ours.len()];
                 predictor

@@ -116,6 +116,18 @@ impl RandomModel {
         sample
     }
 
+    /// The same with one tree a stage, which has a vector in each leaf.
+    pub fn shared(spec: ModelSpec, draws: &mut Draws) -> Self {
+        let mut sample = RandomModel::new(ModelSpec { outputs: 1, ..spec }, draws);
+        let mut numbers = |count| (0..count).map(|_| draws.number()).collect();
+        sample.model.start = numbers(spec.outputs);
+        for tree in &mut sample.model.trees {
+            tree.outputs = 0..spec.outputs;
+            tree.leaves = numbers(tree.leaves.len() * spec.outputs);
+        }
+        sample
+    }
+
     fn tree(&self, output: usize, leaves: usize, chain: bool, draws: &mut Draws) -> Tree {
         let leaf = |weight, draws: &mut Draws| ScalarNode {
             weight,

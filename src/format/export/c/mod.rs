@@ -46,12 +46,42 @@ const SOFTMAX: &str = "\
     for (k = 0; k < $_OUTPUTS; k++)
         proba[k] /= sum;";
 
+const EXPS: &str = "\
+    $_index k;
+    $_predict_raw(x@offset, values);
+    for (k = 0; k < $_OUTPUTS; k++)
+        values[k] = exp(values[k]);";
+
+const SIGMOIDS: &str = "\
+    $_index k;
+    $_predict_raw(x@offset, values);
+    for (k = 0; k < $_OUTPUTS; k++)
+        values[k] = 1.0 / (1.0 + exp(-SLOPE * values[k]));";
+
+/// An insertion sort, as quantiles seldom cross.
+const ASCENDING: &str = "\
+    $_index k, j;
+    $_predict_raw(x@offset, values);
+    for (k = 1; k < $_OUTPUTS; k++) {
+        double value = values[k];
+        for (j = k; j > 0 && values[j - 1] > value; j--)
+            values[j] = values[j - 1];
+        values[j] = value;
+    }";
+
+const MEAN_DEVIATION: &str = "\
+    $_predict_raw(x@offset, values);
+    values[1] = exp(values[1]);";
+
+const PREDICT_VALUES: &str = "void $_predict_values(const double *x@parameter, double *values)";
 const PREDICT: &str = "double $_predict(const double *x@parameter)";
 const PREDICT_PROBA: &str = "void $_predict_proba(const double *x@parameter, double *proba)";
 
 /// The signature, purpose and body of each function that turns raw scores into predictions.
 fn link_functions(model: &Model) -> Vec<[&'static str; 3]> {
     let value = |body| vec![[PREDICT, "The predicted value.", body]];
+    let values = |body| vec![[PREDICT_VALUES, "Writes $_OUTPUTS predicted values.", body]];
+    let several = model.outputs() > 1;
     let classifier = |label, proba| {
         vec![
             [PREDICT, "The label of the likeliest class.", label],
@@ -63,8 +93,12 @@ fn link_functions(model: &Model) -> Vec<[&'static str; 3]> {
         ]
     };
     match model.link {
-        Link::Identity if model.outputs() > 1 => Vec::new(),
-        Link::Identity => value("RAW\n    return raw[0];"),
+        Link::Identity if several => values("$_predict_raw(x@offset, values);"),
+        Link::Exp if several => values(EXPS),
+        Link::Logistic { .. } if several => values(SIGMOIDS),
+        Link::Ascending if several => values(ASCENDING),
+        Link::MeanDeviation => values(MEAN_DEVIATION),
+        Link::Identity | Link::Ascending => value("RAW\n    return raw[0];"),
         Link::Exp => value("RAW\n    return exp(raw[0]);"),
         Link::Logistic { .. } if model.classes.is_none() => {
             value("RAW\n    return 1.0 / (1.0 + exp(-SLOPE * raw[0]));")
@@ -114,6 +148,8 @@ pub fn write(out: &mut Text, model: &Model, prefix: &str) -> Result<()> {
     )?;
     writeln!(out, "#define {prefix}_OUTPUTS {}", model.outputs())?;
     writeln!(out, "#define {prefix}_CLASSES {classes}")?;
+    let width = model.outputs() / model.trees_per_stage();
+    writeln!(out, "#define {prefix}_LEAF_WIDTH {width}")?;
     writeln!(out, "#define {prefix}_STAGES {}\n", model.stages())?;
     code(out, TYPES)?;
     tables::write(out, model, prefix)?;

@@ -138,8 +138,9 @@ impl<'a> Tables<'a> {
                     places.push(splits);
                     splits += 1;
                 } else {
-                    leaves.push(Double(tree.value(places.len())))?;
-                    places.push(-(leaves.len() as i64));
+                    let (first, values) = (leaves.len() as i64, tree.values(places.len()));
+                    (values.iter()).try_for_each(|&value| leaves.push(Double(value)))?;
+                    places.push(-1 - first);
                 }
             }
             roots.push(places[0])?;

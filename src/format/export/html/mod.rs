@@ -45,6 +45,8 @@ fn facts(out: &mut Text, model: &Model) -> Result<()> {
             _ => count.to_string(),
         };
         entry(out, "", "Classes", &text)?;
+    } else if model.outputs() > 1 {
+        entry(out, "", "Outputs", &model.outputs().to_string())?;
     }
     writeln!(out, "</dl>")
 }

@@ -42,6 +42,11 @@ fn layout(shapes: &[Shape<'_>]) -> Result<(Vec<usize>, usize)> {
 fn line(out: &mut Text, class: &str, (x, y): (usize, usize), text: &str) -> Result<()> {
     let text = if text.starts_with("<= ") {
         text.to_owned()
+    } else if let Some((first, _)) = text
+        .split_once(", ")
+        .filter(|_| text.starts_with("values "))
+    {
+        format!("{first}, …")
     } else {
         shorten(text, LINE_CHARS)
     };
@@ -67,7 +72,7 @@ fn draw_box(out: &mut Text, model: &Model, shape: &Shape<'_>, x: usize) -> Resul
             "leaf",
             [
                 format!("leaf {}", shape.index),
-                format!("value {}", rounded(shape.value)),
+                sketch::leaf_text(shape.values),
             ],
         ),
         (Some(_), None) => ("more", ["more splits".into(), String::new()]),

@@ -47,7 +47,7 @@ fn raw_score(score: f32, objective: &Objective, version: Version) -> f64 {
         Link::Logistic { .. } if version < Version(3, 2, 0) => logit(score),
         Link::Logistic { .. } => logit(score.clamp(1e-6, 1.0 - 1e-6)),
         Link::Exp => math::ln(score.into()),
-        Link::Identity | Link::Softmax => score.into(),
+        _ => score.into(),
     }
 }
 

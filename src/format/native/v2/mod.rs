@@ -87,12 +87,7 @@ fn encode(value: &impl Serialize, skipped: usize) -> Result<Vec<u8>> {
 
 /// The payload of a valid model, after `skipped` zero bytes.
 pub fn write(model: &Model, params: &str, skipped: usize) -> Result<Vec<u8>> {
-    let (link, link_arguments) = match model.link {
-        Link::Identity => ("identity", None),
-        Link::Exp => ("exp", None),
-        Link::Logistic { slope } => ("logistic", Some(slope)),
-        Link::Softmax => ("softmax", None),
-    };
+    let (link, link_arguments) = model.link.parts();
     let classes = model.classes.as_ref();
     let outputs = Outputs {
         loss: &model.loss,
@@ -153,6 +148,8 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
         ("exp", []) => Link::Exp,
         ("logistic", &[slope]) => Link::Logistic { slope },
         ("softmax", []) => Link::Softmax,
+        ("ascending", []) => Link::Ascending,
+        ("mean_deviation", []) => Link::MeanDeviation,
         (link, _) => return Err(needs_newer("link", link)),
     };
     let schema = decode::<Features<'_, Reader<'_>>>(body("features")?, wire())?.into_schema()?;

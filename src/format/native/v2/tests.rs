@@ -78,7 +78,7 @@ fn random_models_come_back_as_they_were() {
 }
 
 #[test]
-fn vector_leaves_are_stored_and_refused_by_name() {
+fn vector_leaves_are_stored() {
     let mut model = model();
     model.start = vec![0.0, 1.0, 2.0];
     for Tree {
@@ -90,8 +90,7 @@ fn vector_leaves_are_stored_and_refused_by_name() {
     }
     let loaded = read(&payload(&model)).unwrap().0;
     assert!(loaded == model && loaded.stages() == SMALL.stages);
-    let refusal = loaded.validate().unwrap_err().to_string();
-    assert!(refusal.contains("several outputs") && refusal.contains("newer release"));
+    loaded.validate().unwrap();
 }
 
 #[test]
