@@ -18,6 +18,7 @@ SECTIONS = {
     "accuracy": "accuracy:run",
     "score": "scoring:run",
     "shap": "scoring:run_shap",
+    "interactions": "interactions:run",
     "load": "load:run",
     "search": "search:run",
     "waits": "waits:run",

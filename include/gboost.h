@@ -251,6 +251,12 @@ typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
 #define GB_OUTPUT_SHAP 4
 
 /*
+ For each raw score, a symmetric matrix of (features + 1) x (features + 1) SHAP interaction values.
+ Its rows add up to the values of GB_OUTPUT_SHAP, so its last entry is the expected value.
+ */
+#define GB_OUTPUT_SHAP_INTERACTION 5
+
+/*
  double
  */
 #define GB_F64 0

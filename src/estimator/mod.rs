@@ -146,7 +146,7 @@ impl Estimator {
     pub fn staged_width(&self, kind: Output) -> Result<usize> {
         match kind {
             // Scoring refuses these with its reason, which a short buffer must not hide.
-            Output::Leaf | Output::Shap => self.fitted().map(|_| 0),
+            Output::Leaf | Output::Shap | Output::ShapInteraction => self.fitted().map(|_| 0),
             _ => Ok(self.width(kind, 0)? * self.model()?.stages()),
         }
     }
@@ -169,9 +169,9 @@ impl Estimator {
         cancel: Cancel<'_>,
     ) -> Result<()> {
         let (predictor, n_jobs) = (self.predictor()?, self.params.n_jobs);
-        match kind {
-            Output::Shap => explain::shap(predictor, data, stages, out, n_jobs, cancel),
-            _ => predictor.predict(data, kind, stages, out, n_jobs, cancel),
+        match kind.is_shap() {
+            true => explain::shap_output(predictor, data, kind, stages, out, n_jobs, cancel),
+            false => predictor.predict(data, kind, stages, out, n_jobs, cancel),
         }
     }
 
@@ -195,7 +195,7 @@ impl Estimator {
         kind: Output,
         out: &mut [f64],
     ) -> Result<()> {
-        if kind != Output::Shap {
+        if !kind.is_shap() {
             return self.predictor()?.predict_row(x, offset, kind, out);
         }
         let row = aview1(x).insert_axis(Axis(0));

@@ -1,6 +1,6 @@
 //! Partial dependence: the mean prediction when some features are held at given values.
 
-use super::{shares, team_for};
+use super::{add_scaled, shares, team_for};
 use crate::data::{Dataset, read_value};
 use crate::hooks::Cancel;
 use crate::model::{Link, Model, Tree};
@@ -61,7 +61,7 @@ impl Dependence<'_> {
                 "points has {len} values: expected rows of {held}"
             )));
         }
-        if matches!(self.kind, Output::Leaf | Output::Shap) {
+        if self.kind == Output::Leaf || self.kind.is_shap() {
             return Err(Error::Argument(
                 "kind must be a value, probability or raw output for partial dependence".into(),
             ));
@@ -106,10 +106,7 @@ impl Dependence<'_> {
             means.fill(0.0);
             for (row, scores) in scores.chunks(width).enumerate() {
                 let weight = data.weight().map_or(1.0, |weights| weights[row]);
-                means
-                    .iter_mut()
-                    .zip(scores)
-                    .for_each(|(sum, score)| *sum += weight * score);
+                add_scaled(means, scores, weight);
             }
             means.iter_mut().for_each(|sum| *sum /= total);
             Ok(())
@@ -121,22 +118,30 @@ impl Dependence<'_> {
 
     fn over_trees(&self, model: &Model, point: &[f64], means: &mut [f64]) -> Result<()> {
         means.copy_from_slice(&model.start);
-        let mut pending = Vec::new();
+        let (mut pending, mut own) = (Vec::new(), memory::filled(means.len(), 0.0)?);
         for tree in &model.trees {
             memory::reserve(&mut pending, tree.nodes.len())?;
-            means[tree.outputs.start] += self.mean(tree, point, &mut pending);
+            let own = &mut own[tree.outputs.clone()];
+            self.over_tree(tree, point, &mut pending, own);
+            add_scaled(&mut means[tree.outputs.clone()], own, 1.0);
         }
         Ok(())
     }
 
     /// Follows the splits on held features, and takes both sides of the others by their weight.
-    fn mean(&self, tree: &Tree, point: &[f64], pending: &mut Vec<(u32, f64)>) -> f64 {
-        let mut mean = 0.0;
+    fn over_tree(
+        &self,
+        tree: &Tree,
+        point: &[f64],
+        pending: &mut Vec<(u32, f64)>,
+        means: &mut [f64],
+    ) {
+        means.fill(0.0);
         pending.push((0, 1.0));
         while let Some((index, reach)) = pending.pop() {
             let node = &tree.nodes[index as usize];
             let Some(split) = &node.split else {
-                mean += reach * tree.value(index as usize);
+                add_scaled(means, tree.values(index as usize), reach);
                 continue;
             };
             match self
@@ -154,6 +159,5 @@ impl Dependence<'_> {
                 }
             }
         }
-        mean
     }
 }

@@ -11,6 +11,7 @@ pub use dependence::Dependence;
 pub use grid::dependence_grid;
 pub use permutation::Permutation;
 pub use shap::shap;
+pub(crate) use shap::shap_output;
 
 use crate::data::Dataset;
 use crate::model::{Model, Split, Tree};
@@ -54,6 +55,14 @@ fn shares(tree: &Tree, split: &Split) -> [f64; 2] {
     match left + right {
         0.0 => [0.5; 2],
         total => [left / total, right / total],
+    }
+}
+
+/// Adds `times` each value to its sum.
+#[inline]
+fn add_scaled(sums: &mut [f64], values: &[f64], times: f64) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += times * value;
     }
 }
 

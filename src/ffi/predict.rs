@@ -23,6 +23,9 @@ pub const GB_OUTPUT_RAW: gb_output = 2;
 pub const GB_OUTPUT_LEAF: gb_output = 3;
 /// For each raw score, a SHAP value for each feature and then the expected value.
 pub const GB_OUTPUT_SHAP: gb_output = 4;
+/// For each raw score, a symmetric matrix of (features + 1) x (features + 1) SHAP interaction values.
+/// Its rows add up to the values of GB_OUTPUT_SHAP, so its last entry is the expected value.
+pub const GB_OUTPUT_SHAP_INTERACTION: gb_output = 5;
 
 #[inline]
 pub(super) fn output_kind(kind: gb_output) -> Result<Output> {
@@ -32,8 +35,9 @@ pub(super) fn output_kind(kind: gb_output) -> Result<Output> {
         GB_OUTPUT_RAW => Ok(Output::Raw),
         GB_OUTPUT_LEAF => Ok(Output::Leaf),
         GB_OUTPUT_SHAP => Ok(Output::Shap),
+        GB_OUTPUT_SHAP_INTERACTION => Ok(Output::ShapInteraction),
         _ => Err(Error::Argument(format!(
-            "kind is {kind}: expected a GB_OUTPUT_ constant, from 0 to 4"
+            "kind is {kind}: expected a GB_OUTPUT_ constant, from 0 to 5"
         ))),
     }
 }

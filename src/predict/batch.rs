@@ -63,12 +63,12 @@ impl<'a> Request<'a> {
         staged: bool,
     ) -> Result<Self> {
         match kind {
-            Output::Leaf | Output::Shap if staged => {
+            Output::Leaf | Output::Shap | Output::ShapInteraction if staged => {
                 return Err(Error::Argument(
                     "kind must be a value, probability or raw output to score every stage".into(),
                 ));
             }
-            Output::Shap => return Err(shap_is_elsewhere()),
+            _ if kind.is_shap() => return Err(shap_is_elsewhere()),
             Output::Leaf => {}
             _ => predictor.check_offset(source.offset, source.rows())?,
         }

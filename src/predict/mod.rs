@@ -50,6 +50,16 @@ pub enum Output {
     Leaf,
     /// For each raw output, a SHAP value for each feature and then the expected value.
     Shap,
+    /// For each raw output, a square of SHAP interaction values whose lines add up to those.
+    ShapInteraction,
+}
+
+impl Output {
+    /// Whether it comes from `explain`, not from a [`Predictor`].
+    #[inline]
+    pub(crate) fn is_shap(self) -> bool {
+        matches!(self, Output::Shap | Output::ShapInteraction)
+    }
 }
 
 /// A model, ready to score from any number of threads.
@@ -133,6 +143,9 @@ impl Predictor {
             (Output::Shap, _) => {
                 Ok((model.schema.features.len() + 1).saturating_mul(model.outputs()))
             }
+            (Output::ShapInteraction, _) => {
+                interaction_width(model.schema.features.len(), model.outputs())
+            }
         }
     }
 
@@ -203,6 +216,17 @@ pub(crate) fn room(out: &mut [f64], needed: usize) -> Result<&mut [f64]> {
             "out is too short: it has {len} values, and {needed} are needed"
         ))
     })
+}
+
+/// A square for each raw output, if one row of them could be an array.
+pub(crate) fn interaction_width(features: usize, outputs: usize) -> Result<usize> {
+    let width = (features + 1).saturating_pow(2).saturating_mul(outputs);
+    if width > isize::MAX as usize / size_of::<f64>() {
+        return Err(Error::Argument(format!(
+            "the width of SHAP interaction values overflows: ({features} features + 1) squared for each of {outputs} raw scores"
+        )));
+    }
+    Ok(width)
 }
 
 #[cold]

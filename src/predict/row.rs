@@ -100,7 +100,7 @@ impl Predictor {
             )));
         }
         match kind {
-            Output::Shap => return Err(shap_is_elsewhere()),
+            _ if kind.is_shap() => return Err(shap_is_elsewhere()),
             Output::Leaf => {}
             _ => self.check_offset(offset, 1)?,
         }

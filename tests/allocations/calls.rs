@@ -240,17 +240,13 @@ pub fn predict(model: &Owned<gb_model>, table: &Table, out: &mut [f64]) -> gb_st
     })
 }
 
-pub fn shap(model: &Owned<gb_model>, table: &Table, out: &mut [f64]) -> gb_status {
+pub fn shap<const KIND: gb_output>(
+    model: &Owned<gb_model>,
+    table: &Table,
+    out: &mut [f64],
+) -> gb_status {
     table.lend(|d| unsafe {
-        gb_predict_data(
-            model.0,
-            d,
-            GB_OUTPUT_SHAP,
-            0,
-            out.as_mut_ptr(),
-            out.len(),
-            null_mut(),
-        )
+        gb_predict_data(model.0, d, KIND, 0, out.as_mut_ptr(), out.len(), null_mut())
     })
 }
 

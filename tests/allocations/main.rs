@@ -8,6 +8,7 @@ mod calls;
 
 use allocator::{alone, fail_each, fail_each_on_threads};
 use calls::*;
+use gboost::ffi::{GB_OUTPUT_SHAP, GB_OUTPUT_SHAP_INTERACTION};
 
 /// Enough that a byte for each makes a large allocation.
 const MANY: usize = 36_000;
@@ -92,8 +93,9 @@ cases! {
     predict_wide: scores(wide(), "n_estimators=100 max_features=3", Table::dense(300, 9000), predict);
     predict_sparse: scores(sparse(), "", sparse(), predict);
     predict_categories: scores(text(), "tree_method=hist", text(), predict);
-    shap_deep: scores(Table::dense(9000, 2), DEEP, Table::dense(20, 2), shap);
-    shap_sparse: scores(sparse(), "", Table::sparse(20, MANY, 16), shap);
+    shap_deep: scores(Table::dense(9000, 2), DEEP, Table::dense(20, 2), shap::<GB_OUTPUT_SHAP>);
+    shap_sparse: scores(sparse(), "", Table::sparse(20, MANY, 16), shap::<GB_OUTPUT_SHAP>);
+    shap_interactions: scores(Table::dense(2000, 30), DEEP, Table::dense(20, 30), shap::<GB_OUTPUT_SHAP_INTERACTION>);
     evaluate_dense: scores(tall(), "tree_method=hist", tall(), |model, table, _| evaluate(model, table, c"mae"));
     evaluate_classes: scores(tall().classes(2), "tree_method=hist loss=log_loss", tall().classes(2), |model, table, _| evaluate(model, table, c"roc_auc"));
     save_and_load_deep: scores(Table::dense(9000, 2), DEEP, tall(), |model, _, _| round_trip(model));

@@ -19,6 +19,32 @@ static void shap_adds_up(const gb_model *m, const gb_data *d) {
     CHECK(!memcmp(one, shap, sizeof one));
 }
 
+static void interactions_add_up(const gb_model *m, const gb_data *d) {
+    enum { SIDE = COLS + 1 };
+    static double shap[ROWS][SIDE], pairs[ROWS][SIDE][SIDE];
+    const gb_output kind = GB_OUTPUT_SHAP_INTERACTION;
+    double one[SIDE * SIDE];
+    size_t width;
+    OK(gb_output_width(m, kind, 0, &width, &err));
+    CHECK(width == COUNT(one));
+    OK(gb_predict_data(m, d, GB_OUTPUT_SHAP, 0, shap[0], ROWS * SIDE, &err));
+    OK(gb_predict_data(m, d, kind, 0, pairs[0][0], ROWS * width, &err));
+    for (size_t i = 0; i < ROWS; i++) {
+        for (size_t j = 0; j < SIDE; j++) {
+            const double *line = pairs[i][j];
+            NEAR(line[0] + line[1] + line[2] + line[3], shap[i][j], 1e-12);
+        }
+        /* The target is a sum, so its features hardly interact. */
+        NEAR(pairs[i][0][1], 0, 0.15);
+        CHECK(pairs[i][0][1] == pairs[i][1][0]);
+    }
+    OK(gb_predict_row(m, x, GB_F64, COLS, NULL, kind, one, width, &err));
+    CHECK(!memcmp(one, pairs, sizeof one));
+    FAILS(gb_predict_row(m, x, GB_F64, COLS, NULL, kind, one, SIDE, &err), GB_ERROR_BUFFER, "16 are");
+    FAILS(gb_predict_staged(m, d, kind, one, width, &err), GB_ERROR_ARGUMENT, "raw");
+    FAILS(gb_partial_dependence(m, d, &(size_t){0}, 1, x, 1, kind, one, width, &err), GB_ERROR_ARGUMENT, "kind");
+}
+
 static void importances(gb_model *m, const gb_data *d, const gb_data *unlabelled) {
     double rises[COLS * REPEATS], again[COLS * REPEATS], counts[COLS];
     const size_t len = COUNT(rises);
@@ -86,6 +112,7 @@ int main(void) {
     gb_model *m = fitted("n_estimators=40 max_depth=2 learning_rate=0.3", x, ROWS, COLS, y), *unfitted;
     gb_data *d = dense(x, ROWS, COLS, y), *unlabelled = dense(x, ROWS, COLS, NULL);
     shap_adds_up(m, d);
+    interactions_add_up(m, d);
     importances(m, d, unlabelled);
     dependence(m, d);
 

@@ -209,6 +209,8 @@ static void explanations(const char *params) {
     gb_model *m = fitted(params, x, ROWS, COLS, y);
     gb_data *d = dense(x, ROWS, COLS, y);
     note_output(m, d, ROWS, GB_OUTPUT_SHAP);
+    OK(gb_predict_row(m, x, GB_F64, COLS, NULL, GB_OUTPUT_SHAP_INTERACTION, out, COUNT(out), &err));
+    note_numbers((COLS + 1) * (COLS + 1));
     OK(gb_dependence_grid(m, d, features, 2, 3, grid, COUNT(grid), NULL, &err));
     OK(gb_partial_dependence(m, d, features, 2, grid, 9, GB_OUTPUT_RAW, out, 9, &err));
     OK(gb_partial_dependence(m, NULL, features, 2, grid, 9, GB_OUTPUT_RAW, out + 9, 9, &err));

@@ -18,6 +18,28 @@ use crate::model::Rule;
 #[repr(align(32))]
 pub struct Lanes<const N: usize>(pub [f64; N]);
 
+impl<const N: usize> Lanes<N> {
+    /// Adds a multiple of other lanes.
+    #[inline(always)]
+    pub fn add(&mut self, other: &Self, times: f64) {
+        for lane in 0..N {
+            self.0[lane] += other.0[lane] * times;
+        }
+    }
+
+    /// Multiplies the lanes of a mask by one number, and the others by another.
+    #[inline(always)]
+    pub fn scale(&mut self, mask: u64, inside: f64, outside: f64) {
+        for lane in 0..N {
+            self.0[lane] *= if mask & (1 << lane) != 0 {
+                inside
+            } else {
+                outside
+            };
+        }
+    }
+}
+
 /// The lanes whose value goes left.
 #[inline(always)]
 fn going_left<const N: usize>(inner: &InnerNode<'_>, values: &Lanes<N>) -> u64 {
@@ -62,6 +84,7 @@ fn pick(lane: usize, (on, before): (u64, u64), [stays, leaves, left]: [f64; 3]) 
 }
 
 /// Adds one point's part of a tree's values to `sums`, which has an entry for each column.
+/// `credited` sees what each inner node adds.
 ///
 /// When `point` ignores the lane, everything but the picks and the products is worked out once.
 #[inline(always)]
@@ -71,6 +94,7 @@ pub fn integrate<const N: usize>(
     point: impl Fn(usize) -> Point,
     products: &mut [Lanes<N>],
     sums: &mut [Lanes<N>],
+    mut credited: impl FnMut(usize, Lanes<N>),
 ) {
     products[0] = Lanes([1.0; N]);
     for (index, inner) in nodes.iter().enumerate() {
@@ -93,7 +117,7 @@ pub fn integrate<const N: usize>(
         let before = on[inner.earlier as usize];
         let (left, right) = (products[2 * index + 2], products[2 * index + 3]);
         let on = [on[2 * index + 2], on[2 * index + 3]];
-        let (mut total, mut sum) = (left, sums[inner.column as usize]);
+        let (mut total, mut sum, mut added) = (left, sums[inner.column as usize], left);
         for lane in 0..N {
             let Point { at: t, weight } = point(lane);
             let credit = |cover: f64| weight * (1.0 - cover) / (cover * (1.0 - t) + t);
@@ -106,9 +130,11 @@ pub fn integrate<const N: usize>(
                 ];
                 pick(lane, (on[side], before), credits)
             };
-            sum.0[lane] += left.0[lane] * change(0) + right.0[lane] * change(1);
+            added.0[lane] = left.0[lane] * change(0) + right.0[lane] * change(1);
+            sum.0[lane] += added.0[lane];
             total.0[lane] += right.0[lane];
         }
+        credited(index, added);
         (products[inner.parent as usize], sums[inner.column as usize]) = (total, sum);
     }
 }

@@ -1,7 +1,7 @@
 //! What SHAP needs to know of each split, whatever the row.
 
 use super::quadrature::{self, Point};
-use crate::explain::shares;
+use crate::explain::{add_scaled, shares};
 use crate::model::{Model, Split, Tree};
 use crate::{Result, memory};
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ pub struct InnerNode<'a> {
     pub cover: f64,
     /// Each child's share of the training weight.
     pub shares: [f64; 2],
-    /// Each child's value if it is a leaf, or else 1.
+    /// Each child's first value if it is a leaf, or else 1.
     pub scales: [f64; 2],
 }
 
@@ -33,6 +33,8 @@ pub struct Layout<'a> {
     /// Each tree's inner nodes, and the number of points it needs.
     trees: Vec<(Range<usize>, usize)>,
     rules: BTreeMap<usize, Vec<Point>>,
+    /// The number of outputs that each tree adds to.
+    pub leaf_width: usize,
     /// The mean of each raw output.
     pub expected: Vec<f64>,
 }
@@ -47,6 +49,8 @@ struct Path {
     /// For each feature, its column and the last edge that asked about it.
     features: Vec<(u32, u32)>,
     pending: Vec<Visit>,
+    /// The mean of each of the tree's outputs, over the leaves so far.
+    means: Vec<f64>,
 }
 
 impl<'a> Layout<'a> {
@@ -59,11 +63,13 @@ impl<'a> Layout<'a> {
             nodes: memory::with_capacity(trees.iter().map(|tree| tree.nodes.len() / 2).sum())?,
             trees: memory::with_capacity(trees.len())?,
             rules: BTreeMap::new(),
+            leaf_width: model.outputs() / model.trees_per_stage(),
             expected: memory::collect(model.start.iter().copied())?,
         };
         let mut path = Path {
             features: memory::filled(model.schema.features.len(), (0, 0))?,
             pending: Vec::new(),
+            means: memory::filled(layout.leaf_width, 0.0)?,
         };
         for (column, &feature) in used.iter().enumerate() {
             path.features[feature].0 = column as u32;
@@ -71,17 +77,19 @@ impl<'a> Layout<'a> {
         for tree in trees {
             // Counting also reads the tree into the cache, faster than the walk's jumps would.
             memory::reserve(&mut path.pending, 2 * tree.splits().count() + 2)?;
-            layout.expected[tree.outputs.start] += layout.push(tree, &mut path);
+            layout.push(tree, &mut path);
+            add_scaled(&mut layout.expected[tree.outputs.clone()], &path.means, 1.0);
         }
         Ok(layout)
     }
 
-    /// Adds a tree's inner nodes, parents first, and returns its mean.
-    fn push(&mut self, tree: &'a Tree, path: &mut Path) -> f64 {
+    /// Adds a tree's inner nodes, parents first, and leaves its means in `path`.
+    fn push(&mut self, tree: &'a Tree, path: &mut Path) {
         let first = self.nodes.len();
-        let (mut mean, mut distinct, mut most_distinct) = (0.0, 0, 0);
-        if tree.nodes[0].split.is_none() {
-            mean = tree.value(0);
+        let (mut distinct, mut most_distinct) = (0, 0);
+        match tree.nodes[0].split {
+            None => path.means.copy_from_slice(tree.values(0)),
+            Some(_) => path.means.fill(0.0),
         }
         let (node, edge, reach) = (0, 0, 1.0);
         path.pending.push(Visit::Enter { node, edge, reach });
@@ -124,13 +132,13 @@ impl<'a> Layout<'a> {
             path.pending.push(Visit::Leave { inner: index });
             for side in [1, 0] {
                 let (node, reach) = (split.children[side], reach * inner.shares[side]);
-                let child = &tree.nodes[node as usize];
-                if child.split.is_some() {
+                if tree.nodes[node as usize].split.is_some() {
                     let edge = 2 * index + 2 + side as u32;
                     path.pending.push(Visit::Enter { node, edge, reach });
                 } else {
-                    inner.scales[side] = tree.leaves[child.leaf as usize];
-                    mean += reach * inner.scales[side];
+                    let values = tree.values(node as usize);
+                    inner.scales[side] = values[0];
+                    add_scaled(&mut path.means, values, reach);
                 }
             }
             self.nodes.push(inner);
@@ -138,13 +146,22 @@ impl<'a> Layout<'a> {
         let points = quadrature::points_needed(most_distinct);
         (self.rules.entry(points)).or_insert_with(|| quadrature::rule(points));
         self.trees.push((first..self.nodes.len(), points));
-        mean
     }
 
-    /// The inner nodes and points of each tree of a raw output.
-    pub fn trees(&self, output: usize) -> impl Iterator<Item = (&[InnerNode<'a>], &[Point])> {
-        let trees = (self.model.trees_of(output, 0..self.stages)).map(|tree| &self.trees[tree]);
-        trees.map(|(nodes, points)| (&self.nodes[nodes.clone()], &*self.rules[points]))
+    /// Each tree of a raw output, with its inner nodes and points.
+    pub fn trees(
+        &self,
+        output: usize,
+    ) -> impl Iterator<Item = (&Tree, &[InnerNode<'a>], &[Point])> {
+        self.model.trees_of(output, 0..self.stages).map(|index| {
+            let (tree, (nodes, points)) = (&self.model.trees[index], &self.trees[index]);
+            (tree, &self.nodes[nodes.clone()], &*self.rules[points])
+        })
+    }
+
+    /// The most points for one tree.
+    pub fn most_points(&self) -> usize {
+        self.rules.keys().next_back().copied().unwrap_or(0)
     }
 
     /// The most edges in one tree.

@@ -1,5 +1,7 @@
 //! Explanations against their definitions.
 
+mod interactions;
+
 use super::*;
 use crate::Error;
 use crate::data::{Field, read_value};
@@ -10,16 +12,26 @@ use ndarray::{Array2, s};
 use std::sync::Arc;
 
 /// The mean of a subtree when only the features that `known` gives are known.
-fn mean_given(tree: &Tree, node: usize, known: &dyn Fn(usize) -> Option<f64>) -> f64 {
+fn mean_given(
+    tree: &Tree,
+    output: usize,
+    node: usize,
+    known: &dyn Fn(usize) -> Option<f64>,
+) -> f64 {
     let Some(split) = &tree.nodes[node].split else {
-        return tree.value(node);
+        return tree.values(node)[output - tree.outputs.start];
     };
     let children = split.children.map(|child| child as usize);
     if let Some(value) = known(split.feature as usize) {
-        return mean_given(tree, children[usize::from(!split.goes_left(value))], known);
+        return mean_given(
+            tree,
+            output,
+            children[usize::from(!split.goes_left(value))],
+            known,
+        );
     }
     let weights = children.map(|child| tree.nodes[child].weight);
-    let [left, right] = children.map(|child| mean_given(tree, child, known));
+    let [left, right] = children.map(|child| mean_given(tree, output, child, known));
     match weights[0] + weights[1] {
         0.0 => (left + right) / 2.0,
         total => (weights[0] * left + weights[1] * right) / total,
@@ -28,17 +40,30 @@ fn mean_given(tree: &Tree, node: usize, known: &dyn Fn(usize) -> Option<f64>) ->
 
 fn score_given(model: &Model, output: usize, known: &dyn Fn(usize) -> Option<f64>) -> f64 {
     let known = |at| known(at).map(|value| read_value(&model.schema.features[at], value));
-    let trees = model.trees.iter().skip(output).step_by(model.outputs());
-    model.start[output] + trees.map(|tree| mean_given(tree, 0, &known)).sum::<f64>()
+    let trees = model
+        .trees
+        .iter()
+        .filter(|tree| tree.outputs.contains(&output));
+    model.start[output]
+        + trees
+            .map(|tree| mean_given(tree, output, 0, &known))
+            .sum::<f64>()
+}
+
+/// The score when each subset of a row's features is known.
+fn worths(model: &Model, output: usize, row: &[f64]) -> Vec<f64> {
+    let worth =
+        |set: usize| score_given(model, output, &|at| (set >> at & 1 == 1).then(|| row[at]));
+    (0..1 << row.len()).map(worth).collect()
+}
+
+fn factorial(n: usize) -> f64 {
+    (1..=n).product::<usize>() as f64
 }
 
 /// Shapley's formula, over every subset of the features.
 fn shapley_values(model: &Model, output: usize, row: &[f64]) -> Vec<f64> {
-    let count = row.len();
-    let worth =
-        |set: usize| score_given(model, output, &|at| (set >> at & 1 == 1).then(|| row[at]));
-    let worths: Vec<_> = (0..1 << count).map(worth).collect();
-    let factorial = |n: usize| (1..=n).product::<usize>() as f64;
+    let (count, worths) = (row.len(), worths(model, output, row));
     let value = |feature: usize| {
         let others = (0..1usize << count).filter(|set| set >> feature & 1 == 0);
         let term = |set: usize| {
@@ -51,9 +76,15 @@ fn shapley_values(model: &Model, output: usize, row: &[f64]) -> Vec<f64> {
     (0..count).map(value).chain([worths[0]]).collect()
 }
 
-fn explain(predictor: &Predictor, data: &Dataset<'_>, stages: usize, n_jobs: i32) -> Vec<f64> {
-    let mut out = vec![f64::NAN; data.rows() * predictor.width(Output::Shap, 0).unwrap()];
-    shap(predictor, data, stages, &mut out, n_jobs, None).unwrap();
+fn explain(
+    predictor: &Predictor,
+    data: &Dataset<'_>,
+    kind: Output,
+    stages: usize,
+    n_jobs: i32,
+) -> Vec<f64> {
+    let mut out = vec![f64::NAN; data.rows() * predictor.width(kind, 0).unwrap()];
+    shap_output(predictor, data, kind, stages, &mut out, n_jobs, None).unwrap();
     out
 }
 
@@ -65,6 +96,27 @@ fn assert_close(ours: &[f64], theirs: &[f64], tolerance: f64) {
             "{at}: {ours} is not {theirs}"
         );
     }
+}
+
+/// The first rows follow a definition, and all have the same bits alone and on any instruction set.
+fn assert_follows(
+    model: &Arc<Model>,
+    x: &Array2<f64>,
+    kind: Output,
+    definition: fn(&Model, usize, &[f64]) -> Vec<f64>,
+) {
+    let mut first = None;
+    for level in simd::levels() {
+        let predictor = Predictor::at_level(model.clone(), level).unwrap();
+        let [all, last] = [x.view(), x.slice(s![-3.., ..])]
+            .map(|rows| explain(&predictor, &Dataset::from_view(rows).unwrap(), kind, 0, 1));
+        assert_eq!(last, all[all.len() - last.len()..]);
+        assert_eq!(&all, first.get_or_insert(all.clone()));
+    }
+    let rows = x.as_slice().unwrap().chunks(x.ncols()).take(4);
+    let by_output = |row| (0..model.outputs()).flat_map(move |at| definition(model, at, row));
+    let expected: Vec<_> = rows.flat_map(by_output).collect();
+    assert_close(&first.unwrap()[..expected.len()], &expected, 1e-13);
 }
 
 #[test]
@@ -81,28 +133,7 @@ fn shap_values_are_shapley_values_with_the_same_bits_every_way() {
         };
         let sample = RandomModel::new(spec, draws);
         let x = sample.rows(37, true, draws);
-        let model = Arc::new(sample.model);
-        let mut first = None;
-        for level in simd::levels() {
-            let predictor = Predictor::at_level(model.clone(), level).unwrap();
-            let all = explain(&predictor, &Dataset::from_view(x.view()).unwrap(), 0, 1);
-            let last = explain(
-                &predictor,
-                &Dataset::from_view(x.slice(s![34.., ..])).unwrap(),
-                0,
-                1,
-            );
-            assert_eq!(last, all[all.len() - last.len()..]);
-            assert_eq!(&all, first.get_or_insert(all.clone()));
-        }
-        let rows = x.as_slice().unwrap().chunks(10).take(4);
-        let by_output = |row| {
-            (0..spec.outputs)
-                .flat_map(|output| shapley_values(&model, output, row))
-                .collect::<Vec<_>>()
-        };
-        let expected: Vec<_> = rows.flat_map(by_output).collect();
-        assert_close(&first.unwrap()[..expected.len()], &expected, 1e-13);
+        assert_follows(&Arc::new(sample.model), &x, Output::Shap, shapley_values);
     }
 }
 
@@ -129,7 +160,7 @@ fn shap_values_add_up_on_deep_trees_with_offsets_and_fewer_stages() {
         predictor
             .predict(&data, Output::Raw, 4, &mut raw, 1, None)
             .unwrap();
-        let values = explain(&predictor, &data, 4, 2);
+        let values = explain(&predictor, &data, Output::Shap, 4, 2);
         let sums: Vec<f64> = values
             .chunks(features + 1)
             .map(|row| row.iter().sum())
@@ -142,14 +173,13 @@ fn shap_values_add_up_on_deep_trees_with_offsets_and_fewer_stages() {
 
 #[test]
 fn partial_dependence_is_the_mean_with_features_held() {
-    let draws = &mut Draws::new(3);
-    let sample = RandomModel::new(
-        ModelSpec {
-            outputs: 2,
-            ..SMALL
-        },
-        draws,
-    );
+    let (draws, outputs) = (&mut Draws::new(3), 2);
+    for make in [RandomModel::new, RandomModel::shared] {
+        assert_dependence(make(ModelSpec { outputs, ..SMALL }, draws), draws);
+    }
+}
+
+fn assert_dependence(sample: RandomModel, draws: &mut Draws) {
     let x = sample.rows(700, true, draws);
     let predictor = Predictor::new(Arc::new(sample.model)).unwrap();
     let (model, features) = (&**predictor.model(), [2, 0]);

@@ -5,6 +5,7 @@ mod exports;
 mod files;
 mod fixtures;
 mod imports;
+mod interactions;
 mod native;
 mod refusals;
 mod releases;
