@@ -9,7 +9,7 @@ mkdir -p "$corpus"
 case $target in
     native) for file in tests/models/*/*.gboost; do cp "$file" "$corpus/$(echo "$file" | tr / -)"; done ;;
     lightgbm) cp tests/imports/*.txt tests/imports/releases/*.txt "$corpus" ;;
-    xgboost) cp tests/imports/*.json tests/imports/*.ubj tests/imports/releases/*.json tests/imports/releases/*.deprecated "$corpus" ;;
+    xgboost) cp tests/imports/*.json tests/imports/*.ubj tests/imports/releases/*.json tests/imports/releases/*.ubj tests/imports/releases/*.deprecated "$corpus" ;;
     params) split -l 1 fuzz/params.txt "$corpus/seed-" ;;
 esac
 exec cargo +nightly fuzz run --debug-assertions "$target" "$corpus" -- \

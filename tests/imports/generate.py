@@ -209,7 +209,6 @@ def lightgbm_cases():
     for name, params in {
         "linear_tree": {"objective": "regression", "linear_tree": True},
         "reg_sqrt": {"objective": "regression", "reg_sqrt": True},
-        "multiclassova": {"objective": "multiclassova", "num_class": 3},
     }.items():
         fit_lightgbm(
             f"refused-{name}", params | {"num_leaves": 2}, X, TARGETS["classes"]
@@ -258,16 +257,9 @@ def xgboost_cases():
     files = save_xgboost("xgboost-pruned", pruned, ["json"])
     record("xgboost-pruned", files, X[:40], prediction=pruned.inplace_predict(X[:40]))
 
-    vector = {
-        "objective": "multi:softprob",
-        "num_class": 3,
-        "multi_strategy": "multi_output_tree",
-    }
     for name, params, label in (
         ("gblinear", {"booster": "gblinear"}, SIGNAL),
         ("hinge", {"objective": "binary:hinge", "max_depth": 1}, TARGETS["binary"]),
-        ("num_target", {"max_depth": 1}, np.c_[SIGNAL, -SIGNAL]),
-        ("multi_output_tree", vector | {"max_depth": 1}, TARGETS["classes"]),
     ):
         xgb.train(params, xgb.DMatrix(X, label), 1).save_model(
             OUT / f"refused-{name}.json"

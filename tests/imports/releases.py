@@ -28,19 +28,21 @@ KEPT = {
     "xgboost-1.3.1": "logitraw",
     "xgboost-1.3.3": "binary-logitraw",
     "xgboost-1.5.2": "forest stopped binary-stopped zero-missing own-missing",
-    "xgboost-1.6.2": "rare codes binary-stopped",
+    "xgboost-1.6.2": "rare codes binary-stopped targets binary-targets labels",
     "xgboost-1.7.2": "codes",
     "xgboost-1.7.3": "codes",
+    "xgboost-2.0.3": "vector unsorted",
     "xgboost-3.0.5": "frame binary-dart",
-    "xgboost-3.1.3": "rare accents",
-    "xgboost-3.2.0": "rare",
-    "xgboost-3.3.0": "accents",
-    "xgboost-3.4.0": "accents",
+    "xgboost-3.1.3": "rare accents vector-softmax",
+    "xgboost-3.2.0": "rare vector",
+    "xgboost-3.3.0": "accents quantiles",
+    "xgboost-3.4.0": "accents quantiles",
     "xgboost-3.4.1": "quantile tweedie weighted two-softmax absolute huber",
-    "xgboost-3.5.0": "accents",
+    "xgboost-3.5.0": "accents targets vector-labels vector-quantiles vector-codes"
+    " vector-dart vector-stopped normal expectile expectiles",
     "lightgbm-2.3.1": "binary rf frame",
     "lightgbm-3.3.5": "codes",
-    "lightgbm-4.7.0": "quantile tweedie weighted unbalanced gains frame"
+    "lightgbm-4.7.0": "quantile tweedie weighted unbalanced gains frame ova"
     " stars-unseen stars-plain stars-share",
 }
 
@@ -60,6 +62,7 @@ CLASSES = np.digitize(REAL, [-1, 1])
 CODES = rng.choice([0, 1, 2, 5, 40, 70, np.nan], ROWS)
 ODD_CODES = np.c_[[0, 1, 2, 3, 5, 31, 32, 40, 63, 64, 70, 96, 999, -1, 2.5, np.nan]]
 STARS = rng.randint(0, 5, ROWS)
+TARGETS = np.c_[REAL, 1 - POSITIVE, X[:, 0]]
 
 
 def record(file: Path, rows: Any, prediction: Any, **more: Any) -> None:
@@ -162,7 +165,32 @@ def xgboost_cases() -> dict[str, Callable[[Path], None]]:
     towns = pd.Categorical.from_codes(STARS % 4, ["Bern", "Köln", "Oslo", "Rome"])
     by_code = np.isin(CODES, [1, 5]) * 3.0 + np.isin(CODES, [40]) + 2 * np.isnan(CODES)
     codes = {"x": np.c_[CODES], "rows": ODD_CODES, "max_depth": 3}
+    vector = {"multi_strategy": "multi_output_tree", "tree_method": "hist"}
+    # Close enough to cross.
+    levels = {"quantile_alpha": [0.49, 0.5, 0.51], "eta": 1, "tree_method": "hist"}
     return {
+        "targets": booster(TARGETS, squared),
+        "labels": booster(TARGETS > 0, "binary:logistic"),
+        "quantiles": booster(REAL, "reg:quantileerror", **levels),
+        "unsorted": booster(REAL, "reg:quantileerror", quantile_alpha=[0.9, 0.1]),
+        "expectiles": booster(REAL, "reg:expectileerror", expectile_alpha=[0.2, 0.8]),
+        "normal": booster(REAL, "reg:normal"),
+        "vector": booster(TARGETS, squared, **vector),
+        "vector-labels": booster(TARGETS > 0, "binary:logistic", **vector),
+        "vector-quantiles": booster(REAL, "reg:quantileerror", **{**levels, **vector}),
+        "vector-softmax": booster(CLASSES, "multi:softprob", num_class=3, **vector),
+        "vector-codes": booster(np.c_[by_code, -by_code], squared, **codes, **vector),
+        "vector-dart": booster(
+            np.exp(TARGETS), "reg:gamma", booster="dart", rate_drop=0.5, **vector
+        ),
+        "vector-stopped": fitted(
+            "XGBRegressor",
+            TARGETS,
+            stop=True,
+            num_parallel_tree=2,
+            learning_rate=1,
+            **vector,
+        ),
         "logitraw": booster(BINARY, "binary:logitraw", base_score=0.3),
         "rare": booster(
             BINARY, "binary:logistic", base_score=1e-7, min_child_weight=0, eta=0.05
@@ -233,6 +261,7 @@ def lightgbm_cases() -> dict[str, Callable[[Path], None]]:
         "weighted": booster(BINARY, "binary", scale_pos_weight=4),
         "unbalanced": booster(REAL > 1, "binary", is_unbalance=True),
         "softmax": booster(CLASSES, "multiclass", num_class=3),
+        "ova": booster(CLASSES, "multiclassova", num_class=3, sigmoid=0.7),
         "share": booster(BINARY, "xentropy"),
         "rf": booster(POSITIVE, "poisson", **forest),
         "dart": booster(POSITIVE, "gamma", boosting="dart", skip_drop=0),
@@ -255,8 +284,10 @@ def lightgbm_cases() -> dict[str, Callable[[Path], None]]:
 def main() -> None:
     cases = xgboost_cases() if LIBRARY == "xgboost" else lightgbm_cases()
     suffixes = dict.fromkeys(cases, "json" if LIBRARY == "xgboost" else "txt")
+    if LIBRARY == "xgboost":
+        suffixes["vector-labels"] = "ubj"
     if LIBRARY == "xgboost" and VERSION < (3, 1):
-        for name in list(cases):
+        for name in [name for name in cases if "vector" not in name]:
             cases[f"binary-{name}"], suffixes[f"binary-{name}"] = (
                 cases[name],
                 "deprecated",

@@ -58,7 +58,8 @@ struct Draft {
 impl Draft {
     fn finish(mut self) -> Result<(Model, Params)> {
         let outputs = self.start.len();
-        for (tree, output) in self.trees.iter_mut().zip((0..outputs).cycle()) {
+        let separate = self.trees.iter_mut().filter(|tree| tree.outputs.len() == 1);
+        for (tree, output) in separate.zip((0..outputs).cycle()) {
             tree.outputs = output..output + 1;
         }
         let numbered = Classes {

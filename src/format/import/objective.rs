@@ -22,7 +22,7 @@ impl Match {
 }
 
 /// The link and loss of either library's objective. Only XGBoost's names have a colon.
-fn meaning(name: &str) -> Option<(Link, Match)> {
+fn meaning(name: &str, outputs: usize) -> Option<(Link, Match)> {
     use {Link::*, Loss::*, Match::*};
     let logistic = Logistic { slope: 1.0 };
     Some(match name {
@@ -34,15 +34,21 @@ fn meaning(name: &str) -> Option<(Link, Match)> {
         "poisson" | "count:poisson" => (Exp, Same(Poisson)),
         "gamma" | "reg:gamma" => (Exp, Same(Gamma)),
         "tweedie" | "reg:tweedie" => (Exp, Same(Tweedie)),
-        "binary" | "binary:logistic" => (logistic, Same(LogLoss)),
-        "cross_entropy" | "reg:logistic" => (logistic, Same(CrossEntropy)),
+        "binary" | "binary:logistic" if outputs == 1 => (logistic, Same(LogLoss)),
+        "cross_entropy" | "reg:logistic" | "binary:logistic" | "multiclassova" => {
+            (logistic, Same(CrossEntropy))
+        }
         "multiclass" | "multi:softprob" | "multi:softmax" => (Softmax, Same(LogLoss)),
         // Their delta is fixed, and ours is a quantile of the residuals.
         "huber" | "reg:pseudohubererror" => (Identity, Nearest(Huber)),
         "mape" => (Identity, Nearest(AbsoluteError)),
-        "fair" | "reg:squaredlogerror" | "reg:expectileerror" | "binary:logitraw" => {
-            (Identity, Nearest(SquaredError))
-        }
+        UNSORTED_LEVELS => (Identity, Nearest(Quantile)),
+        // XGBoost predicts the mean and the log of the variance.
+        "reg:normal"
+        | "fair"
+        | "reg:squaredlogerror"
+        | "reg:expectileerror"
+        | "binary:logitraw" => (Identity, Nearest(SquaredError)),
         "rank_xendcg" | "rank:pairwise" | "rank:map" | OWN_GAINS | LINEAR_GAINS => {
             (Identity, Nearest(LambdaRank))
         }
@@ -54,13 +60,15 @@ fn meaning(name: &str) -> Option<(Link, Match)> {
 /// The names for ranking with gains other than our 2^label - 1.
 pub const OWN_GAINS: &str = "lambdarank with label_gain";
 pub const LINEAR_GAINS: &str = "rank:ndcg without ndcg_exp_gain";
+/// The name for quantiles that are not in our order.
+pub const UNSORTED_LEVELS: &str = "reg:quantileerror with quantile_alpha out of order";
 
 /// An objective, with those of its parameters that the file gives.
 pub struct Objective {
     pub name: String,
     pub link: Link,
     loss: Loss,
-    pub alpha: Option<f64>,
+    pub alpha: Vec<f64>,
     pub tweedie_power: Option<f64>,
     /// The weight of the second of two classes.
     pub positive_weight: Option<f64>,
@@ -69,14 +77,14 @@ pub struct Objective {
 }
 
 impl Objective {
-    pub fn named(name: &str) -> Result<Self> {
-        let (link, found) = meaning(name)
+    pub fn named(name: &str, outputs: usize) -> Result<Self> {
+        let (link, found) = meaning(name, outputs)
             .ok_or_else(|| unsupported(format_args!("the objective \"{name:.40}\"")))?;
         Ok(Objective {
             name: name.to_owned(),
             link,
             loss: found.loss(),
-            alpha: None,
+            alpha: Vec::new(),
             tweedie_power: None,
             positive_weight: None,
             is_balanced: false,
@@ -86,7 +94,11 @@ impl Objective {
     /// Our loss, and its parameters.
     pub fn params(&self, classes: &Classes) -> Result<Params> {
         let setting = match (self.loss, self.link) {
-            (Loss::Quantile, _) => self.alpha.map(|alpha| format!("alpha={alpha}")),
+            (Loss::Quantile, _) => match &self.alpha[..] {
+                [] => None,
+                [alpha] => Some(format!("alpha={alpha}")),
+                levels => Some(format!("alpha={levels:?}")),
+            },
             (Loss::Tweedie, _) => {
                 (self.tweedie_power).map(|power| format!("tweedie_power={power}"))
             }
@@ -109,7 +121,11 @@ impl Objective {
 /// its losses, which tells such a model from one of ours whose loss has the same name.
 pub fn of_import(model: &Model) -> Option<Match> {
     let is_import = model.history.train_score.is_empty() && !model.trees.is_empty();
-    Some(meaning(&model.loss).filter(|_| is_import)?.1)
+    Some(
+        meaning(&model.loss, model.outputs())
+            .filter(|_| is_import)?
+            .1,
+    )
 }
 
 /// Gives an import in a version 1 file the loss that its objective has today.

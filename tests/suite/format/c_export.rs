@@ -122,6 +122,10 @@ fn exported_c_predicts_as_the_library_does() {
         .into_iter()
         .chain(pandas)
         .chain(odd)
+        .chain(samples::several_values())
+        .chain([fixtures::import(
+            "releases/xgboost-3.1.3-vector-softmax.json",
+        )])
     {
         let x = awkward_rows(&model);
         cases.push((model, x));
@@ -129,13 +133,15 @@ fn exported_c_predicts_as_the_library_does() {
 
     // All in one file, which also shows that prefixes keep models apart.
     let (mut program, mut calls) = ("#include <stdio.h>\n".to_owned(), String::new());
-    let (mut input, mut expected) = (Vec::new(), Vec::new());
+    let (mut input, mut expected, mut is_raw) = (Vec::new(), Vec::new(), Vec::new());
     for (number, (model, x)) in cases.iter().enumerate() {
         program += &export(model, "c", &format!("prefix=M{number}"));
         let row = if model.needs_offset { "x, offset" } else { "x" };
-        let mut body = format!(
-            "@_predict_raw({row}, y); put(y, @_OUTPUTS); y[0] = @_predict({row}); put(y, 1);"
-        );
+        let mut body = format!("@_predict_raw({row}, y); put(y, @_OUTPUTS); ");
+        body += &match model.classes.is_none() && model.outputs() > 1 {
+            true => format!("@_predict_values({row}, y); put(y, @_OUTPUTS);"),
+            false => format!("y[0] = @_predict({row}); put(y, 1);"),
+        };
         let mut kinds = vec![Output::Raw, Output::Value];
         if model.classes.is_some() {
             body += " @_predict_proba(x, y); put(y, @_CLASSES);";
@@ -151,6 +157,7 @@ fn exported_c_predicts_as_the_library_does() {
             .collect();
         for (row, answer) in (0..x.nrows()).flat_map(|row| answers.iter().map(move |a| (row, a))) {
             expected.extend(answer.chunks(answer.len() / x.nrows()).nth(row).unwrap());
+            is_raw.resize(expected.len(), std::ptr::eq(answer, &answers[0]));
         }
     }
     program += &format!(
@@ -165,6 +172,10 @@ fn exported_c_predicts_as_the_library_does() {
         .map(|&bytes| f64::from_ne_bytes(bytes))
         .collect();
     assert_close(&found, &expected, 1e-9, "exported C");
+    // Only the platform's exponential differs from ours.
+    for at in (0..found.len()).filter(|&at| is_raw[at]) {
+        assert_eq!(found[at].to_bits(), expected[at].to_bits(), "{at}");
+    }
 }
 
 #[test]

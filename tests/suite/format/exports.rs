@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use gboost::model::Model;
+use gboost::model::{Link, Model};
 use gboost::params::Params;
 use gboost::predict::Output;
 use gboost::{Error, format};
@@ -15,7 +15,7 @@ fn as_json(model: &Model) -> Value {
 }
 
 /// Scores a row of numbers and codes by the rules in docs/export.md.
-fn walk(tree: &Value, row: &[f64]) -> f64 {
+fn walk<'a>(tree: &'a Value, row: &[f64]) -> &'a Value {
     let mut node = &tree[0];
     while let Some(feature) = node["feature"].as_u64() {
         let value = row[feature as usize];
@@ -26,7 +26,7 @@ fn walk(tree: &Value, row: &[f64]) -> f64 {
         };
         node = &tree[node[if left { "left" } else { "right" }].as_u64().unwrap() as usize];
     }
-    node["value"].as_f64().unwrap()
+    node
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn json_holds_enough_to_score() {
     let score = |row: Vec<f64>| {
         let trees = json["trees"].as_array().unwrap().iter();
         trees.fold(json["start"][0].as_f64().unwrap(), |sum, tree| {
-            sum + walk(tree, &row)
+            sum + walk(tree, &row)["value"].as_f64().unwrap()
         })
     };
     let found: Vec<f64> = x
@@ -46,6 +46,24 @@ fn json_holds_enough_to_score() {
         .map(|row| score(row.to_vec()))
         .collect();
     assert_close(&found, &predict_rows(&model, &x, Output::Raw), 0.0, "json");
+}
+
+#[test]
+fn shared_leaves_show_their_values() {
+    let model = samples::shared(Link::Ascending, 11);
+    let json = as_json(&model);
+    let sum = |output: usize| {
+        let leaves = [0, 1].map(|tree| &walk(&json["trees"][tree], &[1.5])["values"]);
+        (leaves.iter()).fold(0.25, |sum, leaf| sum + leaf[output].as_f64().unwrap())
+    };
+    let raw = predict_rows(&model, &ndarray::array![[1.5]], Output::Raw);
+    assert_close(&Vec::from_iter((0..11).map(sum)), &raw, 1e-15, "json");
+    assert_eq!(json["link"], "ascending");
+    for drawing in ["dot", "html"].map(|name| export(&model, name, "")) {
+        for part in ["all 11 outputs", "values 0.857143, 1.71429, ", "and 3 more"] {
+            assert!(drawing.contains(part), "{part} in {drawing}");
+        }
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::f64::consts::E;
 use std::path::PathBuf;
 
-use gboost::model::Model;
+use gboost::model::{Link, Model};
 use gboost::params::Params;
 use gboost::predict::Output;
 use gboost::{Dataset, Error, Estimator, Field, format};
@@ -21,7 +21,11 @@ fn version_2(name: &str) -> PathBuf {
 
 fn version_2_samples() -> impl Iterator<Item = (&'static str, Model, &'static str)> {
     let kinds = ("kinds", samples::kinds(), "max_depth=3 alpha=0.9");
-    samples::named().into_iter().chain([kinds])
+    let quantiles = ("quantiles", samples::shared(Link::Ascending, 3), "");
+    let normal = ("normal", samples::shared(Link::MeanDeviation, 2), "");
+    samples::named()
+        .into_iter()
+        .chain([kinds, quantiles, normal])
 }
 
 /// Puts right the length and the checksum of an altered file.

@@ -20,11 +20,8 @@ fn what_cannot_be_reproduced_is_refused_by_name() {
     for file in [
         "linear_tree.txt",
         "reg_sqrt.txt",
-        "multiclassova.txt",
         "gblinear.json",
         "hinge.json",
-        "num_target.json",
-        "multi_output_tree.json",
     ] {
         let message = refusal(reader(file), bytes(&format!("refused-{file}")));
         let name = file.split('.').next().unwrap();
@@ -225,6 +222,8 @@ fn any_number_made_extreme_is_refused_or_scores() {
         "lightgbm-pandas.txt",
         "lightgbm-binary.txt",
         "xgboost-pandas.json",
+        "releases/xgboost-2.0.3-vector.json",
+        "releases/xgboost-3.2.0-vector.json",
     ] {
         let text = text(file);
         let numbers = text.split(|c: char| !(c.is_ascii_digit() || "-.E".contains(c)));

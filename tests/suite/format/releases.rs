@@ -11,10 +11,11 @@ use super::imports::check;
 use super::{predict, refusal};
 
 /// Cases whose file cannot give its library's answers, and what the refusal says.
-const REFUSED: [(&str, &str); 6] = [
+const REFUSED: [(&str, &str); 7] = [
     ("xgboost-3.1.3-accents", "feature town, which XGBoost 3.1"),
     ("xgboost-3.3.0-accents", "feature town, which XGBoost 3.3"),
     ("xgboost-1.3.3-binary-logitraw", "XGBoost 1.3"),
+    ("xgboost-3.5.0-expectiles", "expectile_alpha"),
     ("xgboost-1.5.2-own-missing", "missing=-999"),
     ("lightgbm-4.7.0-stars-plain", "both 'zone' and 'stars'"),
     ("lightgbm-4.7.0-stars-unseen", "both 'count' and 'stars'"),

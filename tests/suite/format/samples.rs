@@ -214,6 +214,38 @@ pub fn named() -> [(&'static str, Model, &'static str); 4] {
     ]
 }
 
+/// Two shared trees, whose scores do not ascend.
+pub fn shared(link: Link, outputs: u32) -> Model {
+    let widened = |mut tree: Tree| {
+        let row =
+            |value| (1..=outputs).map(move |at| value * f64::from(at % 3) - f64::from(at) / 7.0);
+        tree.leaves = tree.leaves.into_iter().flat_map(row).collect();
+        tree.outputs = 0..outputs as usize;
+        tree
+    };
+    Model {
+        link,
+        start: vec![0.25; outputs as usize],
+        ..plain([sign(1.0), chain(3).trees.remove(0)].map(widened).into())
+    }
+}
+
+/// A model for each link that gives several values.
+pub fn several_values() -> [Model; 6] {
+    [
+        shared(Link::Identity, 11),
+        shared(Link::Exp, 2),
+        shared(Link::Logistic { slope: 0.5 }, 3),
+        shared(Link::Ascending, 5),
+        shared(Link::MeanDeviation, 2),
+        Model {
+            link: Link::Ascending,
+            classes: None,
+            ..multiclass()
+        },
+    ]
+}
+
 /// One tree that gives the whole part of a value from 0 to `depth`.
 pub fn chain(depth: u32) -> Model {
     let step = |at: u32| {

@@ -82,8 +82,17 @@ fn an_invalid_model_is_never_scored_explained_or_written() {
         ),
         (|m| m.history.train_score.push(0.0), "8 losses for 7 stages"),
     ];
-    for (spoil, cause) in faults {
-        let mut model = samples::mixed();
+    let shared_faults: [(Spoil, &str); 6] = [
+        (|m| m.start.push(0.0), "all 4 outputs"),
+        (|m| m.trees[1].outputs = 0..1, "all 3 outputs"),
+        (|m| m.trees[1].outputs = 1..4, "all 3 outputs"),
+        (|m| m.trees[0].leaves.truncate(5), "5 values for 2 leaves"),
+        (|m| m.trees[0].leaves[5] = f64::NAN, "not finite"),
+        (|m| m.link = Link::MeanDeviation, "link"),
+    ];
+    let faults = faults.map(|fault| (samples::mixed(), fault));
+    let shared_faults = shared_faults.map(|fault| (samples::shared(Link::Identity, 3), fault));
+    for (mut model, (spoil, cause)) in faults.into_iter().chain(shared_faults) {
         spoil(&mut model);
         let exports = ["gboost", "json", "dot", "c", "html"]
             .map(|name| format::export(&model, &Params::default(), name, "").err());

@@ -25,9 +25,9 @@ fn not_lightgbm(why: impl std::fmt::Display) -> Error {
 }
 
 /// Reads a line such as `binary sigmoid:1`. A custom objective may write none.
-fn objective(line: Option<&str>) -> Result<Objective> {
+fn objective(line: Option<&str>, outputs: usize) -> Result<Objective> {
     let mut words = line.unwrap_or_default().split_ascii_whitespace();
-    let mut objective = Objective::named(words.next().unwrap_or("custom"))?;
+    let mut objective = Objective::named(words.next().unwrap_or("custom"), outputs)?;
     for word in words {
         match (word.split_once(':'), &mut objective.link) {
             (Some(("sigmoid", value)), Link::Logistic { slope }) => {
@@ -48,7 +48,7 @@ fn objective(line: Option<&str>) -> Result<Objective> {
 /// Adds what the training parameters say of the loss.
 fn add_parameters(objective: &mut Objective, tail: &Tail<'_>) {
     let number = |name| tail.parameter(name)?.parse().ok();
-    objective.alpha = number("alpha");
+    objective.alpha = number("alpha").into_iter().collect();
     objective.tweedie_power = number("tweedie_variance_power");
     objective.positive_weight = number("scale_pos_weight");
     objective.is_balanced = number("is_unbalance") == Some(1.0);
@@ -98,7 +98,8 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
             "LightGBM's format version \"{version:.20}\""
         )));
     }
-    let mut objective = objective(header.get("objective"))?;
+    let outputs = header.number("num_tree_per_iteration")?;
+    let mut objective = objective(header.get("objective"), outputs)?;
     let names = List::of(header.words("feature_names")?)?;
     if header.number::<usize>("max_feature_idx")?.checked_add(1) != Some(names.len()) {
         return Err(damaged("feature_names and max_feature_idx disagree"));
@@ -118,7 +119,6 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     {
         return Err(damaged("tree_sizes does not count the trees that follow"));
     }
-    let outputs = header.number("num_tree_per_iteration")?;
     check_outputs(outputs, trees.len())?;
     if header.get("average_output").is_some() {
         average(&mut trees, outputs);

@@ -70,6 +70,7 @@ pub struct ObjectiveRecord {
         rename = "reg_loss_param",
         alias = "tweedie_regression_param",
         alias = "quantile_loss_param",
+        alias = "expectile_loss_param",
         alias = "lambdarank_param"
     )]
     pub parameters: ObjectiveParameters,
@@ -79,6 +80,7 @@ pub struct ObjectiveRecord {
 pub struct ObjectiveParameters {
     pub scale_pos_weight: Option<Text>,
     pub tweedie_variance_power: Option<Text>,
+    #[serde(alias = "expectile_alpha")]
     pub quantile_alpha: Option<Text>,
     pub ndcg_exp_gain: Option<Text>,
 }
@@ -165,6 +167,11 @@ pub struct TreeRecord {
     /// A split's threshold, or a leaf's value.
     pub split_conditions: List<Option<f64>>,
     pub default_left: List<Flag>,
+    /// The values of vector leaves: a row for each node or, from 3.2, for each leaf.
+    #[serde(default)]
+    pub base_weights: List<Option<f32>>,
+    #[serde(default)]
+    pub leaf_weights: List<Option<f32>>,
     #[serde(default)]
     pub loss_changes: List<Option<f64>>,
     #[serde(default)]

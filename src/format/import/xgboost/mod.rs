@@ -9,7 +9,7 @@ mod ubjson;
 use self::document::{Booster, Column, Document, Forest, ObjectiveRecord, TreeRecord, Version};
 use super::json::Text;
 use super::levels::{self, Budget, Labels};
-use super::objective::LINEAR_GAINS;
+use super::objective::{LINEAR_GAINS, UNSORTED_LEVELS};
 use super::{Draft, Objective, check_outputs, damaged, features_of, owned, parse, unsupported};
 use crate::data::Element;
 use crate::format::list::List;
@@ -17,23 +17,44 @@ use crate::model::{Link, Model, Schema, Tree};
 use crate::params::Params;
 use crate::{Result, math, memory};
 
-fn objective(record: &ObjectiveRecord) -> Result<Objective> {
+/// A parameter that is a number or a list of them, or nothing if it is absent.
+fn numbers(text: &Option<Text>) -> Result<Vec<f64>> {
     // These are float32, and the shortest decimal for one is what its user wrote.
-    let number = |text: &Option<Text>| {
-        let single: f32 = text
-            .as_ref()?
-            .trim_matches(['[', ']', '(', ')', ','])
-            .parse()
-            .ok()?;
-        single.to_string().parse().ok()
-    };
+    let number = |word: &str| word.trim().parse::<f32>().ok()?.to_string().parse().ok();
+    let words = text
+        .as_deref()
+        .unwrap_or_default()
+        .trim_matches(['[', ']', '(', ')', ',']);
+    Ok(List::of(words.split(',').map_while(number))?.0)
+}
+
+fn objective(record: &ObjectiveRecord, outputs: usize, version: Version) -> Result<Objective> {
+    let number = |text| numbers(text).ok()?.first().copied();
     let given = &record.parameters;
-    let mut objective = Objective::named(&record.name)?;
-    objective.alpha = number(&given.quantile_alpha);
+    let mut objective = Objective::named(&record.name, outputs)?;
+    objective.alpha = Some(numbers(&given.quantile_alpha)?)
+        .filter(|levels| levels.len() == outputs)
+        .unwrap_or_default();
     objective.tweedie_power = number(&given.tweedie_variance_power);
     objective.positive_weight = number(&given.scale_pos_weight);
-    if objective.name == "rank:ndcg" && number(&given.ndcg_exp_gain) == Some(0.0) {
-        objective.name = LINEAR_GAINS.into();
+    match &*record.name {
+        "rank:ndcg" if number(&given.ndcg_exp_gain) == Some(0.0) => {
+            objective.name = LINEAR_GAINS.into()
+        }
+        "reg:quantileerror" if outputs > 1 => {
+            if version >= Version(3, 4, 0) {
+                objective.link = Link::Ascending;
+            }
+            if !objective.alpha.is_sorted_by(|a, b| a < b) {
+                objective.name = UNSORTED_LEVELS.into();
+            }
+        }
+        "reg:expectileerror" if outputs > 1 => {
+            return Err(unsupported(
+                "several levels in expectile_alpha, whose raw scores are the gaps between them",
+            ));
+        }
+        _ => {}
     }
     Ok(objective)
 }
@@ -81,14 +102,21 @@ fn forest(booster: Booster) -> Result<Box<Forest>> {
 /// The trees stage by stage. A round of `num_parallel_tree` trees an output makes as many stages.
 fn trees(forest: &Forest, outputs: usize, version: Version) -> Result<Vec<Tree>> {
     let count = forest.trees.len();
-    forest.trees.iter().try_for_each(TreeRecord::check)?;
-    check_outputs(outputs, count)?;
+    let width = forest.trees.first().map_or(Ok(1), TreeRecord::width)?;
+    (forest.trees.iter()).try_for_each(|tree| tree.check(width))?;
+    if width != 1 && width != outputs {
+        return Err(damaged(format_args!(
+            "its leaves have {width} values for {outputs} outputs"
+        )));
+    }
+    let per_stage = outputs / width;
+    check_outputs(per_stage, count)?;
     let uneven = || damaged("tree_info does not share the trees evenly among the outputs");
     if forest.tree_info.len() != count {
         return Err(uneven());
     }
     let mut trees = memory::filled(count, Tree::default())?;
-    let mut next_place = memory::collect(0..outputs)?;
+    let mut next_place = memory::collect(0..per_stage)?;
     let mut budget = Budget::default();
     for (index, (record, &output)) in forest.trees.iter().zip(forest.tree_info.iter()).enumerate() {
         let place = next_place
@@ -100,7 +128,7 @@ fn trees(forest: &Forest, outputs: usize, version: Version) -> Result<Vec<Tree>>
             .get(index)
             .map_or(1.0, |&weight| weight as f32);
         trees[*place] = record.to_tree(scale, version, &mut budget)?;
-        *place += outputs;
+        *place += per_stage;
     }
     Ok(trees)
 }
@@ -140,21 +168,21 @@ fn labels(column: &Column, feature: &str, version: Version) -> Result<Labels> {
 pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     let Document { learner, version } = document::read(bytes)?;
     let shape = &learner.learner_model_param;
-    let objective = objective(&learner.objective)?;
-    if let Some(targets) = shape
-        .num_target
-        .as_deref()
-        .filter(|&targets| targets != "1")
-    {
-        return Err(unsupported(format_args!(
-            "several targets (num_target={targets:.20})"
-        )));
+    let targets: usize = parse("num_target", shape.num_target.as_deref().unwrap_or("1"))?;
+    let classes: usize = parse("num_class", &shape.num_class)?;
+    if targets > 1 && classes > 1 {
+        return Err(unsupported("several classes for each of several targets"));
     }
-    let outputs = parse::<usize>("num_class", &shape.num_class)?.max(1);
+    let outputs = targets.max(classes).max(1);
+    let objective = objective(&learner.objective, outputs, version)?;
     let forest = forest(*learner.gradient_booster)?;
     let mut trees = trees(&forest, outputs, version)?;
     let rules = package::Rules::new(&learner.attributes, &forest, version)?;
-    trees.truncate(rules.stages.saturating_mul(outputs));
+    trees.truncate(
+        rules
+            .stages
+            .saturating_mul(outputs / trees[0].outputs.len()),
+    );
 
     let names = memory::collect(learner.feature_names.0.into_iter().map(|name| name.0))?;
     let is_coded =

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::document::{TreeRecord, Version};
 use crate::format::import::levels::Budget;
-use crate::format::import::{CODE_LIMIT, damaged, tree_of, unsupported};
+use crate::format::import::{CODE_LIMIT, damaged, parse, tree_of, unsupported};
 use crate::model::{Rule, ScalarNode, Split, Tree};
 use crate::{Result, memory};
 
@@ -37,13 +37,36 @@ fn rest_of_bit_set(codes: &[u32], budget: &mut Budget) -> Result<Box<[u32]>> {
 }
 
 impl TreeRecord {
-    pub fn check(&self) -> Result<()> {
-        if !matches!(
-            self.tree_param.size_leaf_vector.as_deref(),
-            None | Some("0" | "1")
-        ) {
+    /// The number of values in each leaf.
+    pub fn width(&self) -> Result<usize> {
+        let text = self.tree_param.size_leaf_vector.as_deref();
+        Ok(parse::<usize>("size_leaf_vector", text.unwrap_or("1"))?.max(1))
+    }
+
+    /// The table that vector leaves take their values from.
+    fn vectors(&self) -> &[Option<f32>] {
+        if self.leaf_weights.is_empty() {
+            &self.base_weights
+        } else {
+            &self.leaf_weights
+        }
+    }
+
+    /// The values of a vector leaf. Where only leaves have rows, its right child names its own.
+    fn vector(&self, id: usize, width: usize) -> Result<&[Option<f32>]> {
+        let row = if self.leaf_weights.is_empty() {
+            id
+        } else {
+            self.right_children[id] as usize
+        };
+        (self.vectors().chunks_exact(width).nth(row))
+            .ok_or_else(|| damaged("a leaf's values are out of range"))
+    }
+
+    pub fn check(&self, width: usize) -> Result<()> {
+        if self.width()? != width {
             return Err(unsupported(
-                "vector leaves (multi_strategy=multi_output_tree)",
+                "leaves of different widths, as from a change of multi_strategy",
             ));
         }
         let by_node = [
@@ -51,15 +74,22 @@ impl TreeRecord {
             self.split_indices.len(),
             self.split_conditions.len(),
             self.default_left.len(),
-            self.loss_changes.len(),
-            self.sum_hessian.len(),
         ];
+        // Before 3.2, a tree with vector leaves saves neither.
+        let statistics = [self.loss_changes.len(), self.sum_hessian.len()];
+        let leaves = self
+            .left_children
+            .iter()
+            .filter(|&&left| left == -1)
+            .count();
         let (nodes, sets) = (self.left_children.len(), self.categories_nodes.len());
         let total = self
             .categories_sizes
             .iter()
             .fold(0_usize, |sum, &size| sum.saturating_add(size));
         let agree = by_node.iter().all(|&len| len == nodes)
+            && (statistics == [nodes; 2] || (width > 1 && statistics == [0; 2]))
+            && (width == 1 || leaves.max(1) <= self.vectors().len() / width)
             && [0, nodes].contains(&self.split_type.len())
             && [self.categories_segments.len(), self.categories_sizes.len()] == [sets; 2]
             && total <= self.categories.len();
@@ -111,25 +141,37 @@ impl TreeRecord {
             missing_left: default_left != swap,
             children: if swap { [right, left] } else { [left, right] },
             // A float32 gain overflows on huge labels.
-            gain: float32(self.loss_changes[id]).min(f32::MAX).into(),
+            gain: (self.loss_changes.get(id))
+                .map_or(0.0, |&gain| float32(gain).min(f32::MAX).into()),
         })
     }
 
     /// A checked record's tree, its leaves times `scale`. Node weights are hessians, as in
     /// XGBoost's SHAP values.
     pub fn to_tree(&self, scale: f32, version: Version, budget: &mut Budget) -> Result<Tree> {
-        tree_of(self.left_children.len(), |id| {
+        let (width, mut vectors) = (self.width()?, Vec::new());
+        let mut tree = tree_of(self.left_children.len(), |id| {
             let (value, split) = match self.left_children[id] {
+                -1 if width > 1 => {
+                    let scaled = |value: &Option<f32>| f64::from(value.unwrap_or(f32::NAN) * scale);
+                    memory::extend(&mut vectors, self.vector(id, width)?.iter().map(scaled))?;
+                    (0.0, None)
+                }
                 -1 => (float32(self.split_conditions[id]) * scale, None),
                 _ => (0.0, Some(self.split(id, version, budget)?)),
             };
-            let weight = (self.sum_hessian[id] as f32).max(0.0).into();
+            let weight =
+                (self.sum_hessian.get(id)).map_or(0.0, |&sum| (sum as f32).max(0.0).into());
             Ok(ScalarNode {
                 weight,
                 value: value.into(),
                 split,
             })
-        })
+        })?;
+        if width > 1 {
+            (tree.outputs, tree.leaves) = (0..width, vectors);
+        }
+        Ok(tree)
     }
 }
 
