@@ -2,7 +2,8 @@
 
 use super::prepare::Prepared;
 use super::resolution::FeatureGains;
-use super::tree::{self, FitTree, Output, Stage};
+use super::sketch::{self, Sketch};
+use super::tree::{self, FitTree, Share, Stage};
 use crate::grow::FixedPointScales;
 use crate::hooks::{LossCallback, Progress};
 use crate::metrics::{Evaluation, Metric, Predictions, Truth};
@@ -13,8 +14,9 @@ use crate::random::Key;
 use crate::reduce::Workers;
 use crate::{Result, memory, splits};
 
-/// The child of a stage's key that draws its rows. Its trees use the numbers from 0.
+/// The children of a stage's key that draw its rows and its sketch. Its trees use the numbers from 0.
 const BAG_KEY: u64 = u64::MAX;
+const SKETCH_KEY: u64 = u64::MAX - 1;
 
 /// A model and the scores that it gives the training and validation rows.
 pub struct Booster<'a> {
@@ -28,10 +30,12 @@ pub struct Booster<'a> {
     total_weight: f64,
     /// Which rows this stage is fitted to, if not all.
     bag: Option<Vec<bool>>,
-    /// For each output, the scales of its last tree.
+    /// What the splits are chosen on, if one tree serves all outputs.
+    sketch: Option<Sketch>,
+    /// For each tree of a stage, its scales in the last one.
     scales: Vec<FixedPointScales>,
-    /// For each output, how far splits on each feature have lowered the loss. Empty unless a
-    /// feature has many levels.
+    /// For each tree of a stage, how far splits on each feature have lowered the loss. Empty unless
+    /// a feature has many levels.
     realised_gain: Vec<Vec<f64>>,
     /// What the fast method adapts to, under that method.
     gains: Option<FeatureGains>,
@@ -96,6 +100,10 @@ impl<'a> Booster<'a> {
         } else {
             0
         };
+        let is_monotone = !params.monotone_signs(&prepared.schema)?.is_empty();
+        let sketch =
+            sketch::is_shared(params, &model)?.then(|| Sketch::new(rows.len(), is_monotone));
+        let trees = if sketch.is_some() { 1 } else { model.outputs() };
         let mut booster = Booster {
             workers,
             prepared,
@@ -105,10 +113,9 @@ impl<'a> Booster<'a> {
             valid: valid.transpose()?,
             total_weight: rows.total_weight(workers)?,
             bag: bag.transpose()?,
-            scales: memory::filled(model.outputs(), FixedPointScales::new::<2>(1, [0.0; 3]))?,
-            realised_gain: memory::try_collect(
-                (0..model.outputs()).map(|_| memory::filled(features, 0.0)),
-            )?,
+            sketch: sketch.transpose()?,
+            scales: memory::filled(trees, FixedPointScales::new::<2>(1, [0.0; 3]))?,
+            realised_gain: memory::try_collect((0..trees).map(|_| memory::filled(features, 0.0)))?,
             gains: (prepared
                 .is_fast(params)
                 .then(|| FeatureGains::new(&prepared.binned, rows.total)))
@@ -235,14 +242,15 @@ impl<'a> Booster<'a> {
         if self.bag.is_some() && self.oob_loss.is_none() {
             self.oob_loss = Some(self.train.mean_losses(workers, self.bag.as_deref())?[1]);
         }
-        // The outputs' trees are independent, and sharing them out needs no waiting.
-        let at_once = if workers.cluster.is_alone() {
-            outputs
-        } else {
-            1
-        };
+        if let Some(sketch) = &mut self.sketch {
+            sketch.draw(workers, key.child(SKETCH_KEY), &self.train)?;
+        }
+        // A stage's trees are independent, and sharing them out needs no waiting.
+        let (trees, width) = (self.scales.len(), outputs / self.scales.len());
+        let at_once = if workers.cluster.is_alone() { trees } else { 1 };
         let stage = Stage {
             objective: &*self.train.objective,
+            sketch: self.sketch.as_ref(),
             bag: self.bag.as_deref(),
             bag_weight,
             gains: self.gains.as_ref(),
@@ -250,20 +258,20 @@ impl<'a> Booster<'a> {
         };
         let mut train_raw = &mut self.train.raw[..];
         let mut valid_raw = (self.valid.as_mut()).map_or(&mut [][..], |valid| &mut valid.raw);
-        let valid_rows = valid_raw.len() / outputs;
+        let (train_len, valid_len) = (train_raw.len() / trees, valid_raw.len() / trees);
         let shares = self
             .scales
             .iter_mut()
             .enumerate()
-            .map(|(index, scales)| Output {
-                index,
+            .map(|(index, scales)| Share {
+                outputs: index * width..(index + 1) * width,
                 key: key.child(index as u64),
-                train_raw: train_raw.split_off_mut(..rows.len()).unwrap_or_default(),
-                valid_raw: valid_raw.split_off_mut(..valid_rows).unwrap_or_default(),
+                train_raw: train_raw.split_off_mut(..train_len).unwrap_or_default(),
+                valid_raw: valid_raw.split_off_mut(..valid_len).unwrap_or_default(),
                 scales,
                 realised_gain: &self.realised_gain[index],
             });
-        let fit = |output| self.fitter.fit(&stage, output);
+        let fit = |share| self.fitter.fit(&stage, share);
         let trees: Vec<Tree> = match at_once {
             1 => memory::try_collect(shares.map(fit))?,
             _ => workers.team.map(shares, fit)?,

@@ -21,7 +21,7 @@ enum Form<'r> {
     /// As growth left them: for each stretch, the runs that lie in it, each with its leaf.
     Runs(Vec<Vec<(usize, &'r mut [u32])>>),
     /// Each row's leaf, and the number of leaves.
-    ByRow(&'r [u32], usize),
+    ByRow(&'r mut [u32], usize),
 }
 
 impl<'r> Assignment<'r> {
@@ -100,6 +100,30 @@ impl<'r> Assignment<'r> {
         ))
     }
 
+    /// The same in the form of runs, which is the quicker to go through many times.
+    pub fn sorted(self, team: &Team<'_>) -> Result<Self> {
+        let Assignment {
+            task_rows,
+            form: Form::ByRow(by_row, leaves),
+        } = self
+        else {
+            return Ok(self);
+        };
+        let tasks = team.map(
+            by_row.chunks_mut(task_rows).enumerate(),
+            |(task, mut by_row)| {
+                let (rows, lengths) = sort_by_leaf(by_row, task * task_rows, leaves)?;
+                by_row.copy_from_slice(&rows);
+                let run = |(leaf, len)| Some((leaf, by_row.split_off_mut(..len)?));
+                memory::collect(lengths.into_iter().filter_map(run))
+            },
+        )?;
+        Ok(Assignment {
+            task_rows,
+            form: Form::Runs(tasks),
+        })
+    }
+
     /// Adds each leaf's value to the scores of its rows in one stretch.
     pub fn add_values(&self, task: usize, values: &[f64], raw: &mut [f64]) {
         let first = task * self.task_rows;
@@ -133,21 +157,28 @@ impl LeafRows for Assignment<'_> {
                 *leaves,
             ),
         };
-        // A counting sort. Each leaf's count becomes the start of its rows, and then their end.
-        let (mut ends, mut start) = (memory::filled(leaves, 0u32)?, 0);
-        by_row.iter().for_each(|&leaf| ends[leaf as usize] += 1);
-        ends.iter_mut()
-            .for_each(|end| start += std::mem::replace(end, start));
-        let mut rows = memory::filled(by_row.len(), 0)?;
-        for (row, &leaf) in ((task * self.task_rows) as u32..).zip(by_row) {
-            rows[ends[leaf as usize] as usize] = row;
-            ends[leaf as usize] += 1;
-        }
-        start = 0;
-        let runs = ends
-            .iter()
-            .map(|&end| &rows[std::mem::replace(&mut start, end) as usize..end as usize]);
-        (runs.enumerate().filter(|run| !run.1.is_empty()))
-            .try_for_each(|(leaf, run)| visit(leaf, run))
+        let (rows, lengths) = sort_by_leaf(by_row, task * self.task_rows, leaves)?;
+        let mut rest = &rows[..];
+        (lengths.into_iter())
+            .try_for_each(|(leaf, len)| visit(leaf, rest.split_off(..len).unwrap_or_default()))
     }
+}
+
+/// A leaf, and how many rows it has in some stretch.
+type RunLength = (usize, usize);
+
+/// The rows from `first` on in order of leaf, given each one's leaf, and the leaves that have any.
+fn sort_by_leaf(by_row: &[u32], first: usize, leaves: usize) -> Result<(Vec<u32>, Vec<RunLength>)> {
+    // A counting sort. Each leaf's count becomes the place of its next row.
+    let (mut places, mut start) = (memory::filled(leaves, 0u32)?, 0);
+    by_row.iter().for_each(|&leaf| places[leaf as usize] += 1);
+    let lengths = places.iter().map(|&len| len as usize).enumerate();
+    let lengths = memory::collect(lengths.filter(|run| run.1 > 0))?;
+    (places.iter_mut()).for_each(|place| start += std::mem::replace(place, start));
+    let mut rows = memory::filled(by_row.len(), 0)?;
+    for (row, &leaf) in (first as u32..).zip(by_row) {
+        rows[places[leaf as usize] as usize] = row;
+        places[leaf as usize] += 1;
+    }
+    Ok((rows, lengths))
 }

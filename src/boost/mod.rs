@@ -15,11 +15,13 @@ mod resolution;
 mod run;
 mod sampling;
 mod shared_bins;
+mod sketch;
 mod stopping;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod tree_params;
+mod update;
 
 pub use job::Job;
 pub use run::fit;

@@ -3,7 +3,7 @@
 //! Growth picks splits that respect them, but a line search or a shortened step sets other values
 //! than growth assumed.
 
-use crate::model::ScalarNode;
+use crate::model::Node;
 use crate::{Result, memory};
 
 /// The weighted mean, least and greatest of the leaf values under a node.
@@ -15,11 +15,14 @@ struct Spread {
 }
 
 /// Clips leaf values so that, under each constrained split, one side never passes the other.
-pub fn enforce(nodes: &mut [ScalarNode], signs: &[i8]) -> Result<()> {
-    let spread = |node: &ScalarNode| Spread {
-        mean: node.value,
-        least: node.value,
-        greatest: node.value,
+pub fn enforce(nodes: &[Node], values: &mut [f64], signs: &[i8]) -> Result<()> {
+    let spread = |node: &Node| {
+        let value = values[node.leaf as usize];
+        Spread {
+            mean: value,
+            least: value,
+            greatest: value,
+        }
     };
     let mut spreads = memory::collect(nodes.iter().map(spread))?;
     for (index, node) in nodes.iter().enumerate().rev() {
@@ -35,10 +38,10 @@ pub fn enforce(nodes: &mut [ScalarNode], signs: &[i8]) -> Result<()> {
         }
     }
     let mut bounds = memory::filled(nodes.len(), (f64::NEG_INFINITY, f64::INFINITY))?;
-    for (index, node) in nodes.iter_mut().enumerate() {
+    for (index, node) in nodes.iter().enumerate() {
         let (floor, ceiling) = bounds[index];
         let Some(split) = &node.split else {
-            node.value = node.value.clamp(floor, ceiling);
+            values[node.leaf as usize] = values[node.leaf as usize].clamp(floor, ceiling);
             continue;
         };
         let sign = signs[split.feature as usize];

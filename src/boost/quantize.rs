@@ -2,7 +2,7 @@
 
 use crate::grow::{FixedPointScales, GradStats, add};
 use crate::math::power_of_two;
-use crate::objective::{BLOCK, Hessian, Objective, Rows, Target, mask, stretches, weigh};
+use crate::objective::{BLOCK, Hessian, RowLoss, Rows, Target, mask, stretches, weigh};
 use crate::params::{Criterion, Params};
 use crate::reduce::{Sum, Workers, largest_magnitude, row_bits};
 use crate::simd::{prefetch_for_writing, vectorized};
@@ -109,7 +109,7 @@ impl Findings {
 /// Fills the cells of one tree.
 pub struct Quantizer<'a> {
     pub target: Target<'a>,
-    pub objective: &'a dyn Objective,
+    pub loss: &'a dyn RowLoss,
     /// Each row's place among the statistics, unless they are in the same places.
     pub table_rows: Option<&'a [u32]>,
     pub layout: StatsLayout,
@@ -182,7 +182,8 @@ impl Quantizer<'_> {
             };
             let [gradient, hessian, weight] =
                 buffers.each_mut().map(|buffer| &mut buffer[..block.len()]);
-            (self.objective).gradients(self.target.range(block.clone()), gradient, hessian);
+            self.loss
+                .gradients(self.target.range(block.clone()), gradient, hessian);
             let weights = rows.weight.as_ref().map(|weight| &weight[block.clone()]);
             weigh(gradient, weights);
             weigh(hessian, weights);

@@ -1,24 +1,27 @@
 //! One tree of a stage, from gradients to updated scores.
 
-use super::finish::finish;
-use super::leaf_rows::{Assignment, add_by_leaf};
+use super::finish::Finisher;
+use super::leaf_rows::Assignment;
 use super::prepare::Prepared;
 use super::quantize::{Quantizer, StatsLayout, Sums};
 use super::resolution::{FeatureGains, is_id};
 use super::sampling::{self, Sampler};
+use super::sketch::Sketch;
 use super::tree_params;
+use super::update::update_scores;
 use crate::grow::{
     Drawn, FixedPointScales, GradStats, Grower, GrownTree, LeafFinder, Resolution, TreeInputs,
     split_by_mask,
 };
 use crate::model::Tree;
-use crate::objective::{Objective, Target};
+use crate::objective::{Objective, RowLoss, Target};
 use crate::params::Params;
 use crate::random::Key;
 use crate::reduce::Workers;
 use crate::simd::vectorized;
 use crate::threads::BufferPool;
 use crate::{Result, memory};
+use std::ops::Range;
 
 /// The children of a tree's key that draw its rows and its features' resolutions. Its nodes use
 /// the first few.
@@ -28,6 +31,8 @@ const RESOLUTION_KEY: u64 = u64::MAX - 1;
 /// What the trees of one stage share.
 pub struct Stage<'a> {
     pub objective: &'a dyn Objective,
+    /// What the splits are chosen on, if one tree serves all outputs.
+    pub sketch: Option<&'a Sketch>,
     pub bag: Option<&'a [bool]>,
     pub bag_weight: f64,
     /// What the fast method adapts to, under that method.
@@ -36,13 +41,14 @@ pub struct Stage<'a> {
     pub threads: usize,
 }
 
-/// One raw output's share of a stage.
-pub struct Output<'a> {
-    pub index: usize,
+/// One tree's share of a stage.
+pub struct Share<'a> {
+    pub outputs: Range<usize>,
     pub key: Key,
+    /// The scores of those outputs, one after the other.
     pub train_raw: &'a mut [f64],
     pub valid_raw: &'a mut [f64],
-    /// The scales of this output's last tree.
+    /// The scales of the tree that had this share of the last stage.
     pub scales: &'a mut FixedPointScales,
     /// See [`TreeInputs::realised_gain`].
     pub realised_gain: &'a [f64],
@@ -50,8 +56,8 @@ pub struct Output<'a> {
 
 /// Fits single trees.
 pub trait FitTree: Send + Sync {
-    /// Fits a tree, and adds it to the output's scores.
-    fn fit(&self, stage: &Stage<'_>, output: Output<'_>) -> Result<Tree>;
+    /// Fits a tree, and adds it to its outputs' scores.
+    fn fit(&self, stage: &Stage<'_>, share: Share<'_>) -> Result<Tree>;
 }
 
 /// A tree fitter whose statistics are as wide as this fit needs.
@@ -93,7 +99,7 @@ struct Buffers<const N: usize> {
 }
 
 impl<const N: usize> FitTree for Fitter<'_, N> {
-    fn fit(&self, stage: &Stage<'_>, output: Output<'_>) -> Result<Tree> {
+    fn fit(&self, stage: &Stage<'_>, share: Share<'_>) -> Result<Tree> {
         let rows = self.prepared.binned.table_rows();
         let make = || {
             Ok(Buffers {
@@ -103,7 +109,7 @@ impl<const N: usize> FitTree for Fitter<'_, N> {
             })
         };
         self.buffers
-            .lend(make, |buffers| self.fit_with(stage, output, buffers))
+            .lend(make, |buffers| self.fit_with(stage, share, buffers))
     }
 }
 
@@ -115,8 +121,11 @@ impl<'a, const N: usize> Fitter<'a, N> {
         layout: StatsLayout,
     ) -> Result<Self> {
         let labels = &prepared.labels;
-        let limits =
-            tree_params::resolve(params, &prepared.schema, labels.width, labels.train.total)?;
+        let classes = labels
+            .classes
+            .as_ref()
+            .map_or(0, |classes| classes.labels.len());
+        let limits = tree_params::resolve(params, &prepared.schema, classes, labels.train.total)?;
         Ok(Fitter {
             workers,
             prepared,
@@ -139,7 +148,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
     fn fit_with(
         &self,
         stage: &Stage<'_>,
-        output: Output<'_>,
+        share: Share<'_>,
         buffers: &mut Buffers<N>,
     ) -> Result<Tree> {
         let Fitter {
@@ -159,12 +168,12 @@ impl<'a, const N: usize> Fitter<'a, N> {
         } = buffers;
         let target = Target {
             rows,
-            output: output.index,
-            raw: output.train_raw,
+            output: share.outputs.start,
+            raw: &share.train_raw[..rows.len()],
         };
         let quantizer = Quantizer {
             target,
-            objective: stage.objective,
+            loss: (stage.sketch).map_or(stage.objective as &dyn RowLoss, |sketch| &sketch.rows),
             layout,
             bag: stage.bag,
             table_rows,
@@ -172,24 +181,24 @@ impl<'a, const N: usize> Fitter<'a, N> {
                 && (self.sample_rate.is_none() || !self.id_features.is_empty()),
             adapts: stage.gains.is_some(),
         };
-        let all = quantizer.fill(workers, output.scales, stats)?;
-        let scales = *output.scales;
+        let all = quantizer.fill(workers, share.scales, stats)?;
+        let scales = *share.scales;
 
         let variance = scales.real_gain(all.rough_squares / scales.sums(all.total).1);
         let noise = variance * scales.rows(all.total) as f64 / stage.bag_weight;
-        let key = output.key.child(RESOLUTION_KEY);
+        let key = share.key.child(RESOLUTION_KEY);
         let resolution =
             (stage.gains).map(|gains| move |feature| gains.resolution(binned, key, noise, feature));
         let least_weight = params.min_weight_fraction_leaf * stage.bag_weight;
         let [min_denominator, min_other] = layout.limits(least_weight, params.min_hessian_leaf);
         let inputs = TreeInputs {
-            key: output.key,
+            key: share.key,
             stats,
             scales,
             total: all.total,
             weight: stage.bag_weight,
             squares: all.squares,
-            realised_gain: output.realised_gain,
+            realised_gain: share.realised_gain,
             resolution: resolution.as_ref().map(|resolution| resolution as _),
             min_denominator,
             min_other,
@@ -213,49 +222,23 @@ impl<'a, const N: usize> Fitter<'a, N> {
             }
         };
         team.check()?;
-        let rules = (params, layout, &self.grower.rules.monotone[..]);
-        let tree = finish(
+        let assignment = match stage.sketch {
+            Some(_) => assignment.sorted(team)?,
+            None => assignment,
+        };
+        let finisher = Finisher {
             workers,
-            rules,
-            &mut grown,
-            target,
-            stage.objective,
-            &assignment,
-        )?;
+            params,
+            stage,
+            layout,
+            monotone: &self.grower.rules.monotone,
+            rows,
+            assignment: &assignment,
+        };
+        let (tree, values) = finisher.finish(&mut grown, share.outputs.clone(), share.train_raw)?;
         team.check()?;
-
-        let finder = stage
-            .bag
-            .map(|_| LeafFinder::new(&grown, |feature| binned.column(feature)))
-            .transpose()?;
-        team.for_each(
-            output.train_raw.chunks_mut(task_rows).enumerate(),
-            |(task, raw)| {
-                assignment.add_values(task, &tree.leaves, raw);
-                if let Some((finder, run)) = finder.as_ref().zip(out_of_bag.get(task)) {
-                    let mut leaves = memory::filled(run.len(), 0)?;
-                    finder.find(0, Some(run), &mut leaves)?;
-                    for (&row, leaf) in run.iter().zip(leaves) {
-                        let row = subset.map_or(row, |subset| subset.fit_rows[row as usize]);
-                        raw[row as usize - task * task_rows] += tree.leaves[leaf as usize];
-                    }
-                }
-                Ok(())
-            },
-        )?;
-        if let Some(valid) = &prepared.labels.valid {
-            let finder = LeafFinder::new(&grown, |feature| binned.valid_column(feature))?;
-            let size = valid.task_rows(stage.threads);
-            team.for_each(
-                output.valid_raw.chunks_mut(size).enumerate(),
-                |(task, raw)| {
-                    let mut leaves = memory::filled(raw.len(), 0)?;
-                    finder.find(task * size, None, &mut leaves)?;
-                    add_by_leaf(raw, &leaves, &tree.leaves);
-                    Ok(())
-                },
-            )?;
-        }
+        let placed = (&assignment, &out_of_bag[..]);
+        update_scores(team, prepared, stage, (&grown, &values), placed, share)?;
         Ok(tree)
     }
 

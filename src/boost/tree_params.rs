@@ -9,14 +9,14 @@ use crate::{Error, Result};
 pub fn resolve(
     params: &Params,
     schema: &Schema,
-    outputs: usize,
+    classes: usize,
     rows: usize,
 ) -> Result<TreeParams> {
     let count = |amount: Amount| amount.of(rows) as i64;
     let monotone = params.monotone_signs(schema)?;
-    if outputs > 1 && !monotone.is_empty() {
+    if classes > 2 && !monotone.is_empty() {
         return Err(Error::Parameter(format!(
-            "monotonic_cst needs a single output, but the labels have {outputs} classes"
+            "monotonic_cst needs a single output, but the labels have {classes} classes"
         )));
     }
     let features = schema.features.len();

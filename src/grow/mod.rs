@@ -16,5 +16,5 @@ pub use inputs::{TreeInputs, TreeParams};
 pub use leaf_finder::LeafFinder;
 pub use partition::{keep_marked, split_by_mask};
 pub use schedule::Grower;
-pub use stats::{FixedPointScales, GradStats, add};
+pub use stats::{FixedPointScales, GradStats, Totals, add};
 pub use tree::GrownTree;

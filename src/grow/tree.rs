@@ -113,9 +113,4 @@ impl<'r> GrownTree<'r> {
             }
         }
     }
-
-    /// The indices of the leaves.
-    pub fn leaves(&self) -> Result<Vec<usize>> {
-        memory::collect((0..self.nodes.len()).filter(|&node| self.nodes[node].split.is_none()))
-    }
 }

@@ -37,11 +37,13 @@ pub struct Leaves<'a> {
     pub workers: Workers<'a>,
     pub target: Target<'a>,
     pub rows: &'a dyn LeafRows,
-    /// Each leaf's sums of negative gradients and hessians, where growth left them precise enough.
-    pub known_sums: &'a [Option<[f64; 2]>],
+    pub count: usize,
+    pub quick_sums: &'a QuickSums<'a>,
     pub shrinkage: Shrinkage,
 }
 
+/// Gives each leaf's sums of negative gradients and hessians, where fixed point is precise enough.
+pub type QuickSums<'a> = dyn Fn() -> Result<Vec<Option<[f64; 2]>>> + Sync + 'a;
 /// Given a leaf and some of its rows, writes two terms for each row.
 type Terms<'a> = dyn Fn(usize, Block<'_>, &mut [f64], &mut [f64]) + Sync + 'a;
 /// Given some rows and a step, writes each one's loss after that step.
@@ -49,7 +51,7 @@ type LossAfter<'a> = dyn Fn(Block<'_>, f64, &mut [f64]) + Sync + 'a;
 
 impl Leaves<'_> {
     pub fn count(&self) -> usize {
-        self.known_sums.len()
+        self.count
     }
 
     /// The number of stretches of rows.
@@ -95,8 +97,9 @@ impl Leaves<'_> {
     /// Each leaf's sums of negative gradients and hessians.
     pub fn grad_hess(&self, loss: &(impl RowLoss + ?Sized)) -> Result<Vec<[f64; 2]>> {
         let gradients: &Terms<'_> = &|_, block, first, second| loss.gradients(block, first, second);
-        let mut sums = self.sums(&|leaf| self.known_sums[leaf].is_none(), gradients)?;
-        for (sums, known) in sums.iter_mut().zip(self.known_sums) {
+        let known = (self.quick_sums)()?;
+        let mut sums = self.sums(&|leaf| known[leaf].is_none(), gradients)?;
+        for (sums, known) in sums.iter_mut().zip(known) {
             *sums = known.unwrap_or(*sums);
         }
         Ok(sums)

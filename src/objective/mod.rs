@@ -9,11 +9,11 @@ mod rows;
 mod scores;
 mod start;
 
-pub use block::{BLOCK, Target, weigh};
+pub use block::{BLOCK, Precomputed, RowLoss, Target, weigh};
 pub use interface::{Hessian, LossSettings, Objective, Setup};
-pub use leaves::{LeafRows, Leaves, Shrinkage, Visitor};
+pub use leaves::{LeafRows, Leaves, QuickSums, Shrinkage, Visitor};
 pub use losses::{Loss, Task};
 pub use queries::{Queries, discounted_gain, discounts};
 pub use rows::{Rows, class_totals, mask, positive_rows, stretches};
-pub use scores::Scores;
+pub use scores::{Scores, by_stretch};
 pub use start::start_scores;

@@ -3,8 +3,8 @@
 use super::block::{BLOCK, Target, weigh};
 use super::interface::Objective;
 use super::rows::{Rows, mask, stretches, total};
-use crate::Result;
 use crate::reduce::{Sum, Workers};
+use crate::{Result, memory};
 
 /// Some rows, their scores, and the loss on them.
 pub struct Scores<'a> {
@@ -46,6 +46,18 @@ impl Scores<'_> {
             outside / outside_weight.max(f64::MIN_POSITIVE),
         ])
     }
+}
+
+/// Cuts a table of `columns` columns, stored one after the other, into stretches of `size` rows. Each
+/// stretch has a slice of each column.
+pub fn by_stretch(table: &mut [f64], columns: usize, size: usize) -> Result<Vec<Vec<&mut [f64]>>> {
+    let rows = table.len() / columns;
+    let columns = table
+        .chunks_mut(rows.max(1))
+        .map(|column| column.chunks_mut(size));
+    let mut columns = memory::collect(columns)?;
+    let stretch = |_| memory::collect(columns.iter_mut().filter_map(Iterator::next));
+    memory::try_collect((0..rows.div_ceil(size)).map(stretch))
 }
 
 /// The weighted loss and the weight in the bag, and then the same out of it.

@@ -95,6 +95,18 @@ impl TreeMethod {
 }
 
 keywords! {
+    /// How a stage fits several outputs.
+    MultiStrategy {
+        /// Separate for classes, and shared otherwise.
+        Auto = "auto",
+        /// A tree for each output.
+        Separate = "separate" | "one_output_per_tree",
+        /// One tree, with a value for each output in each leaf.
+        Shared = "shared" | "multi_output_tree",
+    }
+}
+
+keywords! {
     /// Who chooses the parameters that the caller has not set.
     Preset {
         /// They keep their defaults.

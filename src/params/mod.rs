@@ -14,7 +14,7 @@ mod value;
 
 pub use crate::objective::{Loss, Task};
 use crate::suggest::{brief, did_you_mean};
-pub use choices::{Amount, Criterion, Init, MaxFeatures, Preset, TreeMethod};
+pub use choices::{Amount, Criterion, Init, MaxFeatures, MultiStrategy, Preset, TreeMethod};
 pub use class_weight::ClassWeight;
 pub use features::{
     Categorical, FeatureFinder, FeatureRef, InteractionCst, Interactions, MonotonicCst,

@@ -8,7 +8,7 @@ use super::domain::{
 use super::features::{CATEGORICAL, INTERACTION, MONOTONIC};
 use super::{
     Amount, Categorical, ClassWeight, Criterion, Init, InteractionCst, Loss, MaxFeatures,
-    MonotonicCst, Preset, TreeMethod, Value,
+    MonotonicCst, MultiStrategy, Preset, TreeMethod, Value,
 };
 use crate::metrics::Metric;
 use std::ops::Bound::Included;
@@ -145,6 +145,8 @@ parameters! {
     criterion: Criterion = Criterion::SquaredError, Keywords;
     /// Try every cut, every edge of the bins, or the promising edges. `auto` is `exact` on small tables and on others `fast`, or `hist` for more than two classes.
     tree_method: TreeMethod = TreeMethod::Auto, Keywords;
+    /// With several outputs, a tree for each or one tree for all. `auto` is `separate` for classes and `shared` otherwise.
+    multi_strategy: MultiStrategy = MultiStrategy::Auto, Keywords;
     /// The most bins for a feature's values, not counting missing ones.
     max_bins: usize = 255, Whole(2, 255);
     /// The share of those bins spent on halving the widest ones, by value and not by weight.

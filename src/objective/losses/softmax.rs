@@ -6,6 +6,7 @@ use crate::objective::block::{BLOCK, Block, RowLoss};
 use crate::objective::interface::Objective;
 use crate::objective::leaves::Leaves;
 use crate::objective::rows::{Rows, stretches};
+use crate::objective::scores::by_stretch;
 use crate::objective::start::{allow_for_offsets, log_shares};
 use crate::reduce::Workers;
 use crate::simd::vectorized;
@@ -15,7 +16,7 @@ use crate::{Result, memory};
 pub struct Softmax {
     classes: usize,
     /// For each class, 1 less its probability in its own rows, and minus that probability in others.
-    residuals: Vec<Vec<f64>>,
+    residuals: Vec<f64>,
     losses: Vec<f64>,
 }
 
@@ -25,6 +26,13 @@ impl Softmax {
             classes,
             ..Softmax::default()
         }
+    }
+
+    fn copy_residuals(&self, block: Block<'_>, out: &mut [f64]) {
+        block.copy(
+            &self.residuals[block.target.output * self.losses.len()..],
+            out,
+        );
     }
 }
 
@@ -36,7 +44,7 @@ impl RowLoss for Softmax {
     fn gradients(&self, block: Block<'_>, gradient: &mut [f64], hessian: &mut [f64]) {
         // Friedman's K / (K - 1) allows for the other classes' trees moving too.
         let inflation = self.classes as f64 / (self.classes - 1) as f64;
-        block.copy(&self.residuals[block.target.output], gradient);
+        self.copy_residuals(block, gradient);
         vectorized!(_ => for (hessian, residual) in hessian.iter_mut().zip(&*gradient) {
             *hessian = inflation * residual.abs() * (1.0 - residual.abs());
         });
@@ -60,25 +68,16 @@ impl Objective for Softmax {
     }
 
     fn refresh(&mut self, workers: Workers<'_>, rows: &Rows<'_>, raw: &[f64]) -> Result<()> {
-        let (team, zeros) = (workers.team, |_| memory::filled(rows.len(), 0.0));
+        let (team, size) = (workers.team, rows.task_rows(workers.team.size()));
         if self.residuals.is_empty() {
-            (self.residuals, self.losses) = (team.map(0..self.classes, zeros)?, zeros(0)?);
+            self.residuals = memory::filled(raw.len(), 0.0)?;
+            self.losses = memory::filled(rows.len(), 0.0)?;
         }
-        let size = rows.task_rows(team.size());
-        let columns = self
-            .residuals
-            .iter_mut()
-            .map(|class| class.chunks_mut(size));
-        let mut columns = memory::collect(columns)?;
-        let tasks = (rows.tasks(team.size()).zip(self.losses.chunks_mut(size))).map(|task| {
-            (
-                task,
-                memory::collect(columns.iter_mut().filter_map(Iterator::next)),
-            )
-        });
-        team.for_each(tasks, |((task, losses), residuals)| {
+        let tasks = rows.tasks(team.size()).zip(self.losses.chunks_mut(size));
+        let tasks = tasks.zip(by_stretch(&mut self.residuals, self.classes, size)?);
+        team.for_each(tasks, |((task, losses), mut residuals)| {
             let raw = memory::collect(raw.chunks(rows.len()).map(|raw| &raw[task.clone()]))?;
-            let (label, mut residuals) = (&rows.label[task], residuals?);
+            let label = &rows.label[task];
             for block in stretches(0..label.len(), BLOCK) {
                 let (label, losses) = (&label[block.clone()], &mut losses[block.clone()]);
                 softmax_block(label, &raw, &mut residuals, block.start, losses);
@@ -93,7 +92,7 @@ impl Objective for Softmax {
     /// A step is checked by the change in the loss, with the other classes' scores held still.
     fn leaf_values(&self, leaves: &Leaves<'_>) -> Result<Vec<f64>> {
         leaves.shorten(leaves.newton_steps(self)?, &|block, step, out| {
-            block.copy(&self.residuals[block.target.output], out);
+            self.copy_residuals(block, out);
             let (up, down) = (exp(step), exp(-step));
             vectorized!(_ => for out in out {
                 let miss = out.abs();
