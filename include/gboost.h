@@ -153,6 +153,19 @@ typedef int32_t (*gb_loss_fn)(const double *labels,
                               void *user);
 
 /*
+ See gb_set_loss_multi.
+ */
+typedef int32_t (*gb_loss_multi_fn)(const double *labels,
+                                    const double *raw,
+                                    size_t rows,
+                                    size_t targets,
+                                    size_t outputs,
+                                    double *gradient,
+                                    double *hessian,
+                                    double *loss,
+                                    void *user);
+
+/*
  Replaces each of `len` values with its sum over all ranks. Returns 0 on success.
  */
 typedef int32_t (*gb_sum_fn)(int64_t *values, size_t len, void *user);
@@ -589,6 +602,7 @@ gb_status gb_data_sparse(gb_layout layout,
  Copies in one field, replacing any earlier values. All values must be finite.
 
    "label"   the target or class of each row
+   "labels"  several targets, rows x targets, row-major; it and "label" replace each other
    "weight"  how much each row counts; not negative
    "offset"  start scores on the raw scale, rows x raw outputs, row-major
    "group"   the id of each row's group or query
@@ -714,6 +728,8 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
 
    "n_features", "n_stages"  one number each
    "n_outputs"               the number of raw scores for each row
+   "n_targets"               the number of labels a row that it predicts
+   "levels"                  for quantiles and expectiles, the alpha of each value
    "classes"                 a classifier's labels, ascending
    "start"                   each raw score before the first stage
    "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit
@@ -822,6 +838,17 @@ gb_status gb_set_cancel(struct gb_model *m,
 gb_status gb_set_loss(struct gb_model *m, gb_loss_fn callback, void *user, struct gb_error *err);
 
 /*
+ gb_set_loss for several targets or outputs; each of the two replaces the other's callback. A fit
+ has one output for each target, or as many as the parameter `n_outputs` says. `labels` is
+ rows x targets; `raw`, `gradient` and `hessian` are rows x outputs, all row-major. `loss` has one
+ entry a row.
+ */
+gb_status gb_set_loss_multi(struct gb_model *m,
+                            gb_loss_multi_fn callback,
+                            void *user,
+                            struct gb_error *err);
+
+/*
  Makes each later gb_fit and gb_fit_data on `m` one part of a fit across `size` processes, of
  which this is number `rank`. Each passes its own rows, and all get the model that one process
  would fit to all the rows in order of rank. All must make the call, even with no rows or bad
@@ -888,7 +915,8 @@ gb_status gb_permutation_importance(const struct gb_model *m,
 /*
  Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
  as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
- "" gives accuracy for a classifier, NDCG for a ranker, and otherwise R2.
+ "" gives accuracy for a classifier, NDCG for a ranker, minus the loss for several levels and for
+ loss=normal, and otherwise R2. With several targets, a metric of values is their plain mean.
  */
 gb_status gb_score(const struct gb_model *m,
                    const struct gb_data *d,
@@ -935,9 +963,23 @@ gb_status gb_evaluate_arrays(const double *labels,
                              struct gb_error *err);
 
 /*
+ gb_evaluate_arrays for several targets: `labels` and `predicted` are both rows x targets,
+ row-major. For a multi-label metric the labels are 0 or 1, and the predictions are too, or are
+ probabilities. `weights` has one value a row, or is NULL.
+ */
+gb_status gb_evaluate_targets(const double *labels,
+                              const double *predicted,
+                              size_t rows,
+                              size_t targets,
+                              const double *weights,
+                              struct gb_evaluation **out,
+                              struct gb_error *err);
+
+/*
  Gives numbers as gb_get does. `name` is a metric of gb_score, which is one number, or:
  - "classes": the declared classes and any other labels or predictions, ascending;
- - "confusion_matrix": in that order, a row for each label and a column for each prediction;
+ - "confusion_matrix": in that order, a row for each label and a column for each prediction,
+   or with several targets such a 2 x 2 matrix for each;
  - "roc_curve": points x 3: false positive rate, true positive rate and threshold.
  */
 gb_status gb_evaluation_get(const struct gb_evaluation *e,

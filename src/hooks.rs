@@ -33,9 +33,13 @@ pub enum Flow {
     Cancel,
 }
 
-/// One question to a custom loss. Every slice has one entry for each row of the data set.
+/// One question to a custom loss. Every slice covers the whole data set, row by row.
 #[derive(Debug)]
 pub struct LossQuery<'a> {
+    /// The labels in a row.
+    pub targets: usize,
+    /// The raw scores, gradients and hessians in a row.
+    pub outputs: usize,
     /// The labels.
     pub labels: &'a [f64],
     /// The current raw scores, offsets included.

@@ -71,6 +71,10 @@ pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
         ),
         ("whether there are offsets", has_offset(job.train)),
         (
+            "the number of targets",
+            (job.train.rows() > 0).then_some(job.train.targets() as u64),
+        ),
+        (
             "the model to warm-start",
             Some(previous.map_or(0, |(trees, loss)| {
                 trees as u64 ^ loss.map_or(0, f64::to_bits)

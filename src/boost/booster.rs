@@ -8,8 +8,8 @@ use crate::grow::FixedPointScales;
 use crate::hooks::{LossCallback, Progress};
 use crate::metrics::{Evaluation, Metric, Predictions, Truth};
 use crate::model::{History, Model, Tree};
-use crate::objective::{Objective, Scores, Task, start_scores};
-use crate::params::{Init, Params};
+use crate::objective::{Objective, Scores, Task, interleave, start_scores};
+use crate::params::{Init, Loss, Params};
 use crate::random::Key;
 use crate::reduce::Workers;
 use crate::{Result, memory, splits};
@@ -161,6 +161,11 @@ impl<'a> Booster<'a> {
         self.opening_losses
     }
 
+    /// Whether each of several outputs is the probability of a label.
+    pub fn is_multi_label(&self) -> bool {
+        self.params.loss == Loss::CrossEntropy && self.model.outputs() > 1
+    }
+
     /// The losses of the stages so far.
     pub fn history(&self) -> &History {
         &self.model.history
@@ -179,13 +184,13 @@ impl<'a> Booster<'a> {
         let Some(Scores { rows, raw, .. }) = &self.valid else {
             return Ok(None);
         };
-        let mut values = memory::with_capacity(raw.len())?;
-        values.extend((0..rows.len()).flat_map(|row| raw[row..].iter().step_by(rows.len())));
+        let values = interleave(raw.chunks(rows.len().max(1)))?;
         let classes = (self.model.classes.as_ref()).map_or(&[][..], |classes| &classes.labels);
         let label = |&label: &f64| classes.get(label as usize).copied().unwrap_or(label);
         let evaluation = Evaluation {
             truth: Truth {
-                labels: &memory::collect(rows.label.iter().map(label))?,
+                labels: &memory::collect(interleave(rows.labels())?.iter().map(label))?,
+                targets: rows.targets(),
                 weights: rows.weight.as_deref(),
                 groups: rows.group.as_deref(),
             },
@@ -245,9 +250,10 @@ impl<'a> Booster<'a> {
         if let Some(sketch) = &mut self.sketch {
             sketch.draw(workers, key.child(SKETCH_KEY), &self.train)?;
         }
-        // A stage's trees are independent, and sharing them out needs no waiting.
+        // A stage's trees are independent, and sharing them out needs no waiting. Callbacks keep to this thread.
         let (trees, width) = (self.scales.len(), outputs / self.scales.len());
-        let at_once = if workers.cluster.is_alone() { trees } else { 1 };
+        let calls_back = !workers.cluster.is_alone() || self.params.loss.task() == Task::Custom;
+        let at_once = if calls_back { 1 } else { trees };
         let stage = Stage {
             objective: &*self.train.objective,
             sketch: self.sketch.as_ref(),

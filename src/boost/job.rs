@@ -31,9 +31,10 @@ impl Job<'_> {
         )
     }
 
-    /// `has_offset` is whether any process's training rows have one.
-    pub(super) fn check(&self, has_offset: bool) -> Result<()> {
+    /// Returns [`Params::outputs`]. The arguments describe the training rows of all processes.
+    pub(super) fn check(&self, has_offset: bool, targets: usize) -> Result<usize> {
         self.params.validate()?;
+        let outputs = self.params.outputs(targets)?;
         if self.train.cols() == 0 {
             return Err(Error::Data(
                 "the training data has no columns: a fit needs at least one".into(),
@@ -46,15 +47,27 @@ impl Job<'_> {
                 "the training and validation data must both have an \"offset\", or neither".into(),
             ));
         }
-        (self.previous).map_or(Ok(()), |model| {
-            check_warm_start(model, self.params, has_offset)
-        })
+        if let Some(model) = self.previous {
+            check_warm_start(model, self.params, has_offset, outputs)?;
+        }
+        Ok(outputs)
     }
 }
 
-fn check_warm_start(model: &Model, params: &Params, has_offset: bool) -> Result<()> {
+fn check_warm_start(
+    model: &Model,
+    params: &Params,
+    has_offset: bool,
+    outputs: usize,
+) -> Result<()> {
     model.validate()?;
     let (stages, wanted, loss) = (model.stages(), params.n_estimators, params.loss.name());
+    if model.loss == loss && model.classes.is_none() && model.outputs() != outputs {
+        return Err(Error::Parameter(format!(
+            "warm_start: the model has {} outputs, but the labels and parameters call for {outputs}",
+            model.outputs()
+        )));
+    }
     if model.loss != loss || params.link(model.outputs()).ok() != Some(model.link) {
         let fitted = &model.loss;
         return Err(Error::Parameter(format!(

@@ -18,14 +18,21 @@ const LEAST_TOP_WEIGHT: f64 = 1e-50;
 /// A data set's labels as class indices, with class weights folded into its weights.
 pub struct Labelled<'a> {
     pub data: &'a Dataset<'a>,
+    /// Rows x targets, row-major.
     pub label: Cow<'a, [f64]>,
+    targets: usize,
     weight: Option<Cow<'a, [f64]>>,
     role: &'static str,
 }
 
 impl<'a> Labelled<'a> {
-    /// `role` names the data set in messages.
-    pub fn new(data: &'a Dataset<'a>, params: &Params, role: &'static str) -> Result<Self> {
+    /// `targets` is that of all processes' training rows, and `role` names the data set in messages.
+    pub fn new(
+        data: &'a Dataset<'a>,
+        params: &Params,
+        targets: usize,
+        role: &'static str,
+    ) -> Result<Self> {
         let lacks = |field: &str, why: &str| {
             Error::Data(format!("the {role} data has no \"{field}\": {why}"))
         };
@@ -34,6 +41,12 @@ impl<'a> Labelled<'a> {
             .label()
             .or(nothing)
             .ok_or_else(|| lacks("label", "a fit needs one for each row"))?;
+        if label.len() != data.rows() * targets {
+            return Err(Error::Data(format!(
+                "the {role} data has {} labels a row, but the fit has {targets}",
+                data.targets()
+            )));
+        }
         if params.loss.task() == Task::Ranking && data.group().or(nothing).is_none() {
             let why = format!("loss={} needs each row's query id", params.loss.name());
             return Err(lacks("group", &why));
@@ -41,6 +54,7 @@ impl<'a> Labelled<'a> {
         let labelled = Labelled {
             data,
             label: label.into(),
+            targets,
             weight: data.weight().map(Cow::from),
             role,
         };
@@ -61,14 +75,19 @@ impl<'a> Labelled<'a> {
         Ok(labelled)
     }
 
-    fn bad_label(&self, row: usize, why: &str) -> Error {
-        let (role, label) = (self.role, self.label[row]);
+    /// `index` counts through all targets of all rows.
+    fn bad_label(&self, index: usize, why: &str) -> Error {
+        let (role, label) = (self.role, self.label[index]);
+        let row = match self.targets {
+            1 => index.to_string(),
+            targets => format!("{}, target {}", index / targets, index % targets),
+        };
         Error::Data(format!("the {role} label at row {row} is {label}: {why}"))
     }
 
     /// The rows of positive weight.
     pub fn active(&self) -> impl Iterator<Item = usize> {
-        (0..self.label.len())
+        (0..self.data.rows())
             .filter(|&row| self.weight.as_ref().is_none_or(|weight| weight[row] > 0.0))
     }
 
@@ -162,12 +181,14 @@ impl<'a> Labelled<'a> {
         params: &Params,
         objective: &dyn Objective,
     ) -> Result<Rows<'a>> {
-        let (role, all, outputs) = (self.role, self.label.len(), objective.outputs());
+        let (role, all, outputs) = (self.role, self.data.rows(), objective.outputs());
+        let mut labels =
+            (self.active()).flat_map(|row| row * self.targets..(row + 1) * self.targets);
         if let Some((allows, allowed)) = objective.domain()
-            && let Some(row) = self.active().find(|&row| !allows(self.label[row]))
+            && let Some(index) = labels.find(|&index| !allows(self.label[index]))
         {
             let why = format!("loss={} needs labels {allowed}", params.loss.name());
-            return Err(self.bad_label(row, &why));
+            return Err(self.bad_label(index, &why));
         }
         let offset = self.data.offset();
         if let Some(given) = offset.map(<[f64]>::len).filter(|&len| len != all * outputs) {
@@ -180,7 +201,6 @@ impl<'a> Labelled<'a> {
             Cow::Owned(values) => memory::to_vec(values).map(Cow::from),
         };
         let rows = Rows {
-            label: copy(&self.label)?,
             weight: self.weight.as_ref().map(copy).transpose()?,
             offset: offset.map(Cow::from),
             group: self.data.group().map(Cow::from),
@@ -189,7 +209,7 @@ impl<'a> Labelled<'a> {
                 || positive_rows(self.weight.as_deref()),
                 |rows| Ok(Some(rows)),
             )?,
-            ..Rows::default()
+            ..Rows::labelled(copy(&self.label)?, self.targets)?
         };
         match rows.select(cluster)? {
             Rows { total: 0, .. } => Err(Error::Data(format!(

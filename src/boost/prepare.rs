@@ -59,7 +59,15 @@ impl<'a> Prepared<'a> {
     pub fn serves_both(a: &Params, b: &Params) -> bool {
         let held =
             |p: &Params| (p.n_iter_no_change).map(|_| (p.validation_fraction, p.random_state));
-        let labels = |p: &Params| (p.loss, p.tweedie_power == 2.0, held(p));
+        let labels = |p: &Params| {
+            (
+                p.loss,
+                p.tweedie_power == 2.0,
+                p.alpha.len(),
+                p.n_outputs,
+                held(p),
+            )
+        };
         SharedBins::serves_both(a, b) && labels(a) == labels(b) && a.class_weight == b.class_weight
     }
 
@@ -131,15 +139,20 @@ impl<'a> Labels<'a> {
         let (params, cluster) = (job.params, workers.cluster);
         agree::on_job(cluster, job)?;
         let needs_offset = cluster.any(job.train.offset().is_some())?;
-        job.check(needs_offset)?;
-        let mut train = Labelled::new(job.train, params, "training")?;
+        let targets = cluster.combine(job.train.targets(), |all, one| *all = one.max(*all))?;
+        let outputs = job.check(needs_offset, targets)?;
+        let mut train = Labelled::new(job.train, params, targets, "training")?;
         let valid = job
             .valid
-            .map(|data| Labelled::new(data, params, "validation"));
+            .map(|data| Labelled::new(data, params, targets, "validation"));
         let mut valid = valid.transpose()?;
         let classes = labels::apply_classes(cluster, job, &mut train, valid.as_mut())?;
         let class_count = classes.as_ref().map_or(1, |classes| classes.labels.len());
-        let usual = if class_count > 2 { class_count } else { 1 };
+        let usual = if class_count > 2 {
+            class_count
+        } else {
+            outputs
+        };
         let width = job.previous.map_or(usual, Model::outputs);
         let objective = params.objective(width, None)?;
 

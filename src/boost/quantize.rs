@@ -40,7 +40,10 @@ impl StatsLayout {
         let mut spread =
             octaves_above_typical(workers, rows.weight.as_deref().unwrap_or_default())?;
         if !weight_first && hessian == Hessian::LikeLabels {
-            spread += octaves_above_typical(workers, &rows.label)?;
+            let mut each = rows
+                .labels()
+                .map(|label| octaves_above_typical(workers, label));
+            spread += each.try_fold(0.0, |most, one| one.map(|one| one.max(most)))?;
         }
         let bits = 63.0 - 2.0 * f64::from(row_bits(rows.total));
         Ok(StatsLayout {

@@ -2,7 +2,7 @@
 
 use super::booster::Booster;
 use crate::metrics::{Measure, Metric};
-use crate::params::Params;
+use crate::params::{Loss, Params};
 use crate::{Error, Result};
 
 /// Watches the validation loss, or the `scoring` metric, of some fits that stop together.
@@ -22,6 +22,7 @@ impl Stopping {
     pub fn new(params: &Params, boosters: &[&Booster<'_>]) -> Result<Self> {
         if let Some(metric) = params.scoring.filter(Metric::needs_classes)
             && !params.loss.is_classifier()
+            && !boosters[0].is_multi_label()
         {
             return Err(Error::Parameter(format!(
                 "scoring={metric} is for classes, and loss={} is not a classifier's",
@@ -51,6 +52,11 @@ impl Stopping {
                 )
             }
         };
+        // The labels' unit only shifts a log-likelihood, so its falls are relative already.
+        let watched = metric.map_or(Measure::OwnLoss, |metric| metric.measure);
+        let is_likelihood = watched == Measure::Loss(Loss::Normal)
+            || (watched == Measure::OwnLoss && params.loss == Loss::Normal);
+        let scale = if is_likelihood { 1.0 } else { scale };
         // A model has at least one stage, but a warm start need not keep any that it adds.
         let stages = boosters[0].stages();
         let best = (if stages == 0 { f64::INFINITY } else { now }, stages.max(1));

@@ -6,6 +6,8 @@ use crate::{Error, Result};
 /// Sums of squares of values this large, under weights this large, stay finite.
 const MAX_LABEL: f64 = 1e100;
 const MAX_WEIGHT: f64 = 1e50;
+/// The most targets in a row.
+pub const MAX_TARGETS: usize = 10_000;
 
 /// Numbers that go with the rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,14 +20,31 @@ pub enum Field {
     Offset,
     /// The id of each row's group or query.
     Group,
+    /// Several targets: rows x targets, row-major. It and `Label` replace each other.
+    Labels,
 }
 
 impl Field {
-    pub(super) const ALL: [Field; 4] = [Field::Label, Field::Weight, Field::Offset, Field::Group];
+    pub(super) const ALL: [Field; 5] = [
+        Field::Label,
+        Field::Weight,
+        Field::Offset,
+        Field::Group,
+        Field::Labels,
+    ];
 
     /// Its name in the C interface.
     pub fn name(self) -> &'static str {
-        ["label", "weight", "offset", "group"][self as usize]
+        ["label", "weight", "offset", "group", "labels"][self as usize]
+    }
+
+    /// Where a data set keeps it.
+    pub(super) fn slot(self) -> usize {
+        (if self == Field::Labels {
+            Field::Label
+        } else {
+            self
+        }) as usize
     }
 
     /// The field with this name, in any case.
@@ -36,25 +55,26 @@ impl Field {
         found.ok_or_else(|| {
             let (advice, name) = (did_you_mean(name, Field::ALL.map(Field::name)), brief(name));
             Error::Argument(format!(
-                "unknown field '{name}': expected label, weight, offset or group{advice}"
+                "unknown field '{name}': expected label, labels, weight, offset or group{advice}"
             ))
         })
     }
 
     /// Checks how many values there are, before any is read.
     pub fn check_len(self, len: usize, rows: usize) -> Result<()> {
-        let is_offset = self == Field::Offset;
-        if len == rows || (is_offset && len > 0 && len.is_multiple_of(rows)) {
-            return Ok(());
-        }
-        let (name, each) = (
-            self.name(),
-            if is_offset {
-                "row and raw output"
-            } else {
-                "row"
-            },
-        );
+        let is_wide = len > 0 && len.is_multiple_of(rows);
+        let each = match self {
+            _ if len == rows => return Ok(()),
+            Field::Labels if is_wide && len / rows > MAX_TARGETS => {
+                &format!("row and target, with at most {MAX_TARGETS} targets")
+            }
+            Field::Offset | Field::Labels if is_wide => return Ok(()),
+            Field::Offset => "row and raw output",
+            Field::Labels => "row and target",
+            Field::Label if is_wide => "row; several targets go in \"labels\"",
+            _ => "row",
+        };
+        let name = self.name();
         Err(Error::Data(format!(
             "{name} has {len} values, but the data has {rows} rows: expected one for each {each}"
         )))
@@ -63,7 +83,7 @@ impl Field {
     pub(crate) fn check(self, values: &[f64], rows: usize) -> Result<()> {
         self.check_len(values.len(), rows)?;
         let (least, most, allowed) = match self {
-            Field::Label | Field::Offset => (
+            Field::Label | Field::Labels | Field::Offset => (
                 -MAX_LABEL,
                 MAX_LABEL,
                 "a finite number within 1e100 of zero",
@@ -81,7 +101,12 @@ impl Field {
         else {
             return Ok(());
         };
-        let (name, value, row) = (self.name(), values[index], index / (values.len() / rows));
+        let (name, value, width) = (self.name(), values[index], values.len() / rows);
+        let name = match self {
+            Field::Labels => &format!("labels: target {}", index % width),
+            _ => name,
+        };
+        let row = index / width;
         Err(Error::Data(format!(
             "{name} of row {row} is {value:?}: expected {allowed}"
         )))

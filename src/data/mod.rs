@@ -25,7 +25,7 @@ mod sparse_tests;
 
 pub use column::Column;
 pub use element::{Dtype, Element, id_text, parse_id};
-pub use fields::Field;
+pub use fields::{Field, MAX_TARGETS};
 pub use inputs::Inputs;
 pub use rule::{is_plain, level_number, number_of_code, read_element, read_value, read_values};
 pub use sparse::Layout;
@@ -193,7 +193,7 @@ impl<'a> Dataset<'a> {
     /// Copies in the labels, weights, offsets or groups.
     pub fn set(&mut self, field: Field, values: &[f64]) -> Result<()> {
         field.check(values, self.rows)?;
-        self.fields[field as usize] = Some(Arc::new(memory::to_vec(values)?));
+        self.fields[field.slot()] = Some(Arc::new(memory::to_vec(values)?));
         Ok(())
     }
 
@@ -213,7 +213,7 @@ impl<'a> Dataset<'a> {
 
     /// Removes the labels, weights, offsets or groups.
     pub fn clear(&mut self, field: Field) {
-        self.fields[field as usize] = None;
+        self.fields[field.slot()] = None;
     }
 
     /// Names the columns. Names must differ.
@@ -246,14 +246,22 @@ impl<'a> Dataset<'a> {
 
     /// The values of a field, if it is set.
     pub fn field(&self, field: Field) -> Option<&[f64]> {
-        self.fields[field as usize]
-            .as_ref()
-            .map(|values| &values[..])
+        self.fields[field.slot()].as_ref().map(|values| &values[..])
     }
 
-    /// The label of each row.
+    /// The labels: rows x [`Dataset::targets`], row-major.
     pub fn label(&self) -> Option<&[f64]> {
         self.field(Field::Label)
+    }
+
+    /// The number of labels in a row; 1 if there are no labels or no rows.
+    pub fn targets(&self) -> usize {
+        (self.label().map_or(0, <[f64]>::len) / self.rows.max(1)).max(1)
+    }
+
+    /// Shares every field and the class names of a data set with the same rows.
+    pub(crate) fn share_fields(&mut self, other: &Dataset<'_>) {
+        (self.fields, self.class_names) = (other.fields.clone(), other.class_names.clone());
     }
 
     /// The weight of each row.

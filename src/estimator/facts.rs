@@ -25,6 +25,15 @@ const NUMBERS: &[(&str, Numbers)] = &[
     ("n_features", |fit| one(fit.model()?.schema.features.len())),
     ("n_stages", |fit| one(fit.model()?.stages())),
     ("n_outputs", |fit| one(fit.model()?.outputs())),
+    ("n_targets", |fit| one(fit.model()?.targets())),
+    ("levels", |fit| {
+        let params = fit.fitted_params()?;
+        all(if params.loss.has_levels() {
+            &params.alpha
+        } else {
+            &[]
+        })
+    }),
     ("start", |fit| all(&fit.model()?.start)),
     ("link_slope", |fit| match fit.link()? {
         Link::Logistic { slope } => Ok(vec![slope].into()),

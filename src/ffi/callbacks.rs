@@ -58,6 +58,21 @@ pub type gb_loss_fn = Option<
     ) -> i32,
 >;
 
+/// See gb_set_loss_multi.
+pub type gb_loss_multi_fn = Option<
+    unsafe extern "C" fn(
+        labels: *const f64,
+        raw: *const f64,
+        rows: usize,
+        targets: usize,
+        outputs: usize,
+        gradient: *mut f64,
+        hessian: *mut f64,
+        loss: *mut f64,
+        user: *mut c_void,
+    ) -> i32,
+>;
+
 #[derive(Clone, Copy)]
 pub(super) struct User(pub(super) *mut c_void);
 
@@ -169,6 +184,11 @@ pub unsafe extern "C" fn gb_set_loss(
     let user = User(user);
     let hook = callback.map(|callback| {
         move |query: LossQuery<'_>| {
+            if let LossQuery { targets, outputs, .. } = query && targets.max(outputs) > 1 {
+                return Err(Error::Parameter(format!(
+                    "the fit has {targets} targets and {outputs} outputs, and the loss of gb_set_loss takes one of each: use gb_set_loss_multi"
+                )));
+            }
             // SAFETY: the caller gave us the two together, and each array has an entry a row.
             let status = user.call(|user| unsafe {
                 callback(
@@ -185,6 +205,63 @@ pub unsafe extern "C" fn gb_set_loss(
         }
     });
     // SAFETY: the contract of every export.
+    unsafe { set_loss(m, hook, err) }
+}
+
+/// gb_set_loss for several targets or outputs; each of the two replaces the other's callback. A fit
+/// has one output for each target, or as many as the parameter `n_outputs` says. `labels` is
+/// rows x targets; `raw`, `gradient` and `hessian` are rows x outputs, all row-major. `loss` has one
+/// entry a row.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_set_loss_multi(
+    m: *mut gb_model,
+    callback: gb_loss_multi_fn,
+    user: *mut c_void,
+    err: *mut gb_error,
+) -> gb_status {
+    let user = User(user);
+    let hook = callback.map(|callback| {
+        move |query: LossQuery<'_>| {
+            // SAFETY: the caller gave us the two together, and the arrays have these shapes.
+            let status = user.call(|user| unsafe {
+                let LossQuery {
+                    targets,
+                    outputs,
+                    labels,
+                    raw,
+                    gradient,
+                    hessian,
+                    loss,
+                } = query;
+                let (rows, [gradient, hessian, loss]) = (
+                    loss.len(),
+                    [gradient, hessian, loss].map(<[f64]>::as_mut_ptr),
+                );
+                callback(
+                    labels.as_ptr(),
+                    raw.as_ptr(),
+                    rows,
+                    targets,
+                    outputs,
+                    gradient,
+                    hessian,
+                    loss,
+                    user,
+                )
+            });
+            (status == 0).then_some(()).ok_or(Error::Cancelled)
+        }
+    });
+    // SAFETY: the contract of every export.
+    unsafe { set_loss(m, hook, err) }
+}
+
+unsafe fn set_loss(
+    m: *mut gb_model,
+    hook: Option<impl Fn(LossQuery<'_>) -> Result<()> + Send + Sync + 'static>,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the caller's promise.
     unsafe {
         guard(err, || {
             args::mutable(m, "m")?.callbacks.loss = hook.map(|hook| Box::new(hook) as _);

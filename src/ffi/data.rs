@@ -97,6 +97,7 @@ pub unsafe extern "C" fn gb_data_sparse(
 /// Copies in one field, replacing any earlier values. All values must be finite.
 ///
 ///   "label"   the target or class of each row
+///   "labels"  several targets, rows x targets, row-major; it and "label" replace each other
 ///   "weight"  how much each row counts; not negative
 ///   "offset"  start scores on the raw scale, rows x raw outputs, row-major
 ///   "group"   the id of each row's group or query

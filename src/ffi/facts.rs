@@ -9,6 +9,8 @@ use libc::c_char;
 ///
 ///   "n_features", "n_stages"  one number each
 ///   "n_outputs"               the number of raw scores for each row
+///   "n_targets"               the number of labels a row that it predicts
+///   "levels"                  for quantiles and expectiles, the alpha of each value
 ///   "classes"                 a classifier's labels, ascending
 ///   "start"                   each raw score before the first stage
 ///   "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit

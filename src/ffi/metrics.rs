@@ -12,7 +12,8 @@ pub struct gb_evaluation(Scored);
 
 /// Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
 /// as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
-/// "" gives accuracy for a classifier, NDCG for a ranker, and otherwise R2.
+/// "" gives accuracy for a classifier, NDCG for a ranker, minus the loss for several levels and for
+/// loss=normal, and otherwise R2. With several targets, a metric of values is their plain mean.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_score(
     m: *const gb_model,
@@ -111,6 +112,7 @@ pub unsafe extern "C" fn gb_evaluate_arrays(
             let (weights, groups) = (optional(weights, "weights")?, optional(groups, "groups")?);
             let truth = Truth {
                 labels: &args::slice(labels, rows, "labels")?,
+                targets: 1,
                 weights: weights.as_deref(),
                 groups: groups.as_deref(),
             };
@@ -120,9 +122,43 @@ pub unsafe extern "C" fn gb_evaluate_arrays(
     }
 }
 
+/// gb_evaluate_arrays for several targets: `labels` and `predicted` are both rows x targets,
+/// row-major. For a multi-label metric the labels are 0 or 1, and the predictions are too, or are
+/// probabilities. `weights` has one value a row, or is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluate_targets(
+    labels: *const f64,
+    predicted: *const f64,
+    rows: usize,
+    targets: usize,
+    weights: *const f64,
+    out: *mut *mut gb_evaluation,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            crate::data::check_rows(rows)?;
+            let table = |values, name| args::slice(values, rows.saturating_mul(targets), name);
+            let weights = (!weights.is_null())
+                .then(|| args::slice(weights, rows, "weights"))
+                .transpose()?;
+            let truth = Truth {
+                labels: &table(labels, "labels")?,
+                targets,
+                weights: weights.as_deref(),
+                groups: None,
+            };
+            Scored::from_arrays(truth, &table(predicted, "predicted")?, targets, &[])
+                .map(gb_evaluation)
+        })
+    }
+}
+
 /// Gives numbers as gb_get does. `name` is a metric of gb_score, which is one number, or:
 /// - "classes": the declared classes and any other labels or predictions, ascending;
-/// - "confusion_matrix": in that order, a row for each label and a column for each prediction;
+/// - "confusion_matrix": in that order, a row for each label and a column for each prediction,
+///   or with several targets such a 2 x 2 matrix for each;
 /// - "roc_curve": points x 3: false positive rate, true positive rate and threshold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_evaluation_get(

@@ -33,6 +33,40 @@ impl Counts {
     }
 }
 
+/// Precision, recall or F1.
+pub type Score = fn(&Counts) -> f64;
+
+pub fn total<'c>(counts: impl Iterator<Item = &'c Counts>) -> Counts {
+    counts.fold(Counts::default(), |total, class| Counts {
+        right: total.right + class.right,
+        labelled: total.labelled + class.labelled,
+        predicted: total.predicted + class.predicted,
+    })
+}
+
+/// The average score of some of so many classes.
+pub fn over_classes(
+    counts: &[Counts],
+    classes: usize,
+    score: Score,
+    average: Average,
+) -> Result<f64> {
+    match average {
+        Average::Micro => Ok(score(&total(counts.iter()))),
+        Average::Macro => Ok(counts.iter().map(score).sum::<f64>() / counts.len() as f64),
+        Average::Weighted => {
+            let weighted = counts.iter().map(|class| class.labelled * score(class));
+            Ok(ratio(weighted.sum(), total(counts.iter()).labelled))
+        }
+        Average::Binary => Err(Error::Data(format!(
+            "precision, recall and f1 are for 2 classes, and there are {classes}: add _macro, _micro or _weighted to the name"
+        ))),
+        Average::Samples => Err(Error::Data(
+            "a _samples average needs several labels a row: use _macro, _micro or _weighted".into(),
+        )),
+    }
+}
+
 /// Labels against predicted classes.
 pub struct Confusion<'a> {
     truth: Truth<'a>,
@@ -87,35 +121,20 @@ impl<'a> Confusion<'a> {
     }
 
     pub fn total(&self) -> Counts {
-        (self.counts.iter()).fold(Counts::default(), |total, class| Counts {
-            right: total.right + class.right,
-            labelled: total.labelled + class.labelled,
-            predicted: total.predicted + class.predicted,
-        })
+        total(self.counts.iter())
     }
 
-    pub fn average(&self, score: fn(&Counts) -> f64, average: Average) -> Result<f64> {
-        let occurring = || self.occurring().map(|class| &self.counts[class]);
-        Ok(match average {
-            Average::Micro => score(&self.total()),
-            Average::Macro => occurring().map(score).sum::<f64>() / occurring().count() as f64,
-            Average::Weighted => {
-                let weighted = occurring().map(|class| class.labelled * score(class));
-                weighted.sum::<f64>() / self.total().labelled
+    pub fn average(&self, score: Score, average: Average) -> Result<f64> {
+        match (average, self.counts.as_slice()) {
+            (Average::Binary, [_, larger]) => Ok(score(larger)),
+            // One class alone is the positive one if it is 1, as in scikit-learn.
+            (Average::Binary, [only]) if self.classes[0] == 1.0 => Ok(score(only)),
+            (Average::Binary, [_]) => Ok(0.0),
+            _ => {
+                let occurring = memory::collect(self.occurring().map(|class| self.counts[class]))?;
+                over_classes(&occurring, self.counts.len(), score, average)
             }
-            Average::Binary => match self.counts.as_slice() {
-                [_, larger] => score(larger),
-                // One class alone is the positive one if it is 1, as in scikit-learn.
-                [only] if self.classes[0] == 1.0 => score(only),
-                [_] => 0.0,
-                counts => {
-                    return Err(Error::Data(format!(
-                        "precision, recall and f1 are for 2 classes, and there are {}: add _macro, _micro or _weighted to the name",
-                        counts.len()
-                    )));
-                }
-            },
-        })
+        }
     }
 
     /// A row for each label and a column for each prediction.

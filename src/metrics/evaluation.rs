@@ -1,16 +1,17 @@
 //! Predictions beside their labels: the one entry to every metric.
 
 use super::confusion::{Confusion, Counts};
+use super::multi_label::MultiLabel;
 use super::predictions::not_a_classifier;
 use super::regression::{mean_absolute_error, mean_squared_error, r2};
 use super::roc::{self, Curve};
 use super::truth::place;
-use super::{Measure, Metric, Predictions, Truth, losses, ndcg, report};
+use super::{Measure, Metric, Predictions, Truth, losses, ndcg, report, several};
 use crate::hooks::LossCallback;
 use crate::math::ln;
 use crate::model::Link;
 use crate::objective::{Loss, LossSettings, Setup, Task};
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Predictions for some labelled rows.
 #[derive(Clone, Copy)]
@@ -28,12 +29,27 @@ pub(crate) struct OwnLoss<'a> {
     /// An error if only a later release knows it.
     pub loss: Result<Loss>,
     pub settings: LossSettings,
+    /// All of `alpha`.
+    pub levels: Vec<f64>,
     pub callback: Option<LossCallback<'a>>,
 }
 
 impl<'a> Evaluation<'a> {
     /// The value of a metric.
     pub fn score(&self, metric: Metric) -> Result<f64> {
+        let is_wide = self.predictions.width > 1 && !self.predictions.are_of_classes();
+        let score = match is_wide
+            || self.truth.targets > 1
+            || metric.measure == Measure::Loss(Loss::Normal)
+        {
+            true => several::score(self, metric)?,
+            false => self.of_one_target(metric)?,
+        };
+        Ok(if metric.negated { -score } else { score })
+    }
+
+    /// The value of a metric of one value or class a row, before any change of sign.
+    fn of_one_target(&self, metric: Metric) -> Result<f64> {
         let (truth, predictions) = (&self.truth, &self.predictions);
         let plain_queries = predictions.link.is_none() && truth.groups.is_some();
         let own = self.own_loss;
@@ -56,9 +72,9 @@ impl<'a> Evaluation<'a> {
             // As the metric `log_loss`, it takes probabilities too, and labels that the model lacks.
             Loss::LogLoss if predictions.width == 1 => Ok(2.0 * self.log_loss(f64::MIN_POSITIVE)?),
             Loss::LogLoss => self.log_loss(f64::MIN_POSITIVE),
-            _ => losses::mean(truth, predictions, loss, setup),
+            _ => losses::mean(truth, predictions, (loss, &[]), setup),
         };
-        let score = match metric.measure {
+        Ok(match metric.measure {
             Measure::OwnLoss if predictions.link.is_none() => {
                 return Err(Error::Argument(
                     "the metric 'loss' needs a model: for plain arrays, name the loss".into(),
@@ -71,6 +87,7 @@ impl<'a> Evaluation<'a> {
             Measure::Mae => mean_absolute_error(truth, &outcomes()?)?,
             Measure::R2 | Measure::Default => r2(truth, &outcomes()?)?,
             Measure::Accuracy => self.confusion()?.total().recall(),
+            Measure::Hamming => 1.0 - self.confusion()?.total().recall(),
             Measure::LogLoss => self.log_loss(f64::EPSILON)?,
             Measure::RocAuc(average) if predictions.width > 2 => {
                 let classes = predictions.columns(truth.labels)?;
@@ -84,23 +101,39 @@ impl<'a> Evaluation<'a> {
                 let places = metric.setting.map_or(usize::MAX, |places| places as usize);
                 ndcg::ndcg(truth, &predictions.scores()?, places)?
             }
-        };
-        Ok(if metric.negated { -score } else { score })
+        })
     }
 
-    /// The declared classes and any other labels or predictions, ascending.
+    /// The predicted labels, if there are several targets.
+    fn multi_label(&self) -> Result<Option<MultiLabel<'a>>> {
+        (self.truth.targets > 1)
+            .then(|| MultiLabel::new(self.truth, &self.predictions))
+            .transpose()
+    }
+
+    /// The declared classes and any other labels or predictions, ascending; or the targets' numbers.
     pub fn classes(&self) -> Result<Vec<f64>> {
+        if self.multi_label()?.is_some() {
+            return memory::collect((0..self.truth.targets).map(|target| target as f64));
+        }
         Ok(self.confusion()?.classes)
     }
 
     /// The weight of each label (rows) and prediction (columns), in the order of [`Self::classes`].
+    /// Several targets have a 2 x 2 matrix each.
     pub fn confusion_matrix(&self) -> Result<Vec<f64>> {
-        self.confusion()?.matrix()
+        match self.multi_label()? {
+            Some(labels) => labels.matrices(),
+            None => self.confusion()?.matrix(),
+        }
     }
 
     /// A false positive rate, true positive rate and threshold for each distinct score.
     pub fn roc_curve(&self) -> Result<Vec<f64>> {
         let Predictions { link, width, .. } = self.predictions;
+        if self.truth.targets > 1 {
+            return Err(several::one_target_only("roc_curve"));
+        }
         if width > 2 || !matches!(link, Some(Link::Logistic { .. } | Link::Softmax)) {
             return self.curve()?.points();
         }
@@ -122,6 +155,9 @@ impl<'a> Evaluation<'a> {
     /// Precision, recall, F1 and support by class, as text. `names` has one for each declared
     /// class, or is empty.
     pub fn report(&self, names: &[String]) -> Result<String> {
+        if let Some(labels) = self.multi_label()? {
+            return report::multi_label_report(&labels);
+        }
         let name =
             |label| place(self.predictions.classes, label).and_then(|class| names.get(class));
         let name_or_number = |label: f64| name(label).cloned().unwrap_or_else(|| label.to_string());

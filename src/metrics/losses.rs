@@ -10,11 +10,11 @@ use crate::threads::Team;
 use crate::{Error, Result, memory};
 use std::borrow::Cow;
 
-/// The weighted mean of a loss with one raw score, as a stage of a fit would report it.
+/// The weighted mean of a loss at some levels, as a stage of a fit would report it.
 pub fn mean(
     truth: &Truth<'_>,
     predictions: &Predictions<'_>,
-    loss: Loss,
+    (loss, levels): (Loss, &[f64]),
     setup: Setup<'_>,
 ) -> Result<f64> {
     truth.total_weight()?;
@@ -22,11 +22,12 @@ pub fn mean(
         let cause = "a custom loss has no value outside a fit: name another metric";
         return Err(Error::Parameter(cause.into()));
     }
-    let mut objective = loss.objective(setup)?;
+    let mut objective = loss.objective_at(levels, setup)?;
     if let Some((allows, allowed)) = objective.domain() {
         truth.check_labels(loss.name(), allows, allowed)?;
     }
     let raw = match loss.task() {
+        _ if setup.width > 1 => predictions.values.into(),
         Task::Ranking => predictions.scores()?,
         _ => raw_scores(truth, predictions, objective.link())?,
     };
@@ -39,15 +40,18 @@ pub fn mean(
     let team = Team::new(1, None);
     let workers = Workers::local(&team);
     let rows = Rows {
-        label,
         weight: truth.weights.map(Cow::from),
         group: truth.groups.map(Cow::from),
         all_labels: truth.labels,
         origin: positive_rows(truth.weights)?,
-        ..Rows::default()
+        ..Rows::labelled(label, truth.targets)?
     };
     let rows = &rows.select(workers.cluster)?;
-    let raw = memory::collect((0..rows.len()).map(|row| raw[rows.origin_of(row)]))?;
+    let (table, width) = (&raw[..], setup.width);
+    let mut raw = memory::with_capacity(rows.len() * width)?;
+    for output in 0..width {
+        raw.extend((0..rows.len()).map(|row| table[rows.origin_of(row) * width + output]));
+    }
     objective.begin_stage(workers, rows, &raw, &|row| row as u64)?;
     let mut scores = Scores {
         rows,

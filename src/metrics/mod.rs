@@ -3,12 +3,14 @@
 mod confusion;
 mod evaluation;
 mod losses;
+mod multi_label;
 mod name;
 mod ndcg;
 mod predictions;
 mod regression;
 mod report;
 mod roc;
+mod several;
 mod truth;
 
 pub use evaluation::Evaluation;

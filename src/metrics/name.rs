@@ -16,12 +16,14 @@ pub enum Average {
     Macro,
     /// The mean, weighted by each class's share of the labels.
     Weighted,
+    /// With several labels a row, the mean of the rows' own scores.
+    Samples,
 }
 
 /// What a metric measures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
-    /// Accuracy for classes, NDCG for rankings, and otherwise R2.
+    /// Accuracy for classes, NDCG for rankings, minus the loss for distributions, and otherwise R2.
     Default,
     /// The loss that the model was fitted with.
     OwnLoss,
@@ -37,6 +39,8 @@ pub enum Measure {
     R2,
     /// The share of rows given the right class.
     Accuracy,
+    /// The share of labels that are wrong.
+    Hamming,
     /// Minus the mean logarithm of the right class's probability.
     LogLoss,
     /// The area under the ROC curve; with many classes, each against the rest.
@@ -69,6 +73,7 @@ const NAMES: &[(&str, Measure)] = &[
     ("mean_poisson_deviance", Measure::Loss(Loss::Poisson)),
     ("mean_gamma_deviance", Measure::Loss(Loss::Gamma)),
     ("accuracy", Accuracy),
+    ("hamming_loss", Hamming),
     ("log_loss", LogLoss),
     ("roc_auc", RocAuc(Macro)),
     ("auc", RocAuc(Macro)),
@@ -78,14 +83,17 @@ const NAMES: &[(&str, Measure)] = &[
     ("precision_micro", Precision(Micro)),
     ("precision_macro", Precision(Macro)),
     ("precision_weighted", Precision(Weighted)),
+    ("precision_samples", Precision(Samples)),
     ("recall", Recall(Binary)),
     ("recall_micro", Recall(Micro)),
     ("recall_macro", Recall(Macro)),
     ("recall_weighted", Recall(Weighted)),
+    ("recall_samples", Recall(Samples)),
     ("f1", F1(Binary)),
     ("f1_micro", F1(Micro)),
     ("f1_macro", F1(Macro)),
     ("f1_weighted", F1(Weighted)),
+    ("f1_samples", F1(Samples)),
     ("ndcg", Ndcg),
 ];
 
@@ -217,7 +225,7 @@ impl Metric {
             Measure::Loss(loss) => loss.is_classifier(),
             measure => matches!(
                 measure,
-                Accuracy | LogLoss | Precision(_) | Recall(_) | F1(_)
+                Accuracy | Hamming | LogLoss | Precision(_) | Recall(_) | F1(_)
             ),
         }
     }
@@ -226,7 +234,7 @@ impl Metric {
     pub fn higher_is_better(&self) -> bool {
         let is_error = matches!(
             self.measure,
-            OwnLoss | Measure::Loss(_) | Mse | Rmse | Mae | LogLoss
+            OwnLoss | Measure::Loss(_) | Mse | Rmse | Mae | Hamming | LogLoss
         );
         is_error == self.negated
     }

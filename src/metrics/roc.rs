@@ -95,12 +95,18 @@ pub fn one_against_rest(
     probabilities: &[f64],
     average: Average,
 ) -> Result<f64> {
+    let curve = |(column, &class): (usize, &f64)| {
+        let score_of = |row: usize| probabilities[row * classes.len() + column];
+        Curve::new(truth, class, &score_of)
+    };
+    mean_area(classes.iter().enumerate().map(curve), average)
+}
+
+/// The mean area of the curves that have rows on both sides.
+pub fn mean_area(curves: impl Iterator<Item = Result<Curve>>, average: Average) -> Result<f64> {
     let (mut sum, mut total) = (0.0, 0.0);
-    for (column, &class) in classes.iter().enumerate() {
-        let curve = Curve::new(truth, class, &|row| {
-            probabilities[row * classes.len() + column]
-        })?;
-        if let Some((area, support)) = curve.area_and_support() {
+    for curve in curves {
+        if let Some((area, support)) = curve?.area_and_support() {
             let weight = if average == Average::Weighted {
                 support
             } else {

@@ -3,11 +3,13 @@
 use crate::reduce::Sum;
 use crate::{Error, Result, memory};
 
-/// Labels, with optional weights and groups, all of one length and already checked.
+/// Labels, with optional weights and groups for each row, already checked.
 #[derive(Debug, Clone, Copy)]
 pub struct Truth<'a> {
-    /// One for each row.
+    /// Rows x targets, row-major.
     pub labels: &'a [f64],
+    /// The number of labels in a row: 1 or more.
+    pub targets: usize,
     /// Not negative.
     pub weights: Option<&'a [f64]>,
     /// The query of each row.
@@ -16,7 +18,7 @@ pub struct Truth<'a> {
 
 impl Truth<'_> {
     pub(super) fn rows(&self) -> usize {
-        self.labels.len()
+        self.labels.len() / self.targets
     }
 
     pub(super) fn weight(&self, row: usize) -> f64 {
@@ -34,13 +36,18 @@ impl Truth<'_> {
         allows: fn(f64) -> bool,
         allowed: &str,
     ) -> Result<()> {
-        match self.counted().find(|&row| !allows(self.labels[row])) {
-            Some(row) => Err(Error::Data(format!(
-                "the label of row {row} is {}, and {metric} needs labels {allowed}",
-                self.labels[row]
-            ))),
-            None => Ok(()),
-        }
+        let mut all = (self.counted()).flat_map(|row| row * self.targets..(row + 1) * self.targets);
+        let Some(index) = all.find(|&index| !allows(self.labels[index])) else {
+            return Ok(());
+        };
+        let (label, row) = (self.labels[index], index / self.targets);
+        let target = match self.targets {
+            1 => String::new(),
+            targets => format!(", target {}", index % targets),
+        };
+        Err(Error::Data(format!(
+            "the label of row {row}{target} is {label}, and {metric} needs labels {allowed}"
+        )))
     }
 
     /// The weight of all rows; an error if it is 0.

@@ -47,7 +47,12 @@ impl<'a> Target<'a> {
     }
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    /// The same rows of another target.
+    pub fn of(self, target: Target<'a>) -> Self {
+        Block { target, ..self }
+    }
+
     /// Copies these rows' entries of `values`.
     pub fn copy(self, values: &[f64], out: &mut [f64]) {
         match self.members {

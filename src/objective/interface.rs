@@ -1,17 +1,18 @@
 //! What the stage loop and the metrics ask of a loss.
 
-use super::block::RowLoss;
+use super::block::{RowLoss, Target};
 use super::leaves::Leaves;
 use super::rows::Rows;
 use crate::Result;
 use crate::hooks::LossCallback;
 use crate::model::Link;
 use crate::reduce::Workers;
+use std::ops::Range;
 
 /// The parameters that losses take.
 #[derive(Debug, Clone, Copy)]
 pub struct LossSettings {
-    /// The quantile of the quantile and Huber losses.
+    /// The level of the quantile, expectile and Huber losses.
     pub alpha: f64,
     /// The variance power of the Tweedie loss.
     pub tweedie_power: f64,
@@ -23,7 +24,7 @@ pub struct LossSettings {
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
     pub settings: LossSettings,
-    /// The raw scores that the labels call for: one, or one for each class.
+    /// The raw scores that the labels call for: one, or one for each class or target.
     pub width: usize,
     pub callback: Option<LossCallback<'a>>,
 }
@@ -83,6 +84,23 @@ pub trait Objective: RowLoss {
     /// Called whenever the scores have changed. A loss that needs more than a row's own score works
     /// out its gradients here.
     fn refresh(&mut self, _workers: Workers<'_>, _rows: &Rows<'_>, _raw: &[f64]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The reported loss of some consecutive rows, given all rows' scores for all outputs.
+    fn row_losses(
+        &self,
+        rows: &Rows<'_>,
+        raw: &[f64],
+        block: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let target = Target {
+            rows,
+            output: 0,
+            raw,
+        };
+        self.losses(target.range(block), 0.0, out);
         Ok(())
     }
 

@@ -15,6 +15,8 @@ const RUN: usize = 256;
 pub struct Rows<'a> {
     /// Each row's label, or the index of its class.
     pub label: Cow<'a, [f64]>,
+    /// The labels of each target after the first.
+    pub other_labels: Vec<Cow<'a, [f64]>>,
     /// Each row's weight, class weight included, unless all are 1.
     pub weight: Option<Cow<'a, [f64]>>,
     /// Rows by raw outputs.
@@ -43,13 +45,62 @@ pub fn positive_rows(weight: Option<&[f64]>) -> Result<Option<Vec<u32>>> {
         .transpose()
 }
 
+/// One column of a row-major table.
+pub fn column(table: &[f64], width: usize, index: usize) -> Result<Vec<f64>> {
+    memory::collect(table.iter().skip(index).step_by(width).copied())
+}
+
+/// Columns of one length, as a row-major table.
+pub fn interleave<'c>(columns: impl Iterator<Item = &'c [f64]>) -> Result<Vec<f64>> {
+    let columns = memory::collect(columns)?;
+    let rows = columns.first().map_or(0, |first| first.len());
+    let mut table = memory::with_capacity(rows * columns.len())?;
+    (0..rows).for_each(|row| table.extend(columns.iter().map(|column| column[row])));
+    Ok(table)
+}
+
 impl<'a> Rows<'a> {
+    /// Rows with nothing but labels, which are rows x targets, row-major.
+    pub fn labelled(labels: Cow<'a, [f64]>, targets: usize) -> Result<Self> {
+        let of = |target| column(&labels, targets, target).map(Cow::from);
+        Ok(Rows {
+            other_labels: memory::try_collect((1..targets).map(of))?,
+            label: if targets > 1 { of(0)? } else { labels },
+            ..Rows::default()
+        })
+    }
+
+    /// The number of labels in a row.
+    pub fn targets(&self) -> usize {
+        1 + self.other_labels.len()
+    }
+
+    /// The labels of each target.
+    pub fn labels(&self) -> impl Iterator<Item = &[f64]> {
+        std::iter::once(&self.label[..]).chain(self.other_labels.iter().map(|label| &label[..]))
+    }
+
+    /// These rows as one output sees them: with only its own target's labels, and no offsets.
+    /// Where there is one target, all outputs have it.
+    pub fn of_output(&self, output: usize) -> Rows<'_> {
+        let other = self.other_labels.get(output.wrapping_sub(1));
+        Rows {
+            label: Cow::Borrowed(other.unwrap_or(&self.label)),
+            weight: self.weight.as_deref().map(Cow::from),
+            first: self.first,
+            total: self.total,
+            heaviest: self.heaviest,
+            ..Rows::default()
+        }
+    }
+
     /// Of a whole data set's fields, keeps the rows in `origin`, and counts those of all processes.
     pub fn select(mut self, cluster: &Cluster<'_>) -> Result<Self> {
         let all = self.label.len().max(1);
         if let Some(origin) = &self.origin {
             let optional = [&mut self.weight, &mut self.offset, &mut self.group];
-            for field in optional.into_iter().flatten().chain([&mut self.label]) {
+            let labels = self.other_labels.iter_mut().chain([&mut self.label]);
+            for field in optional.into_iter().flatten().chain(labels) {
                 let width = field.len() / all;
                 let mut picked = memory::with_capacity(origin.len() * width)?;
                 for &row in origin {

@@ -1,6 +1,6 @@
 //! The current raw scores of some rows, and their mean loss.
 
-use super::block::{BLOCK, Target, weigh};
+use super::block::{BLOCK, weigh};
 use super::interface::Objective;
 use super::rows::{Rows, mask, stretches, total};
 use crate::reduce::{Sum, Workers};
@@ -23,18 +23,12 @@ impl Scores<'_> {
     /// The mean loss in the bag and out of it.
     pub fn mean_losses(&self, workers: Workers<'_>, bag: Option<&[bool]>) -> Result<[f64; 2]> {
         let rows = self.rows;
-        let target = Target {
-            rows,
-            output: 0,
-            raw: &self.raw,
-        };
         let weight = self.objective.loss_weights().or(rows.weight.as_deref());
         let sums = workers.team.map(rows.tasks(workers.team.size()), |task| {
             let (mut tally, mut losses) = (Tally::default(), [0.0; BLOCK]);
             for block in stretches(task, BLOCK) {
                 let losses = &mut losses[..block.len()];
-                self.objective
-                    .losses(target.range(block.clone()), 0.0, losses);
+                (self.objective).row_losses(rows, &self.raw, block.clone(), losses)?;
                 let weight = weight.map(|weight| &weight[block.clone()]);
                 tally.add(losses, weight, bag.map(|bag| &bag[block]));
             }

@@ -214,6 +214,20 @@ pub const FLAG: Special<bool> = Special {
     allowed: "true or false",
 };
 
+pub const LEVELS: Special<Vec<f64>> = Special {
+    read: |value| {
+        let items = Some(value.items()).filter(|items| (1..=1000).contains(&items.len()))?;
+        let levels: Vec<f64> =
+            (items.iter().map(|item| BELOW_ONE.read(item))).collect::<Option<_>>()?;
+        levels.is_sorted_by(|a, b| a < b).then_some(levels)
+    },
+    write: |levels| match levels[..] {
+        [only] => Value::Real(only),
+        _ => Value::List(levels.iter().copied().map(Value::Real).collect()),
+    },
+    allowed: "a number in (0, 1), or a list of up to 1000 in ascending order, with none repeated",
+};
+
 pub const VERBOSITY: Special<u32> = Special {
     read: |value| value.as_whole().or(value.as_bool().map(u32::from)),
     write: |&level| Value::Int(level.into()),

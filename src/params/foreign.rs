@@ -15,7 +15,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("eta shrinkage_rate", "use 'learning_rate'"),
     ("bagging_fraction sub_row bagging", "use 'subsample'"),
     ("bagging_freq subsample_freq", "leave it out: 'subsample' draws new rows for every stage"),
-    ("quantile quantile_alpha", "use 'alpha'"),
+    ("quantile quantile_alpha expectile_alpha", "use 'alpha'"),
     ("tweedie_variance_power", "use 'tweedie_power'"),
     ("lambdarank_truncation_level", "use 'ndcg_at'"),
     ("eval_at ndcg_eval_at",
@@ -55,11 +55,12 @@ const ADVICE: &[(&str, &str)] = &[
     ("scale_pos_weight", "use 'class_weight', as in class_weight={1: 5}"),
     ("is_unbalance", "use class_weight=balanced"),
     ("num_class num_classes", "leave it out: loss=log_loss finds the classes in the labels"),
+    ("num_target", "leave it out: give the data the field \"labels\", with a column for each target"),
     ("nthread nthreads num_thread num_threads thread_count", "use 'n_jobs'"),
     ("boosting boosting_type boost booster",
      "gboost has one kind of boosting, which others call gbdt or gbtree"),
     ("linear_tree linear_trees", "gboost has no linear trees: each leaf is a constant"),
-    ("label weight weights sample_weight group offset",
+    ("label labels weight weights sample_weight group offset",
      "that is a field of the data, not a parameter"),
 ];
 

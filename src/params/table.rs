@@ -2,14 +2,15 @@
 
 use super::class_weight::CLASS_WEIGHT;
 use super::domain::{
-    BELOW_ONE, CountOrFraction, Domain, FLAG, FeatureCount, Keywords, METRIC, NOT_NEGATIVE, OrNone,
-    Real, SEED, THREADS, UP_TO_ONE, VERBOSITY, Whole, at_least,
+    BELOW_ONE, CountOrFraction, Domain, FLAG, FeatureCount, Keywords, LEVELS, METRIC, NOT_NEGATIVE,
+    OrNone, Real, SEED, THREADS, UP_TO_ONE, VERBOSITY, Whole, at_least,
 };
 use super::features::{CATEGORICAL, INTERACTION, MONOTONIC};
 use super::{
     Amount, Categorical, ClassWeight, Criterion, Init, InteractionCst, Loss, MaxFeatures,
     MonotonicCst, MultiStrategy, Preset, TreeMethod, Value,
 };
+use crate::data::MAX_TARGETS;
 use crate::metrics::Metric;
 use std::ops::Bound::Included;
 
@@ -89,8 +90,10 @@ parameters! {
     learning_rate: f64 = 0.1, NOT_NEGATIVE;
     /// The share of rows drawn for each stage, without replacement.
     subsample: f64 = 1.0, UP_TO_ONE;
-    /// The quantile that `quantile` fits, and the share of residuals that `huber` squares.
-    alpha: f64 = 0.9, BELOW_ONE;
+    /// The level that `quantile` or `expectile` fits, with one output for each of a list, and the share of residuals that `huber` squares.
+    alpha: Vec<f64> = vec![0.9], LEVELS;
+    /// The raw scores of a row under `loss=custom`. `none` is one for each target.
+    n_outputs: Option<usize> = None, OrNone(Whole(1, MAX_TARGETS as _));
     /// The variance power of `tweedie`: 1 is `poisson` and 2 is `gamma`.
     tweedie_power: f64 = 1.5, Real(Included(1.0), Included(2.0));
     /// The number of top places that `lambdarank` scores in each query.

@@ -68,8 +68,16 @@ impl Folds {
         }
         let fold_at = fold_of_place(options, rows.len(), "rows")?;
         let labels = data.label().filter(|_| options.stratify);
+        let targets = data.targets();
+        // Rows with the same set of labels are spread evenly.
+        let stratum = |labels: &[f64]| match *labels {
+            [only] => order_key(only),
+            _ => (labels.iter()).fold(0, |hash, label| Key::new(hash).draw(order_key(label + 0.0))),
+        };
         let row_key = |(unit, &row): (usize, &u32)| RowKey {
-            label: labels.map_or(0, |labels| order_key(labels[row as usize])),
+            label: labels.map_or(0, |labels| {
+                stratum(&labels[row as usize * targets..][..targets])
+            }),
             draw: if options.shuffle {
                 key.draw(unit as u64)
             } else {

@@ -4,7 +4,7 @@ use crate::data::{Dataset, Field};
 use crate::hooks::{Cancel, LossCallback};
 use crate::metrics::{Evaluation, Metric, OwnLoss, Predictions, Truth};
 use crate::model::{Classes, Link, Model, Tree};
-use crate::params::Params;
+use crate::params::{Loss, Params};
 use crate::predict::{Output, Predictor};
 use crate::threads::Team;
 use crate::{Error, Result, memory};
@@ -18,6 +18,7 @@ const STAGED_VALUES: usize = 1 << 22;
 #[derive(Clone)]
 pub struct Scored {
     labels: Vec<f64>,
+    targets: usize,
     weights: Option<Vec<f64>>,
     groups: Option<Vec<f64>>,
     values: Vec<f64>,
@@ -36,9 +37,17 @@ impl Scored {
         width: usize,
         classes: &[f64],
     ) -> Result<Self> {
-        let rows = truth.labels.len();
+        if truth.targets == 0 {
+            return Err(Error::Argument("targets is 0: expected 1 or more".into()));
+        }
+        let rows = truth.labels.len() / truth.targets;
+        let labels = if truth.targets > 1 {
+            Field::Labels
+        } else {
+            Field::Label
+        };
         let fields = [
-            (Field::Label, Some(truth.labels)),
+            (labels, Some(truth.labels)),
             (Field::Weight, truth.weights),
             (Field::Group, truth.groups),
         ];
@@ -61,6 +70,7 @@ impl Scored {
         }
         let scored = Scored {
             labels: memory::to_vec(truth.labels)?,
+            targets: truth.targets,
             weights: truth.weights.map(memory::to_vec).transpose()?,
             groups: truth.groups.map(memory::to_vec).transpose()?,
             values: memory::to_vec(predicted)?,
@@ -109,6 +119,7 @@ impl Scored {
         });
         let mut scored = Scored {
             labels: memory::to_vec(labels)?,
+            targets: data.targets(),
             weights: data.weight().map(memory::to_vec).transpose()?,
             groups: data.group().map(memory::to_vec).transpose()?,
             values: Vec::new(),
@@ -119,6 +130,14 @@ impl Scored {
             own_loss: params.own_loss(None),
         };
         scored.evaluation().truth.total_weight()?;
+        // A custom loss may read any number of labels.
+        if scored.targets != model.targets() && params.loss != Loss::Custom {
+            return Err(Error::Data(format!(
+                "the data has {} labels a row, but the model predicts {}",
+                scored.targets,
+                model.targets()
+            )));
+        }
         scored.match_classes(data.class_names());
         Ok(scored)
     }
@@ -149,6 +168,7 @@ impl Scored {
         Evaluation {
             truth: Truth {
                 labels: &self.labels,
+                targets: self.targets,
                 weights: self.weights.as_deref(),
                 groups: self.groups.as_deref(),
             },

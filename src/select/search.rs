@@ -222,7 +222,7 @@ fn common_metric(
             false
         }
         Task::Regression => first.loss != Loss::SquaredError,
-        Task::Custom => loss.map_or(Ok(false), |loss| gives_its_loss(loss, data))?,
+        Task::Custom => loss.map_or(Ok(false), |loss| gives_its_loss(loss, first, data))?,
         Task::Classification | Task::Ranking => false,
     };
     if is_ranked_by_loss {
@@ -238,11 +238,14 @@ fn common_metric(
 }
 
 /// A custom loss need not report its value.
-fn gives_its_loss(callback: LossCallback<'_>, data: &Dataset<'_>) -> Result<bool> {
-    let all = |value| memory::filled(data.rows(), value);
-    let (labels, mut loss) = (data.label().unwrap_or_default(), all(0.0)?);
+fn gives_its_loss(callback: LossCallback<'_>, params: &Params, data: &Dataset<'_>) -> Result<bool> {
+    let (targets, labels) = (data.targets(), data.label().unwrap_or_default());
+    let (outputs, mut loss) = (params.outputs(targets)?, memory::filled(data.rows(), 0.0)?);
+    let all = |value| memory::table(data.rows(), outputs, value);
     let (raw, gradient, hessian) = (&all(0.0)?, &mut all(0.0)?, &mut all(1.0)?);
     callback(LossQuery {
+        targets,
+        outputs,
         labels,
         raw,
         gradient,

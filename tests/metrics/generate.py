@@ -118,6 +118,43 @@ def ranking(random, w, decimals):
     }
 
 
+def targets(random, w):
+    y = random.gamma(2, size=(ROWS, 3)).round(2) * [1, 100, 1] + 0.01
+    p = (y * random.lognormal(0, 0.4, y.shape)).round(2) + 0.01
+    args = {"y_true": y, "y_pred": p, "sample_weight": w}
+    expected = {
+        "mse": m.mean_squared_error(**args),
+        "rmse": m.root_mean_squared_error(**args),
+        "mae": m.mean_absolute_error(**args),
+        "r2": m.r2_score(**args),
+        "default": m.r2_score(**args),
+        "quantile@0.25": m.mean_pinball_loss(**args, alpha=0.25),
+    }
+    return {"labels": y, "targets": 3, "predicted": p, "expected": expected}
+
+
+def multi_label(random, w, shares):
+    """Each label is 1 on about its share of the rows."""
+    y = (random.random((ROWS, len(shares))) < shares).astype(int)
+    p = np.clip(0.3 + 0.3 * y + random.normal(0, 0.25, y.shape), 0, 1).round(1)
+    guess = (p > 0.5).astype(int)
+    args = {"y_true": y, "sample_weight": w}
+    expected = class_scores(y, guess, w, (*AVERAGES, "samples"))
+    expected["hamming_loss"] = m.hamming_loss(y_pred=guess, **args)
+    expected["confusion_matrix"] = m.multilabel_confusion_matrix(y_pred=guess, **args)
+    pairs = zip(y.T, p.T)
+    losses = [m.log_loss(*pair, sample_weight=w, labels=[0, 1]) for pair in pairs]
+    expected["log_loss"] = np.mean(losses)
+    if min(shares) > 0:
+        expected["roc_auc"] = m.roc_auc_score(y_score=p, **args)
+        weighted = m.roc_auc_score(y_score=p, average="weighted", **args)
+        expected["roc_auc_ovr_weighted"] = weighted
+    case = {"labels": y, "targets": len(shares), "predicted": p, "expected": expected}
+    if w is None:
+        case["report"] = m.classification_report(y, guess, zero_division=0)
+    return case
+
+
 KINDS = [
     (regression, False),
     (regression, True),
@@ -133,6 +170,9 @@ KINDS = [
     (probabilities, [2, 7]),
     (ranking, 0),
     (ranking, 3),
+    (targets,),
+    (multi_label, [0.3, 0.6]),
+    (multi_label, [0.5, 0, 0.2, 0.3]),
 ]
 
 

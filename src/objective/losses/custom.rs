@@ -1,83 +1,107 @@
 //! The caller's own loss. Nothing is known of its scale, so its steps are tried before they are taken.
 
 use crate::hooks::{LossCallback, LossQuery};
-use crate::objective::block::{Block, Precomputed, RowLoss};
+use crate::objective::block::{Block, Precomputed, RowLoss, Target};
 use crate::objective::interface::{Made, Objective, Setup};
 use crate::objective::leaves::{LONGEST_STEP, Leaves, MOST_HALVINGS};
 use crate::objective::rows::Rows;
 use crate::reduce::Workers;
 use crate::threads::lock;
 use crate::{Error, Result, memory};
+use std::ops::Range;
 use std::sync::Mutex;
 
 /// The largest size of anything that the callback returns.
 const LIMIT: f64 = 1e100;
+/// With several outputs, a step no longer than this is taken untried: each trial asks about all of them.
+const SHORT_STEP: f64 = 1.0;
 
 #[derive(Default)]
 struct Custom<'a> {
     callback: Option<LossCallback<'a>>,
+    outputs: usize,
+    /// The scores at the last refresh.
+    raw: Vec<f64>,
+    /// The answer for those: gradients and hessians output by output, and a loss for each row.
     current: Precomputed,
-    /// The scores that were tried last, and the answer. Most often they become the next stage's.
+    /// The scores that were tried last, and the answer. With one output, they most often become the
+    /// next stage's.
     tried: Mutex<(Vec<f64>, Precomputed)>,
 }
 
-pub fn new(Setup { callback, .. }: Setup<'_>) -> Made<'_> {
+pub fn new(setup: Setup<'_>) -> Made<'_> {
     Ok(Box::new(Custom {
-        callback,
+        callback: setup.callback,
+        outputs: setup.width,
         ..Custom::default()
     }))
 }
 
-/// The first of a row's answers that is out of range: its name, its value, and the least allowed.
-fn fault(answer: &Precomputed, row: usize) -> Option<(&'static str, f64, f64)> {
+/// The first answer for one score that is out of range: its name, its value, and the least allowed.
+fn fault(answer: &Precomputed, score: usize) -> Option<(&'static str, f64, f64)> {
     let values = [
-        ("gradient", -answer.gradient[row], -LIMIT),
-        ("hessian", answer.hessian[row], 0.0),
-        ("loss", answer.loss[row], -LIMIT),
+        ("gradient", -answer.gradient[score], -LIMIT),
+        ("hessian", answer.hessian[score], 0.0),
+        ("loss", answer.loss[score % answer.loss.len()], -LIMIT),
     ];
     (values.into_iter()).find(|(_, value, least)| !(*least..=LIMIT).contains(value))
 }
 
+/// Where a target's scores lie among those of all outputs.
+fn span(target: Target<'_>) -> Range<usize> {
+    target.output * target.rows.len()..(target.output + 1) * target.rows.len()
+}
+
 impl Custom<'_> {
-    /// Asks the callback about some scores. It is shown the caller's whole data set.
+    /// Asks the callback about some scores. It is shown the caller's whole data set, row by row.
     fn ask(&self, rows: &Rows<'_>, scores: &[f64]) -> Result<Precomputed> {
         let missing = || Error::Parameter("loss=custom needs a loss callback".into());
-        let all = |value| memory::filled(rows.all_labels.len(), value);
-        let [mut raw, mut gradient, mut hessian, mut loss] =
-            [all(0.0)?, all(0.0)?, all(1.0)?, all(0.0)?];
-        (scores.iter().enumerate()).for_each(|(row, &score)| raw[rows.origin_of(row)] = score);
+        let (outputs, all_rows) = (self.outputs, rows.all_labels.len() / rows.targets());
+        let places = |width: usize| {
+            (0..width).flat_map(move |output| {
+                (0..rows.len()).map(move |row| rows.origin_of(row) * width + output)
+            })
+        };
+        let all = |value| memory::table(all_rows, outputs, value);
+        let [mut raw, mut gradient, mut hessian] = [all(0.0)?, all(0.0)?, all(1.0)?];
+        let mut loss = memory::filled(all_rows, 0.0)?;
+        (places(outputs).zip(scores)).for_each(|(place, &score)| raw[place] = score);
         self.callback.ok_or_else(missing)?(LossQuery {
+            targets: rows.targets(),
+            outputs,
             labels: rows.all_labels,
             raw: &raw,
             gradient: &mut gradient,
             hessian: &mut hessian,
             loss: &mut loss,
         })?;
-        for (values, sign) in [(&mut gradient, -1.0), (&mut hessian, 1.0), (&mut loss, 1.0)] {
-            (0..rows.len()).for_each(|row| values[row] = sign * values[rows.origin_of(row)]);
-        }
+        let own = |all: Vec<f64>, width: usize, sign: f64| {
+            let mut own = memory::with_capacity(width * rows.len())?;
+            places(width).for_each(|place| own.push(sign * all[place]));
+            Result::Ok(own)
+        };
         Ok(Precomputed {
-            gradient,
-            hessian,
-            loss,
+            gradient: own(gradient, outputs, -1.0)?,
+            hessian: own(hessian, outputs, 1.0)?,
+            loss: own(loss, 1, 1.0)?,
         })
     }
 
     /// Each leaf's sums of negative gradients and losses after its step. The loss is infinite if
     /// any answer is out of range.
     fn try_steps(&self, leaves: &Leaves<'_>, steps: &[f64]) -> Result<Vec<[f64; 2]>> {
-        let mut raw = memory::collect(leaves.target.raw.iter().copied())?;
+        let (mut raw, span) = (memory::to_vec(&self.raw)?, span(leaves.target));
         for task in 0..leaves.tasks() {
             leaves.rows.visit(task, &mut |leaf, rows| {
-                rows.iter()
-                    .for_each(|&row| raw[row as usize] += steps[leaf]);
+                (rows.iter()).for_each(|&row| raw[span.start + row as usize] += steps[leaf]);
                 Ok(())
             })?;
         }
         let mut answer = self.ask(leaves.target.rows, &raw)?;
-        for (row, raw) in raw.iter_mut().enumerate() {
-            if fault(&answer, row).is_some() {
-                (answer.gradient[row], answer.loss[row], *raw) = (0.0, f64::INFINITY, f64::NAN);
+        for (row, score) in span.enumerate() {
+            if fault(&answer, score).is_some() {
+                (answer.gradient[score], answer.loss[row], raw[score]) =
+                    (0.0, f64::INFINITY, f64::NAN);
             }
         }
         let sums = gradients_and_losses(leaves, &answer);
@@ -88,7 +112,7 @@ impl Custom<'_> {
 
 fn gradients_and_losses(leaves: &Leaves<'_>, answer: &Precomputed) -> Result<Vec<[f64; 2]>> {
     leaves.sums(&|_| true, &|_, block, gradient, loss| {
-        block.copy(&answer.gradient, gradient);
+        block.copy(&answer.gradient[span(block.target)], gradient);
         block.copy(&answer.loss, loss);
     })
 }
@@ -99,23 +123,32 @@ impl RowLoss for Custom<'_> {
     }
 
     fn gradients(&self, block: Block<'_>, gradient: &mut [f64], hessian: &mut [f64]) {
-        self.current.gradients(block, gradient, hessian);
+        block.copy(&self.current.gradient[span(block.target)], gradient);
+        block.copy(&self.current.hessian[span(block.target)], hessian);
     }
 }
 
 impl Objective for Custom<'_> {
+    fn outputs(&self) -> usize {
+        self.outputs
+    }
+
     fn refresh(&mut self, _: Workers<'_>, rows: &Rows<'_>, raw: &[f64]) -> Result<()> {
         let (tried, answer) = std::mem::take(&mut *lock(&self.tried));
-        self.current = if tried == raw && !raw.is_empty() {
-            answer
+        (self.raw, self.current) = if tried == raw && !raw.is_empty() {
+            (tried, answer)
         } else {
-            self.ask(rows, raw)?
+            (memory::to_vec(raw)?, self.ask(rows, raw)?)
         };
-        let mut faults = (0..rows.len()).filter_map(|row| Some((row, fault(&self.current, row)?)));
-        faults.next().map_or(Ok(()), |(row, (name, value, least))| {
+        let mut faults =
+            (0..raw.len()).filter_map(|score| Some((score, fault(&self.current, score)?)));
+        faults.next().map_or(Ok(()), |(score, (name, value, least))| {
+            let mut place = format!("row {}", rows.origin_of(score % rows.len()));
+            if self.outputs > 1 && name != "loss" {
+                place += &format!(", output {}", score / rows.len());
+            }
             Err(Error::Data(format!(
-                "the custom loss gave {name} {value} at row {}: it must lie between {least:e} and {LIMIT:e}",
-                rows.origin_of(row)
+                "the custom loss gave {name} {value} at {place}: it must lie between {least:e} and {LIMIT:e}"
             )))
         })
     }
@@ -123,11 +156,19 @@ impl Objective for Custom<'_> {
     /// A Newton step, bounded where the hessian is nearly 0, and halved while it overshoots.
     fn leaf_values(&self, leaves: &Leaves<'_>) -> Result<Vec<f64>> {
         let mut steps = leaves.newton_steps(self)?;
-        let before = gradients_and_losses(leaves, &self.current)?;
         let longest = LONGEST_STEP * leaves.shrinkage.learning_rate;
+        if self.outputs > 1
+            && steps
+                .iter()
+                .all(|step| step.abs() <= SHORT_STEP.min(longest))
+        {
+            return Ok(steps);
+        }
+        let before = gradients_and_losses(leaves, &self.current)?;
+        let own = leaves.target.rows.of_output(leaves.target.output);
         let is_long = |leaf: usize| steps[leaf].abs() > longest;
         let distances = leaves.sums(&is_long, &|_, block, distance, ones| {
-            block.copy(&block.target.rows.label, distance);
+            block.copy(&own.label, distance);
             block.copy(block.target.raw, ones);
             for (label, raw) in distance.iter_mut().zip(ones) {
                 (*label, *raw) = ((*label - *raw).abs(), 1.0);

@@ -4,11 +4,13 @@
 mod checks;
 mod cross_entropy;
 mod custom;
+mod expectile;
 mod exponential;
 mod gamma;
 mod huber;
 mod lambdarank;
 mod log_loss;
+mod normal;
 mod pairs;
 mod poisson;
 mod quantile;
@@ -17,6 +19,8 @@ mod squared_error;
 mod tweedie;
 
 use super::interface::{Made, Setup};
+use super::per_output;
+use crate::model::Link;
 
 /// What a loss makes of its labels.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,6 +75,10 @@ losses! {
     Huber = "huber", Regression, Some("alpha"), huber::new;
     /// Fits the `alpha` quantile.
     Quantile = "quantile", Regression, Some("alpha"), quantile::new;
+    /// Fits the `alpha` expectile.
+    Expectile = "expectile", Regression, Some("alpha"), expectile::new;
+    /// Fits a mean and a standard deviation.
+    Normal = "normal", Regression, None, normal::new;
     /// Binary or multiclass, by the labels.
     LogLoss = "log_loss" | "deviance", Classification, None, log_loss::new;
     /// AdaBoost's loss, for two classes.
@@ -99,6 +107,27 @@ impl Loss {
     pub fn named(name: &str) -> Option<Loss> {
         let mut all = Loss::SPELLINGS.iter().map(|entry| entry.0);
         all.find(|loss| loss.name() == name)
+    }
+
+    /// Whether it takes a list for `alpha`.
+    pub fn has_levels(self) -> bool {
+        matches!(self, Loss::Quantile | Loss::Expectile)
+    }
+
+    /// The objective with an output for each of several `levels`, or else for each target.
+    pub(crate) fn objective_at<'a>(self, levels: &[f64], setup: Setup<'a>) -> Made<'a> {
+        let part = |alpha| {
+            let mut setup = Setup { width: 1, ..setup };
+            setup.settings.alpha = alpha;
+            self.objective(setup)
+        };
+        if self.has_levels() && levels.len() > 1 {
+            per_output::new(levels.iter().copied().map(part), Some(Link::Ascending))
+        } else if self.task() == Task::Regression && self != Loss::Normal && setup.width > 1 {
+            per_output::new((0..setup.width).map(|_| part(setup.settings.alpha)), None)
+        } else {
+            self.objective(setup)
+        }
     }
 
     /// Whether the labels are classes.

@@ -14,12 +14,12 @@ pub fn average(schema: Schema, mut members: Vec<(Model, f64)>) -> Result<Model> 
             .map(|(model, weight)| weight * model.start[output])
             .sum()
     };
-    let order = interleave(&members)?;
+    let (order, per_stage) = (interleave(&members)?, first.trees_per_stage());
     let mut merged = Model {
         loss: first.loss.clone(),
         classes: first.classes.clone(),
         start: (0..first.outputs()).map(mean_start).collect(),
-        trees: memory::with_capacity(order.len() * first.outputs())?,
+        trees: memory::with_capacity(order.len() * per_stage)?,
         history: History {
             train_score: mean_series(&members, &order, |history| &history.train_score)?,
             validation_score: mean_series(&members, &order, |history| &history.validation_score)?,
@@ -40,9 +40,7 @@ pub fn average(schema: Schema, mut members: Vec<(Model, f64)>) -> Result<Model> 
         queues.push(model.trees.drain(..));
     }
     for (member, _) in order {
-        merged
-            .trees
-            .extend(queues[member].by_ref().take(merged.start.len()));
+        merged.trees.extend(queues[member].by_ref().take(per_stage));
     }
     Ok(merged)
 }

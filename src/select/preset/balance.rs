@@ -3,8 +3,9 @@
 
 use crate::boost::Job;
 use crate::math::{exp, ln};
-use crate::metrics::Measure;
+use crate::metrics::{Evaluation, Measure};
 use crate::model::{Link, Model};
+use crate::objective::column;
 use crate::predict::Predictor;
 use crate::select::Scored;
 use crate::threads::Team;
@@ -17,7 +18,7 @@ fn most_rise(rows: usize) -> f64 {
     (0.5 / (rows as f64).sqrt()).max(0.01)
 }
 
-/// Adds a constant to the raw score of a model with a log link. It goes into the last tree, which
+/// Adds a constant to each raw score of a model with a log link. It goes into the last stage, which
 /// leaves the start value and a warm start's earlier stages as they are.
 pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
     if model.link != Link::Exp {
@@ -27,7 +28,35 @@ pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
     let predictor = Predictor::new(model.clone())?;
     let scored = Scored::from_model(&predictor, job.params, job.train, 0, Some(&is_cancelled))?;
     drop(predictor);
-    let evaluation = scored.evaluation();
+    let (all, mut model) = (scored.evaluation(), Arc::unwrap_or_clone(model));
+    let (outputs, last_stage) = (
+        model.outputs(),
+        model.trees.len().saturating_sub(model.trees_per_stage()),
+    );
+    for tree in &mut model.trees[last_stage..] {
+        for (place, output) in tree.outputs.clone().enumerate() {
+            team.check()?;
+            let (labels, raw) = (
+                column(all.truth.labels, outputs, output)?,
+                column(all.predictions.values, outputs, output)?,
+            );
+            let mut one = all;
+            (one.truth.labels, one.truth.targets) = (&labels, 1);
+            (one.predictions.values, one.predictions.width) = (&raw, 1);
+            let shift = shift(one)?;
+            let values = tree
+                .leaves
+                .iter_mut()
+                .skip(place)
+                .step_by(tree.outputs.len());
+            values.for_each(|value| *value += shift);
+        }
+    }
+    Ok(model)
+}
+
+/// The constant for one target.
+fn shift(evaluation: Evaluation<'_>) -> Result<f64> {
     let (truth, raw) = (evaluation.truth, evaluation.predictions.values);
     let loss_after = |shift: f64| {
         let shifted = memory::collect(raw.iter().map(|raw| raw + shift))?;
@@ -36,20 +65,11 @@ pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
         evaluation.score(Measure::OwnLoss.into())
     };
     let whole = ln(truth.mean(|row| truth.labels[row])? / truth.mean(|row| exp(raw[row]))?);
-    let (limit, mut model) = (
-        loss_after(0.0)? * (1.0 + most_rise(raw.len())),
-        Arc::unwrap_or_clone(model),
-    );
+    let limit = loss_after(0.0)? * (1.0 + most_rise(raw.len()));
     for shift in [whole, whole / 2.0, whole / 4.0] {
         if shift.is_finite() && loss_after(shift)? <= limit {
-            let leaves = model
-                .trees
-                .last_mut()
-                .into_iter()
-                .flat_map(|tree| &mut tree.leaves);
-            leaves.for_each(|value| *value += shift);
-            break;
+            return Ok(shift);
         }
     }
-    Ok(model)
+    Ok(0.0)
 }

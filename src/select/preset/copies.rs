@@ -7,6 +7,7 @@
 use super::embedding::{Embedding, Point, distance, dot};
 use crate::data::Inputs;
 use crate::math::{ln, order_key};
+use crate::objective::column;
 use crate::random::Key;
 use crate::select::folds::sort;
 use crate::threads::Team;
@@ -97,17 +98,19 @@ struct Link {
 pub fn join_close_rows(
     team: &Team<'_>,
     inputs: &Inputs<'_>,
-    labels: &[f64],
+    (labels, targets): (&[f64], usize),
     closeness: Closeness,
     clusters: &mut Clusters,
 ) -> Result<bool> {
-    let (rows, mut has_joined) = (labels.len(), false);
-    let ranks = ranks(team, labels)?;
+    let (rows, mut has_joined) = (labels.len() / targets, false);
+    let ranks = memory::try_collect(
+        (0..targets).map(|target| ranks(team, &column(labels, targets, target)?)),
+    )?;
     Embedding::for_each(team, inputs, |embedding| {
         let links = spanning_forest(team, embedding)?;
         let label_gap = |link: &Link| {
-            let [a, b] = link.rows.map(|row| ranks[row as usize]);
-            (a - b).abs()
+            let [a, b] = link.rows.map(|row| row as usize);
+            ranks.iter().map(|ranks| (ranks[a] - ranks[b]).abs()).sum()
         };
         let largest = rows / LARGEST_CLUSTER;
         let (count, largest) = match closeness {

@@ -37,6 +37,7 @@ impl Plan {
         let schema = data.schema_with(given.categorical_features.among(data.cols())?, team)?;
         let truth = Truth {
             labels: data.label().unwrap_or_default(),
+            targets: data.targets(),
             weights: data.weight(),
             groups: None,
         };

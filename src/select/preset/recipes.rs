@@ -44,7 +44,7 @@ pub struct TableStats {
 
 impl TableStats {
     pub fn new(given: &Params, truth: Truth<'_>, schema: &Schema) -> Result<Self> {
-        let rows = truth.labels.len();
+        let (rows, targets) = (truth.labels.len() / truth.targets, truth.targets);
         let classes = if given.loss.is_classifier() {
             distinct(&[truth.labels])?.len()
         } else {
@@ -53,7 +53,10 @@ impl TableStats {
         // Where these fail, so does the fit, with a better message.
         let mean_weight = unless_data_error(truth.total_weight())?
             .map_or(1.0, |total| total / rows.max(1) as f64);
-        let mean_label = unless_data_error(truth.mean(|row| truth.labels[row]))?
+        let of_row = |row: usize| {
+            truth.labels[row * targets..][..targets].iter().sum::<f64>() / targets as f64
+        };
+        let mean_label = unless_data_error(truth.mean(of_row))?
             .unwrap_or(1.0)
             .max(f64::MIN_POSITIVE);
         // The hessians of these losses follow the labels' scale, and a penalty must not drown them.
@@ -71,7 +74,11 @@ impl TableStats {
             features: schema.features.len(),
             high_cardinality: levels.filter(|levels| levels.count() > MANY_LEVELS).count(),
             classes,
-            outputs: if classes > 2 { classes } else { 1 },
+            outputs: if classes > 2 {
+                classes
+            } else {
+                given.outputs(targets)?
+            },
             unit: mean_weight * (20.0 * hessian).min(1.0),
             given_rate: given.is_set("learning_rate").then_some(given.learning_rate),
         })
@@ -105,10 +112,8 @@ impl TableStats {
 
     /// An L2 penalty of so many rows. Each of many classes has little curvature to weigh it against.
     fn penalty(&self, rows: f64) -> String {
-        format!(
-            "l2_regularization={:?}",
-            rows * self.unit / self.outputs as f64
-        )
+        let classes = if self.classes > 2 { self.classes } else { 1 };
+        format!("l2_regularization={:?}", rows * self.unit / classes as f64)
     }
 
     /// Small steps, as many as the table can afford. A `stride` of 2 doubles them, and halves their

@@ -2,7 +2,7 @@
 //! every column, and draws its features from all of them.
 
 use crate::boost::Job;
-use crate::data::{Dataset, Field, Layout, SparseColumns};
+use crate::data::{Dataset, Layout, SparseColumns};
 use crate::model::{Model, Schema};
 use crate::params::{Categorical, FeatureRef, InteractionCst, Interactions, MonotonicCst, Params};
 use crate::select::folds::weighted_rows;
@@ -148,12 +148,7 @@ impl Matrix {
         let shape = (whole.rows(), self.offsets.len() - 1);
         let mut data =
             Dataset::from_sparse(Layout::Csc, shape, &self.offsets, &self.rows, &self.values)?;
-        for field in [Field::Label, Field::Weight, Field::Offset, Field::Group] {
-            if let Some(values) = whole.field(field) {
-                data.set(field, values)?;
-            }
-        }
-        data.set_class_names(whole.class_names())?;
+        data.share_fields(whole);
         Ok(data)
     }
 }

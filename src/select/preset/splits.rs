@@ -51,7 +51,7 @@ impl<'a> Splits<'a> {
                 && join_close_rows(
                     team,
                     &weighted.bind(&plan.schema)?,
-                    labels,
+                    (labels, weighted.targets()),
                     closeness,
                     &mut clusters,
                 )?,

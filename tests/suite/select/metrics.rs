@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 struct Case {
     name: String,
     labels: Vec<f64>,
+    targets: Option<usize>,
     predicted: Vec<f64>,
     weights: Option<Vec<f64>>,
     groups: Option<Vec<f64>>,
@@ -24,12 +25,13 @@ impl Case {
     }
 
     fn width(&self) -> usize {
-        self.predicted.len() / self.labels.len()
+        self.predicted.len() * self.targets.unwrap_or(1) / self.labels.len()
     }
 
     fn scored(&self) -> Scored {
         let truth = Truth {
             labels: &self.labels,
+            targets: self.targets.unwrap_or(1),
             weights: self.weights.as_deref(),
             groups: self.groups.as_deref(),
         };
@@ -40,6 +42,7 @@ impl Case {
 fn plain(labels: &[f64], predicted: &[f64], metric: &str) -> gboost::Result<f64> {
     let truth = Truth {
         labels,
+        targets: 1,
         weights: None,
         groups: None,
     };
@@ -80,7 +83,8 @@ fn the_order_of_rows_changes_no_bit() {
             .flatten()
             .copied()
             .collect();
-        case.labels.reverse();
+        let labels = case.labels.chunks(case.targets.unwrap_or(1));
+        case.labels = labels.rev().flatten().copied().collect();
         case.weights
             .iter_mut()
             .chain(&mut case.groups)

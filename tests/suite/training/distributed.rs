@@ -17,7 +17,7 @@ struct Room {
     bytes: AtomicUsize,
 }
 
-struct Rank<'a>(usize, &'a Room, std::thread::ThreadId);
+pub struct Rank<'a>(pub usize, &'a Room, std::thread::ThreadId);
 
 impl Collective for Rank<'_> {
     fn rank(&self) -> usize {
@@ -56,7 +56,7 @@ impl Collective for Rank<'_> {
 }
 
 /// Each rank's result, and the bytes that one sent.
-fn on_ranks<R: Send>(size: usize, work: impl Fn(&Rank) -> R + Sync) -> (Vec<R>, usize) {
+pub fn on_ranks<R: Send>(size: usize, work: impl Fn(&Rank) -> R + Sync) -> (Vec<R>, usize) {
     let room = Room {
         barrier: Barrier::new(size),
         messages: Mutex::new(vec![Vec::new(); size]),
@@ -93,7 +93,7 @@ fn fit(params: &str, rows: &Rows, mut hooks: Hooks) -> Result<Vec<u8>> {
     model.export("gboost", "")
 }
 
-fn across<'a>(rank: &'a Rank) -> Hooks<'a> {
+pub fn across<'a>(rank: &'a Rank) -> Hooks<'a> {
     Hooks {
         collective: Some(rank),
         ..Hooks::default()

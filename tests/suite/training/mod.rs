@@ -13,6 +13,7 @@ mod laws;
 mod limits;
 mod losses;
 mod ordinary_inputs;
+mod outputs;
 mod random_cuts;
 mod ranking;
 mod regularization;
