@@ -16,6 +16,7 @@ SECTIONS = {
     "scale": "scaling:sizes",
     "ranks": "ranks:run",
     "accuracy": "accuracy:run",
+    "outputs": "outputs:run",
     "score": "scoring:run",
     "shap": "scoring:run_shap",
     "interactions": "interactions:run",
