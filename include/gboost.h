@@ -270,6 +270,13 @@ typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
 #define GB_OUTPUT_SHAP_INTERACTION 5
 
 /*
+ Under loss=cox or aft, the probability of outliving each time of the parameter survival_times,
+ which gb_set_params can change on a fitted model. gb_get "survival_times" gives the times in
+ use. It needs all stages.
+ */
+#define GB_OUTPUT_SURVIVAL 6
+
+/*
  double
  */
 #define GB_F64 0
@@ -606,6 +613,7 @@ gb_status gb_data_sparse(gb_layout layout,
    "weight"  how much each row counts; not negative
    "offset"  start scores on the raw scale, rows x raw outputs, row-major
    "group"   the id of each row's group or query
+   "event"   for loss=cox and aft: 1 if the label is the time of an event, 0 if censored then
  */
 gb_status gb_data_set(struct gb_data *d,
                       const char *field,
@@ -741,6 +749,10 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
    "validation_score"        for each stage, the loss on the validation rows
    "oob_scores"              for each stage, the loss on the rows it left out
    "oob_improvement"         for each stage, the fall in that loss
+   "survival_times"          the time of each column of GB_OUTPUT_SURVIVAL
+   "baseline_times"          under loss=cox, where the baseline's cumulative hazard steps up
+   "baseline_hazard"         that hazard from each of those times on, for a raw score of 0
+   "aft_scale"               under loss=aft, the standard deviation of the time's logarithm
  */
 gb_status gb_get(const struct gb_model *m,
                  const char *name,
@@ -915,8 +927,9 @@ gb_status gb_permutation_importance(const struct gb_model *m,
 /*
  Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
  as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
- "" gives accuracy for a classifier, NDCG for a ranker, minus the loss for several levels and for
- loss=normal, and otherwise R2. With several targets, a metric of values is their plain mean.
+ "" gives accuracy for a classifier, NDCG for a ranker, "concordance" for survival, minus the
+ loss for several levels and for loss=normal, and otherwise R2. With several targets, a metric of
+ values is their plain mean.
  */
 gb_status gb_score(const struct gb_model *m,
                    const struct gb_data *d,

@@ -82,6 +82,62 @@ pub fn sigmoid(x: f64) -> f64 {
     1.0 / (1.0 + exp(-x))
 }
 
+/// The logarithm of the square root of 2 pi.
+pub const LN_ROOT_TAU: f64 = 0.918_938_533_204_672_8;
+
+/// The standard normal distribution above some point.
+pub struct NormalTail {
+    pub probability: f64,
+    pub log_probability: f64,
+    /// The density there, over that probability.
+    pub hazard: f64,
+    /// Its derivative, from 0 to 1.
+    pub hazard_slope: f64,
+}
+
+/// The tail above `z`, to 12 digits however far out. What a caller does not read costs nothing.
+#[inline(always)]
+pub fn normal_tail(z: f64) -> NormalTail {
+    // Interpolates (x + 4) times Mills' ratio at Chebyshev points of t = (x - 4) / (x + 4).
+    const SERIES: [[f64; 2]; 9] = [
+        [1.8932190633079804, -1.5237709108197228],
+        [0.9704095549495568, -0.4675409630408799],
+        [0.151391760103383, -0.01890044972228694],
+        [-0.008722272144521703, 0.004087843918652011],
+        [0.00033412183771414696, -0.0005792083187616074],
+        [-4.410615630945357e-06, 8.791741255562456e-05],
+        [1.1122647518075405e-06, -1.4535078586656409e-05],
+        [-8.053945445377999e-07, 2.254795112498364e-06],
+        [1.5032269907856568e-07, -2.2377733128248818e-07],
+    ];
+    // Far enough below, the tail is all there is. Stopping short keeps the numbers normal.
+    let (x, is_above) = (z.max(-25.0).abs(), z > 0.0);
+    let inverse = 1.0 / (x + 4.0);
+    let (t, mut series) = (1.0 - 8.0 * inverse, 0.0);
+    for [even, odd] in SERIES.iter().rev() {
+        series = series * (t * t) + (even + odd * t);
+    }
+    let (mills, log_density) = (series * inverse, -0.5 * x * x - LN_ROOT_TAU);
+    let density = exp(log_density.max(-600.0));
+    let rest = 1.0 - density * mills;
+    let (factor, log_rest) = if is_above {
+        (mills, log_density)
+    } else {
+        (rest, 0.0)
+    };
+    let hazard = if is_above { 1.0 } else { density } / factor;
+    NormalTail {
+        probability: if is_above { density * mills } else { rest },
+        log_probability: ln(factor) + log_rest,
+        hazard,
+        hazard_slope: if z > 1e3 {
+            1.0
+        } else {
+            hazard * (hazard - z.max(-25.0))
+        },
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -69,6 +69,7 @@ fn first_model(
         },
         trees: Vec::new(),
         needs_offset: prepared.labels.needs_offset,
+        survival: None,
         history: History::default(),
     })
 }
@@ -193,6 +194,7 @@ impl<'a> Booster<'a> {
                 targets: rows.targets(),
                 weights: rows.weight.as_deref(),
                 groups: rows.group.as_deref(),
+                events: rows.event.as_deref(),
             },
             predictions: Predictions {
                 values: &values,

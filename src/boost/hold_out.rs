@@ -1,7 +1,7 @@
 //! Sets validation rows aside for early stopping.
 
 use super::labels::Labelled;
-use crate::objective::Queries;
+use crate::objective::{Queries, Task};
 use crate::params::Params;
 use crate::random::Key;
 use crate::reduce::Workers;
@@ -10,7 +10,8 @@ use crate::{Error, Result, memory, splits};
 /// The child of the seed's key that draws validation rows. Stages use the numbers from 0.
 const HOLD_OUT_KEY: u64 = u64::MAX;
 
-/// The training rows and the validation rows: a share of each class, or of the groups if there
+/// The training rows and the validation rows: a share of each class, of the events and of the
+/// censored rows, or of the groups if there
 /// are any. Each class keeps a training row.
 pub fn hold_out(
     workers: Workers<'_>,
@@ -38,19 +39,17 @@ pub fn hold_out(
         }
         held
     } else {
-        let stratum = |row: u32| {
-            if classes > 1 {
-                data.label[row as usize] as usize
-            } else {
-                0
-            }
+        let (strata, count) = match params.loss.task() {
+            Task::Survival => (data.data.event(), 2),
+            _ => ((classes > 1).then_some(&data.label[..]), classes),
         };
+        let stratum = |row: u32| strata.map_or(0, |strata| strata[row as usize] as usize);
         let units = memory::collect(
             rows.iter()
                 .enumerate()
                 .map(|(index, &row)| (first + index, stratum(row))),
         )?;
-        splits::stratified(workers, key, &units, classes, |size| {
+        splits::stratified(workers, key, &units, count, |size| {
             (share(size).round().max(1.0) as usize).min(size.saturating_sub(1))
         })?
     };

@@ -51,6 +51,16 @@ impl<'a> Labelled<'a> {
             let why = format!("loss={} needs each row's query id", params.loss.name());
             return Err(lacks("group", &why));
         }
+        let loss = params.loss.name();
+        if params.loss.task() == Task::Survival && data.event().or(nothing).is_none() {
+            let why = format!("loss={loss} needs 1 for each event, and 0 for each censored row");
+            return Err(lacks("event", &why));
+        }
+        if params.loss.task() != Task::Survival && data.event().is_some() {
+            return Err(Error::Data(format!(
+                "the {role} data has an \"event\", which loss={loss} would ignore: use loss=cox or loss=aft"
+            )));
+        }
         let labelled = Labelled {
             data,
             label: label.into(),
@@ -204,6 +214,7 @@ impl<'a> Labelled<'a> {
             weight: self.weight.as_ref().map(copy).transpose()?,
             offset: offset.map(Cow::from),
             group: self.data.group().map(Cow::from),
+            event: self.data.event().map(Cow::from),
             all_labels: self.data.label().unwrap_or_default(),
             origin: chosen.map_or_else(
                 || positive_rows(self.weight.as_deref()),
@@ -221,6 +232,13 @@ impl<'a> Labelled<'a> {
             } => Err(Error::Data(format!(
                 "the largest {role} weight is {heaviest:e}: it must be at least {LEAST_TOP_WEIGHT:e}"
             ))),
+            rows if params.loss.task() == Task::Survival
+                && !cluster.any(rows.events().contains(&1.0))? =>
+            {
+                Err(Error::Data(format!(
+                    "the {role} data has no events: every row with a weight above zero is censored"
+                )))
+            }
             rows => Ok(rows),
         }
     }

@@ -2,6 +2,7 @@
 
 mod agree;
 mod booster;
+mod curves;
 mod finish;
 mod hold_out;
 mod job;
@@ -26,5 +27,6 @@ mod update;
 pub use job::Job;
 pub use run::fit;
 pub(crate) use {
-    booster::Booster, prepare::Prepared, run::run, shared_bins::SharedBins, stopping::Stopping,
+    booster::Booster, curves::add_curves, prepare::Prepared, run::run, shared_bins::SharedBins,
+    stopping::Stopping,
 };

@@ -63,6 +63,7 @@ impl<'a> Prepared<'a> {
             (
                 p.loss,
                 p.tweedie_power == 2.0,
+                p.ndcg_gain,
                 p.alpha.len(),
                 p.n_outputs,
                 held(p),

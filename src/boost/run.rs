@@ -1,6 +1,7 @@
 //! A whole fit.
 
 use super::booster::Booster;
+use super::curves::add_curves;
 use super::job::Job;
 use super::prepare::Prepared;
 use super::stopping::Stopping;
@@ -19,9 +20,10 @@ pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
         let workers = Workers { team, cluster };
         let prepared = Prepared::new(workers, job, None)?;
         let progress = hooks.progress.as_mut().map(|progress| &mut **progress as _);
-        on_this_thread(&mut hooks.loss, |loss| {
+        let model = on_this_thread(&mut hooks.loss, |loss| {
             run(workers, &prepared, job.params, progress, loss)
-        })
+        })?;
+        add_curves(workers, job, prepared.labels.valid.as_ref(), model)
     })
 }
 

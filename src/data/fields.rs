@@ -20,22 +20,25 @@ pub enum Field {
     Offset,
     /// The id of each row's group or query.
     Group,
+    /// For survival: 1 if the label is the time of an event, and 0 if the row was censored then.
+    Event,
     /// Several targets: rows x targets, row-major. It and `Label` replace each other.
     Labels,
 }
 
 impl Field {
-    pub(super) const ALL: [Field; 5] = [
+    pub(super) const ALL: [Field; 6] = [
         Field::Label,
         Field::Weight,
         Field::Offset,
         Field::Group,
+        Field::Event,
         Field::Labels,
     ];
 
     /// Its name in the C interface.
     pub fn name(self) -> &'static str {
-        ["label", "weight", "offset", "group", "labels"][self as usize]
+        ["label", "weight", "offset", "group", "event", "labels"][self as usize]
     }
 
     /// Where a data set keeps it.
@@ -55,7 +58,7 @@ impl Field {
         found.ok_or_else(|| {
             let (advice, name) = (did_you_mean(name, Field::ALL.map(Field::name)), brief(name));
             Error::Argument(format!(
-                "unknown field '{name}': expected label, labels, weight, offset or group{advice}"
+                "unknown field '{name}': expected label, labels, weight, offset, group or event{advice}"
             ))
         })
     }
@@ -94,11 +97,11 @@ impl Field {
                 "a finite number that is not negative, up to 1e50",
             ),
             Field::Group => (f64::MIN, f64::MAX, "a finite number"),
+            Field::Event => (0.0, 1.0, "1 for an event, or 0 if censored"),
         };
-        let Some(index) = values
-            .iter()
-            .position(|value| !(least..=most).contains(value))
-        else {
+        let Some(index) = values.iter().position(|value| {
+            !(least..=most).contains(value) || (self == Field::Event && value.fract() != 0.0)
+        }) else {
             return Ok(());
         };
         let (name, value, width) = (self.name(), values[index], values.len() / rows);

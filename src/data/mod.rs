@@ -81,7 +81,7 @@ pub struct Dataset<'a> {
     cols: usize,
     /// For a subset, the stored row behind each of its own.
     picked: Option<Arc<Vec<u32>>>,
-    fields: [Option<Arc<Vec<f64>>>; 4],
+    fields: [Option<Arc<Vec<f64>>>; Field::ALL.len()],
     names: Option<Arc<NameList>>,
     class_names: Option<Arc<NameList>>,
 }
@@ -277,6 +277,11 @@ impl<'a> Dataset<'a> {
     /// The group of each row.
     pub fn group(&self) -> Option<&[f64]> {
         self.field(Field::Group)
+    }
+
+    /// For each row, 1 if its label is the time of an event, and 0 if it was censored then.
+    pub fn event(&self) -> Option<&[f64]> {
+        self.field(Field::Event)
     }
 
     /// The name of each column, or empty.

@@ -2,7 +2,7 @@
 
 use super::Estimator;
 use crate::data::{id_text, level_number};
-use crate::model::{Feature, Levels, Link};
+use crate::model::{Baseline, Feature, Levels, Link};
 use crate::params::{Params, Task, parse_pairs, typed_pairs};
 use crate::suggest::brief;
 use crate::{Error, Result, explain, memory};
@@ -40,6 +40,13 @@ const NUMBERS: &[(&str, Numbers)] = &[
         _ => all(&[]),
     }),
     ("needs_offset", |fit| one(fit.model()?.needs_offset.into())),
+    ("survival_times", |fit| all(fit.survival_times()?)),
+    ("baseline_times", |fit| all(fit.baseline_hazard()?.0)),
+    ("baseline_hazard", |fit| Ok(fit.baseline_hazard()?.1.into())),
+    ("aft_scale", |fit| match fit.baseline()? {
+        Some(&Baseline::LogNormal { scale }) => Ok(vec![scale].into()),
+        _ => all(&[]),
+    }),
     ("is_categorical", |fit| {
         let features = fit.model()?.schema.features.iter();
         Ok(memory::collect(features.map(|feature| f64::from(feature.levels().is_some())))?.into())
@@ -85,6 +92,7 @@ const TEXTS: &[(&str, Texts)] = &[
         Task::Regression => word("regression"),
         Task::Classification => word("classification"),
         Task::Ranking => word("ranking"),
+        Task::Survival => word("survival"),
         Task::Custom => word("custom"),
     }),
     ("link", |fit| match fit.link()? {

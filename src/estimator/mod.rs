@@ -3,6 +3,7 @@
 mod explanations;
 mod facts;
 mod scores;
+mod survival;
 mod verbose;
 
 use crate::data::{Dataset, Element, Field};
@@ -69,7 +70,8 @@ impl Estimator {
         &self.params
     }
 
-    /// Changes the parameters that the string names. Only `n_jobs` acts before the next fit.
+    /// Changes the parameters that the string names. Only `n_jobs` and `survival_times` act before
+    /// the next fit.
     pub fn set_params(&mut self, text: &str) -> Result<()> {
         self.params.update(text)
     }
@@ -139,7 +141,10 @@ impl Estimator {
     /// The number of outputs for each row, from the first `stages` stages (0 is all).
     #[inline]
     pub fn width(&self, kind: Output, stages: usize) -> Result<usize> {
-        self.predictor()?.width(kind, stages)
+        match kind {
+            Output::Survival => Ok(self.curves(stages)?.1.len()),
+            _ => self.predictor()?.width(kind, stages),
+        }
     }
 
     /// The number of outputs for each row that [`Estimator::predict_staged`] writes, over all stages.
@@ -147,7 +152,7 @@ impl Estimator {
         match kind {
             // Scoring refuses these with its reason, which a short buffer must not hide.
             Output::Leaf | Output::Shap | Output::ShapInteraction => self.fitted().map(|_| 0),
-            _ => Ok(self.width(kind, 0)? * self.model()?.stages()),
+            _ => Ok(self.predictor()?.width(kind, 0)? * self.model()?.stages()),
         }
     }
 
@@ -169,9 +174,12 @@ impl Estimator {
         cancel: Cancel<'_>,
     ) -> Result<()> {
         let (predictor, n_jobs) = (self.predictor()?, self.params.n_jobs);
-        match kind.is_shap() {
-            true => explain::shap_output(predictor, data, kind, stages, out, n_jobs, cancel),
-            false => predictor.predict(data, kind, stages, out, n_jobs, cancel),
+        match kind {
+            Output::Survival => self.predict_curves(data, stages, out, cancel),
+            _ if kind.is_shap() => {
+                explain::shap_output(predictor, data, kind, stages, out, n_jobs, cancel)
+            }
+            _ => predictor.predict(data, kind, stages, out, n_jobs, cancel),
         }
     }
 
@@ -195,6 +203,9 @@ impl Estimator {
         kind: Output,
         out: &mut [f64],
     ) -> Result<()> {
+        if kind == Output::Survival {
+            return self.predict_curve(x, offset, out);
+        }
         if !kind.is_shap() {
             return self.predictor()?.predict_row(x, offset, kind, out);
         }

@@ -101,6 +101,7 @@ pub unsafe extern "C" fn gb_data_sparse(
 ///   "weight"  how much each row counts; not negative
 ///   "offset"  start scores on the raw scale, rows x raw outputs, row-major
 ///   "group"   the id of each row's group or query
+///   "event"   for loss=cox and aft: 1 if the label is the time of an event, 0 if censored then
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_data_set(
     d: *mut gb_data,

@@ -22,6 +22,10 @@ use libc::c_char;
 ///   "validation_score"        for each stage, the loss on the validation rows
 ///   "oob_scores"              for each stage, the loss on the rows it left out
 ///   "oob_improvement"         for each stage, the fall in that loss
+///   "survival_times"          the time of each column of GB_OUTPUT_SURVIVAL
+///   "baseline_times"          under loss=cox, where the baseline's cumulative hazard steps up
+///   "baseline_hazard"         that hazard from each of those times on, for a raw score of 0
+///   "aft_scale"               under loss=aft, the standard deviation of the time's logarithm
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_get(
     m: *const gb_model,

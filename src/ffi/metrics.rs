@@ -12,8 +12,9 @@ pub struct gb_evaluation(Scored);
 
 /// Scores a model on labelled data, with its weights, offsets and groups. `metric` is a name such
 /// as "rmse", "log_loss", "roc_auc", "f1_macro", "ndcg@10", or "loss" for the model's own. NULL or
-/// "" gives accuracy for a classifier, NDCG for a ranker, minus the loss for several levels and for
-/// loss=normal, and otherwise R2. With several targets, a metric of values is their plain mean.
+/// "" gives accuracy for a classifier, NDCG for a ranker, "concordance" for survival, minus the
+/// loss for several levels and for loss=normal, and otherwise R2. With several targets, a metric of
+/// values is their plain mean.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_score(
     m: *const gb_model,
@@ -115,6 +116,7 @@ pub unsafe extern "C" fn gb_evaluate_arrays(
                 targets: 1,
                 weights: weights.as_deref(),
                 groups: groups.as_deref(),
+                events: None,
             };
             let classes = args::slice(classes, n_classes, "classes")?;
             Scored::from_arrays(truth, &predicted, width, &classes).map(gb_evaluation)
@@ -144,6 +146,7 @@ pub unsafe extern "C" fn gb_evaluate_targets(
                 .then(|| args::slice(weights, rows, "weights"))
                 .transpose()?;
             let truth = Truth {
+                events: None,
                 labels: &table(labels, "labels")?,
                 targets,
                 weights: weights.as_deref(),

@@ -26,6 +26,10 @@ pub const GB_OUTPUT_SHAP: gb_output = 4;
 /// For each raw score, a symmetric matrix of (features + 1) x (features + 1) SHAP interaction values.
 /// Its rows add up to the values of GB_OUTPUT_SHAP, so its last entry is the expected value.
 pub const GB_OUTPUT_SHAP_INTERACTION: gb_output = 5;
+/// Under loss=cox or aft, the probability of outliving each time of the parameter survival_times,
+/// which gb_set_params can change on a fitted model. gb_get "survival_times" gives the times in
+/// use. It needs all stages.
+pub const GB_OUTPUT_SURVIVAL: gb_output = 6;
 
 #[inline]
 pub(super) fn output_kind(kind: gb_output) -> Result<Output> {
@@ -36,8 +40,9 @@ pub(super) fn output_kind(kind: gb_output) -> Result<Output> {
         GB_OUTPUT_LEAF => Ok(Output::Leaf),
         GB_OUTPUT_SHAP => Ok(Output::Shap),
         GB_OUTPUT_SHAP_INTERACTION => Ok(Output::ShapInteraction),
+        GB_OUTPUT_SURVIVAL => Ok(Output::Survival),
         _ => Err(Error::Argument(format!(
-            "kind is {kind}: expected a GB_OUTPUT_ constant, from 0 to 5"
+            "kind is {kind}: expected a GB_OUTPUT_ constant, from 0 to 6"
         ))),
     }
 }

@@ -1,5 +1,6 @@
 //! Predictions beside their labels: the one entry to every metric.
 
+use super::concordance::concordance;
 use super::confusion::{Confusion, Counts};
 use super::multi_label::MultiLabel;
 use super::predictions::not_a_classifier;
@@ -10,7 +11,7 @@ use super::{Measure, Metric, Predictions, Truth, losses, ndcg, report, several};
 use crate::hooks::LossCallback;
 use crate::math::ln;
 use crate::model::Link;
-use crate::objective::{Loss, LossSettings, Setup, Task};
+use crate::objective::{Loss, LossSettings, NdcgGain, Setup, Task};
 use crate::{Error, Result, memory};
 
 /// Predictions for some labelled rows.
@@ -61,7 +62,13 @@ impl<'a> Evaluation<'a> {
         let metric = metric.resolve(
             predictions.are_of_classes(),
             ranks.then_some(own.settings.ndcg_at),
+            truth.events.is_some()
+                || own
+                    .loss
+                    .as_ref()
+                    .is_ok_and(|loss| loss.task() == Task::Survival),
         );
+        self.check_events(metric)?;
         let outcomes = || predictions.outcomes(truth.labels);
         let setup = Setup {
             settings: metric.apply_setting(own.settings),
@@ -97,9 +104,16 @@ impl<'a> Evaluation<'a> {
             Measure::Precision(average) => self.confusion()?.average(Counts::precision, average)?,
             Measure::Recall(average) => self.confusion()?.average(Counts::recall, average)?,
             Measure::F1(average) => self.confusion()?.average(Counts::f1, average)?,
-            Measure::Ndcg => {
+            Measure::Concordance => {
+                // Cox's scores rise with the risk. Any others are times, or rise with the time.
+                let sign = if own.loss == Ok(Loss::Cox) { 1.0 } else { -1.0 };
+                let scores = predictions.scores()?;
+                concordance(truth, |row| sign * scores[row])?
+            }
+            Measure::Ndcg(gain) => {
+                let gain = gain.or(own.settings.ndcg_gain).or(NdcgGain::Linear);
                 let places = metric.setting.map_or(usize::MAX, |places| places as usize);
-                ndcg::ndcg(truth, &predictions.scores()?, places)?
+                ndcg::ndcg(truth, &predictions.scores()?, places, gain)?
             }
         })
     }
@@ -109,6 +123,45 @@ impl<'a> Evaluation<'a> {
         (self.truth.targets > 1)
             .then(|| MultiLabel::new(self.truth, &self.predictions))
             .transpose()
+    }
+
+    /// Refuses a metric that would take censored rows for events, or misread a model's scores.
+    fn check_events(&self, metric: Metric) -> Result<()> {
+        let is_survival = |loss: &Loss| loss.task() == Task::Survival;
+        let own = self.own_loss.loss.clone().ok().filter(is_survival);
+        let needs_events = match metric.measure {
+            Measure::Loss(named) if is_survival(&named) && own != Some(named) => {
+                return Err(Error::Parameter(format!(
+                    "the metric {metric} needs a model with loss={}: use concordance",
+                    named.name()
+                )));
+            }
+            Measure::Loss(named) => is_survival(&named),
+            Measure::OwnLoss | Measure::Concordance => own.is_some(),
+            _ => false,
+        };
+        let (truth, takes_events) = (
+            &self.truth,
+            needs_events || metric.measure == Measure::Concordance,
+        );
+        let problem = match truth.events {
+            None if needs_events => "the data has no \"event\" to score against".into(),
+            Some(_) if !takes_events => format!(
+                "the data has an \"event\", which the metric {metric} would ignore: use concordance"
+            ),
+            Some(events) if truth.counted().all(|row| events[row] == 0.0) => {
+                "the data has no events: every row with a weight above zero is censored".into()
+            }
+            Some(_) => {
+                return truth.check_labels(
+                    &metric.to_string(),
+                    |time| time >= 0.0,
+                    "that are times, of 0 or more",
+                );
+            }
+            None => return Ok(()),
+        };
+        Err(Error::Data(problem))
     }
 
     /// The declared classes and any other labels or predictions, ascending; or the targets' numbers.

@@ -42,6 +42,7 @@ pub fn mean(
     let rows = Rows {
         weight: truth.weights.map(Cow::from),
         group: truth.groups.map(Cow::from),
+        event: truth.events.map(Cow::from),
         all_labels: truth.labels,
         origin: positive_rows(truth.weights)?,
         ..Rows::labelled(label, truth.targets)?

@@ -1,5 +1,6 @@
 //! Measures of how good predictions are. None depends on the order of the rows.
 
+mod concordance;
 mod confusion;
 mod evaluation;
 mod losses;

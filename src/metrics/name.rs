@@ -1,6 +1,6 @@
 //! The names of metrics, which are those of scikit-learn's scorers.
 
-use crate::objective::{Loss, LossSettings};
+use crate::objective::{Loss, LossSettings, NdcgGain};
 use crate::suggest::{brief, did_you_mean};
 use crate::{Error, Result};
 use std::fmt;
@@ -23,7 +23,8 @@ pub enum Average {
 /// What a metric measures.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
-    /// Accuracy for classes, NDCG for rankings, minus the loss for distributions, and otherwise R2.
+    /// Accuracy for classes, NDCG for rankings, concordance for survival, minus the loss for
+    /// distributions, and otherwise R2.
     Default,
     /// The loss that the model was fitted with.
     OwnLoss,
@@ -51,8 +52,10 @@ pub enum Measure {
     Recall(Average),
     /// The harmonic mean of those two.
     F1(Average),
-    /// Normalised discounted cumulative gain, averaged over groups.
-    Ndcg,
+    /// Normalised discounted cumulative gain, averaged over groups. `Auto` takes the model's gain.
+    Ndcg(NdcgGain),
+    /// The share of pairs of rows whose events come in the predicted order.
+    Concordance,
 }
 
 use {Average::*, Measure::*};
@@ -94,7 +97,12 @@ const NAMES: &[(&str, Measure)] = &[
     ("f1_macro", F1(Macro)),
     ("f1_weighted", F1(Weighted)),
     ("f1_samples", F1(Samples)),
-    ("ndcg", Ndcg),
+    ("ndcg", Ndcg(NdcgGain::Auto)),
+    ("ndcg_exponential", Ndcg(NdcgGain::Exponential)),
+    ("ndcg_linear", Ndcg(NdcgGain::Linear)),
+    ("concordance", Concordance),
+    ("concordance_index", Concordance),
+    ("c_index", Concordance),
 ];
 
 /// A measure of how good predictions are, such as `f1_macro` or `ndcg@10`.
@@ -123,7 +131,7 @@ impl Measure {
     pub(super) fn parameter(self) -> Option<&'static str> {
         match self {
             Measure::Loss(loss) => loss.setting(),
-            Ndcg => Some("ndcg_at"),
+            Ndcg(_) => Some("ndcg_at"),
             _ => None,
         }
     }
@@ -191,12 +199,13 @@ impl Metric {
         settings
     }
 
-    /// What `default` stands for with classes, with a ranking of so many places, or with neither.
-    /// Any other metric is itself.
-    pub fn resolve(self, has_classes: bool, places: Option<usize>) -> Self {
+    /// What `default` stands for with classes, with a ranking of so many places, with events, or
+    /// with none of them. Any other metric is itself.
+    pub fn resolve(self, has_classes: bool, places: Option<usize>, has_events: bool) -> Self {
         let (measure, setting) = match (self.measure, places) {
             (Default, _) if has_classes => (Accuracy, None),
-            (Default, Some(places)) => (Ndcg, Some(places as f64)),
+            (Default, _) if has_events => (Concordance, None),
+            (Default, Some(places)) => (Ndcg(NdcgGain::Auto), Some(places as f64)),
             (Default, None) => (R2, None),
             _ => return self,
         };
@@ -209,14 +218,20 @@ impl Metric {
 
     /// The parameters that define it, for a model with this loss.
     pub fn depends_on(&self, loss: Loss) -> Vec<&'static str> {
-        match self.measure {
+        let mut names = match self.measure {
             OwnLoss => ["loss"]
                 .into_iter()
                 .chain(Measure::Loss(loss).parameter())
                 .collect(),
             Measure::Loss(_) if self.setting.is_none() => Vec::from_iter(self.measure.parameter()),
             _ => Vec::new(),
+        };
+        if let (Ndcg(NdcgGain::Auto) | Measure::Loss(Loss::LambdaRank), _)
+        | (OwnLoss, Loss::LambdaRank) = (self.measure, loss)
+        {
+            names.push("ndcg_gain");
         }
+        names
     }
 
     /// Whether only a classifier has it.

@@ -1,16 +1,17 @@
-//! Normalised discounted cumulative gain, as scikit-learn defines it: the gain is the label.
+//! Normalised discounted cumulative gain. With linear gains, it is scikit-learn's.
 
 use super::Truth;
 use crate::math::order_key;
-use crate::objective::{Queries, discounted_gain, discounts};
+use crate::objective::{NdcgGain, Queries, discounted_gain, discounts};
 use crate::reduce::Sum;
 use crate::{Result, memory};
 
 /// The mean over groups, each weighing the mean weight of its rows. Without groups, all rows are
 /// one. A group with no relevant row scores 0.
-pub fn ndcg(truth: &Truth<'_>, scores: &[f64], places: usize) -> Result<f64> {
+pub fn ndcg(truth: &Truth<'_>, scores: &[f64], places: usize, gain: NdcgGain) -> Result<f64> {
     truth.total_weight()?;
-    truth.check_labels("ndcg", |label| label >= 0.0, "of 0 or more")?;
+    let (allows, allowed) = gain.domain();
+    truth.check_labels("ndcg", allows, allowed)?;
     let rows = memory::collect(truth.counted())?;
     let group = |&row: &usize| truth.groups.map_or(0.0, |groups| groups[row]);
     let queries = Queries::new(&memory::collect(rows.iter().map(group))?)?;
@@ -23,7 +24,7 @@ pub fn ndcg(truth: &Truth<'_>, scores: &[f64], places: usize) -> Result<f64> {
         let column =
             |value: &dyn Fn(usize) -> f64| memory::collect(query.iter().map(|&row| value(row)));
         let weight = Sum::of(&column(&|row| truth.weight(row))?).value() / query.len() as f64;
-        let mut gains = column(&|row| truth.labels[row])?;
+        let mut gains = column(&|row| gain.of(truth.labels[row]))?;
         let gain = discounted_gain(&column(&|row| scores[row])?, &gains, &discounts);
         gains.sort_unstable_by(|a, b| b.total_cmp(a));
         let ideal = discounted_gain(&gains, &gains, &discounts);

@@ -14,6 +14,8 @@ pub struct Truth<'a> {
     pub weights: Option<&'a [f64]>,
     /// The query of each row.
     pub groups: Option<&'a [f64]>,
+    /// If the labels are survival times: 1 for an event, and 0 for a censored row.
+    pub events: Option<&'a [f64]>,
 }
 
 impl Truth<'_> {

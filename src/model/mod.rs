@@ -1,6 +1,7 @@
 //! A fitted model as plain data. It knows nothing of bins, layouts for scoring or files.
 
 mod schema;
+mod survival;
 mod tree;
 mod validate;
 
@@ -9,6 +10,7 @@ use std::iter::StepBy;
 use std::ops::Range;
 
 pub use schema::{Feature, Kind, LevelId, Levels, Schema};
+pub use survival::{Baseline, Survival};
 pub use tree::{Node, Rule, ScalarNode, Split, Tree};
 
 /// How raw scores become values and probabilities. Without classes, a row has a value for each
@@ -110,6 +112,8 @@ pub struct Model {
     pub trees: Vec<Tree>,
     /// Whether it was fitted with offsets, and so refuses to score without them.
     pub needs_offset: bool,
+    /// Its curves, if it was fitted here with a survival loss.
+    pub survival: Option<Survival>,
     /// Losses by stage.
     pub history: History,
 }
@@ -130,6 +134,11 @@ impl Model {
             classes: self.classes.clone(),
             start: memory::to_vec(&self.start)?,
             trees: memory::try_collect(self.trees.iter().map(Tree::try_clone))?,
+            survival: self
+                .survival
+                .as_ref()
+                .map(Survival::try_clone)
+                .transpose()?,
             history,
             ..*self
         })

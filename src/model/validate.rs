@@ -30,6 +30,10 @@ impl Model {
         link(self)?;
         self.classes.as_ref().map_or(Ok(()), classes)?;
         schema(&self.schema)?;
+        require!(
+            (self.survival.as_ref()).is_none_or(|curves| outputs == 1 && curves.is_valid()),
+            "its survival curves do not fall as time passes"
+        );
         let stages = self.stages();
         for len in self.history.series().map(<[f64]>::len) {
             require!(

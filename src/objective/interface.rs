@@ -2,10 +2,11 @@
 
 use super::block::{RowLoss, Target};
 use super::leaves::Leaves;
+use super::queries::NdcgGain;
 use super::rows::Rows;
 use crate::Result;
 use crate::hooks::LossCallback;
-use crate::model::Link;
+use crate::model::{Baseline, Link};
 use crate::reduce::Workers;
 use std::ops::Range;
 
@@ -18,6 +19,7 @@ pub struct LossSettings {
     pub tweedie_power: f64,
     /// The places that a ranking is scored on.
     pub ndcg_at: usize,
+    pub ndcg_gain: NdcgGain,
 }
 
 /// What an [`Objective`] is made from.
@@ -107,6 +109,11 @@ pub trait Objective: RowLoss {
     /// What each row counts for in the mean loss, if not its own weight.
     fn loss_weights(&self) -> Option<&[f64]> {
         None
+    }
+
+    /// Under a survival loss, the baseline that best fits the scores of the last refresh.
+    fn baseline(&self, _rows: &Rows<'_>) -> Result<Option<Baseline>> {
+        Ok(None)
     }
 
     /// What each leaf adds to the raw score. By default, a Newton step on a log scale.

@@ -32,6 +32,16 @@ pub struct Shrinkage {
     pub l2: f64,
 }
 
+impl Shrinkage {
+    /// The penalised Newton step, before the learning rate.
+    pub fn full_step(self, [gradient, hessian]: [f64; 2]) -> f64 {
+        match (gradient.abs() - self.l1).max(0.0).copysign(gradient) {
+            0.0 => 0.0,
+            shrunk => (shrunk / (hessian + self.l2)).clamp(f64::MIN, f64::MAX),
+        }
+    }
+}
+
 /// The leaves of one tree, numbered from 0.
 pub struct Leaves<'a> {
     pub workers: Workers<'a>,
@@ -106,16 +116,8 @@ impl Leaves<'_> {
     }
 
     /// One leaf's Newton step, penalised and shrunk. With no curvature it is the longest there is.
-    pub fn newton_step(&self, [gradient, hessian]: [f64; 2]) -> f64 {
-        let Shrinkage {
-            learning_rate,
-            l1,
-            l2,
-        } = self.shrinkage;
-        match (gradient.abs() - l1).max(0.0).copysign(gradient) {
-            0.0 => 0.0,
-            shrunk => (shrunk / (hessian + l2)).clamp(f64::MIN, f64::MAX) * learning_rate,
-        }
+    pub fn newton_step(&self, sums: [f64; 2]) -> f64 {
+        self.shrinkage.full_step(sums) * self.shrinkage.learning_rate
     }
 
     /// [`Leaves::newton_step`] for each leaf.

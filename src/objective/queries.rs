@@ -1,6 +1,7 @@
 //! Rows grouped by query, and the gain of a ranking.
 
-use crate::math::ln;
+use super::interface::Domain;
+use crate::math::{exp, ln};
 use crate::{Result, memory};
 use std::f64::consts::LN_2;
 
@@ -29,6 +30,41 @@ impl Queries {
         self.starts
             .windows(2)
             .map(|ends| &self.rows[ends[0]..ends[1]])
+    }
+}
+
+/// What a label is worth in a ranking.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum NdcgGain {
+    /// Exponential in the loss, as in LightGBM, and linear in the metric, as in scikit-learn.
+    Auto,
+    /// 2^label - 1.
+    Exponential,
+    /// The label.
+    Linear,
+}
+
+impl NdcgGain {
+    /// This gain, or `usual` in place of `Auto`.
+    pub(crate) fn or(self, usual: Self) -> Self {
+        if self == NdcgGain::Auto { usual } else { self }
+    }
+
+    pub(crate) fn of(self, label: f64) -> f64 {
+        match self {
+            NdcgGain::Linear => label,
+            _ => exp(label * LN_2) - 1.0,
+        }
+    }
+
+    pub(crate) fn domain(self) -> Domain {
+        match self {
+            NdcgGain::Linear => (|label| label >= 0.0, "of 0 or more"),
+            _ => (
+                |label| (0.0..=100.0).contains(&label),
+                "from 0 to 100, or ndcg_gain=linear for larger ones",
+            ),
+        }
     }
 }
 

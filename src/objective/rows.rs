@@ -22,6 +22,7 @@ pub struct Rows<'a> {
     /// Rows by raw outputs.
     pub offset: Option<Cow<'a, [f64]>>,
     pub group: Option<Cow<'a, [f64]>>,
+    pub event: Option<Cow<'a, [f64]>>,
     /// The labels of the caller's whole data set, which a custom loss is shown.
     pub all_labels: &'a [f64],
     /// Where each row is in that data set, unless it is all of it.
@@ -98,7 +99,12 @@ impl<'a> Rows<'a> {
     pub fn select(mut self, cluster: &Cluster<'_>) -> Result<Self> {
         let all = self.label.len().max(1);
         if let Some(origin) = &self.origin {
-            let optional = [&mut self.weight, &mut self.offset, &mut self.group];
+            let optional = [
+                &mut self.weight,
+                &mut self.offset,
+                &mut self.group,
+                &mut self.event,
+            ];
             let labels = self.other_labels.iter_mut().chain([&mut self.label]);
             for field in optional.into_iter().flatten().chain(labels) {
                 let width = field.len() / all;
@@ -131,6 +137,15 @@ impl<'a> Rows<'a> {
 
     pub fn len(&self) -> usize {
         self.label.len()
+    }
+
+    /// Under a survival loss, 1 for each row with an event and 0 for each censored one.
+    pub fn events(&self) -> &[f64] {
+        self.event.as_deref().unwrap_or_default()
+    }
+
+    pub fn has_event(&self, row: usize) -> bool {
+        self.events()[row] != 0.0
     }
 
     /// A row's place in the caller's data set.

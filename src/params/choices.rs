@@ -1,6 +1,6 @@
 //! The types of parameters that choose among a few things.
 
-use crate::objective::Loss;
+use crate::objective::{Loss, NdcgGain};
 
 /// An enum whose variants are written as keywords.
 pub(super) trait Keyword: Copy + 'static {
@@ -45,6 +45,18 @@ impl Keyword for Loss {
 
     fn keyword(self) -> &'static str {
         self.name()
+    }
+}
+
+impl Keyword for NdcgGain {
+    const SPELLINGS: &'static [(Self, &'static [&'static str])] = &[
+        (NdcgGain::Auto, &["auto"]),
+        (NdcgGain::Exponential, &["exponential"]),
+        (NdcgGain::Linear, &["linear"]),
+    ];
+
+    fn keyword(self) -> &'static str {
+        Self::SPELLINGS[self as usize].1[0]
     }
 }
 

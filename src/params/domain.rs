@@ -249,6 +249,22 @@ pub const METRIC: Special<Option<Metric>> = Special {
     allowed: "none (the loss), or a metric such as rmse, r2, accuracy, roc_auc, f1_macro or ndcg@10",
 };
 
+pub const TIMES: Special<Option<Vec<f64>>> = Special {
+    read: |value| match value {
+        Value::None => Some(None),
+        _ => {
+            let times = value.items().iter().map(|time| NOT_NEGATIVE.read(time));
+            let times: Vec<f64> = times.collect::<Option<_>>()?;
+            (!times.is_empty()).then_some(Some(times))
+        }
+    },
+    write: |times| {
+        let list = |times: &Vec<f64>| Value::List(times.iter().copied().map(Value::Real).collect());
+        times.as_ref().map_or(Value::None, list)
+    },
+    allowed: "none, or one or more times of 0 or more, such as [30, 365]",
+};
+
 pub const THREADS: Special<i32> = Special {
     read: |value| match value {
         Value::None => Some(-1),

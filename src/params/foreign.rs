@@ -18,6 +18,9 @@ const ADVICE: &[(&str, &str)] = &[
     ("quantile quantile_alpha expectile_alpha", "use 'alpha'"),
     ("tweedie_variance_power", "use 'tweedie_power'"),
     ("lambdarank_truncation_level", "use 'ndcg_at'"),
+    ("ndcg_exp_gain", "use 'ndcg_gain', which is exponential or linear"),
+    ("aft_loss_distribution aft_loss_distribution_scale",
+     "leave it out: loss=aft has log-normal errors, and estimates their scale"),
     ("eval_at ndcg_eval_at",
      "use scoring=ndcg@K to measure the top K places, and 'ndcg_at' to train for them"),
     ("depth", "use 'max_depth'"),
@@ -60,7 +63,7 @@ const ADVICE: &[(&str, &str)] = &[
     ("boosting boosting_type boost booster",
      "gboost has one kind of boosting, which others call gbdt or gbtree"),
     ("linear_tree linear_trees", "gboost has no linear trees: each leaf is a constant"),
-    ("label labels weight weights sample_weight group offset",
+    ("label labels weight weights sample_weight group offset event",
      "that is a field of the data, not a parameter"),
 ];
 

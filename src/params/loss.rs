@@ -13,6 +13,7 @@ impl Params {
             alpha: self.alpha.first().copied().unwrap_or(f64::NAN),
             tweedie_power: self.tweedie_power,
             ndcg_at: self.ndcg_at,
+            ndcg_gain: self.ndcg_gain,
         }
     }
 
@@ -68,7 +69,7 @@ impl Params {
 
     /// What the metrics need to know of a model with these parameters.
     pub(crate) fn own_loss<'a>(&self, callback: Option<LossCallback<'a>>) -> OwnLoss<'a> {
-        let names = ["loss", "alpha", "tweedie_power", "ndcg_at"];
+        let names = ["loss", "alpha", "tweedie_power", "ndcg_at", "ndcg_gain"];
         OwnLoss {
             loss: self
                 .require_known(|name| names.contains(&name))

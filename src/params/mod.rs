@@ -12,7 +12,7 @@ mod table;
 mod tokens;
 mod value;
 
-pub use crate::objective::{Loss, Task};
+pub use crate::objective::{Loss, NdcgGain, Task};
 use crate::suggest::{brief, did_you_mean};
 pub use choices::{Amount, Criterion, Init, MaxFeatures, MultiStrategy, Preset, TreeMethod};
 pub use class_weight::ClassWeight;

@@ -3,7 +3,7 @@
 use super::class_weight::CLASS_WEIGHT;
 use super::domain::{
     BELOW_ONE, CountOrFraction, Domain, FLAG, FeatureCount, Keywords, LEVELS, METRIC, NOT_NEGATIVE,
-    OrNone, Real, SEED, THREADS, UP_TO_ONE, VERBOSITY, Whole, at_least,
+    OrNone, Real, SEED, THREADS, TIMES, UP_TO_ONE, VERBOSITY, Whole, at_least,
 };
 use super::features::{CATEGORICAL, INTERACTION, MONOTONIC};
 use super::{
@@ -12,6 +12,7 @@ use super::{
 };
 use crate::data::MAX_TARGETS;
 use crate::metrics::Metric;
+use crate::objective::NdcgGain;
 use std::ops::Bound::Included;
 
 /// The limit of `random_cuts`.
@@ -98,6 +99,10 @@ parameters! {
     tweedie_power: f64 = 1.5, Real(Included(1.0), Included(2.0));
     /// The number of top places that `lambdarank` scores in each query.
     ndcg_at: usize = 10, at_least(1);
+    /// What a ranking label is worth: 2^label - 1, or the label. `auto` is `exponential` in `lambdarank` and `linear` in the metric `ndcg`.
+    ndcg_gain: NdcgGain = NdcgGain::Auto, Keywords;
+    /// The times at which survival curves are read; `none` is up to 100 times of training events. Acts at once on a fitted model.
+    survival_times: Option<Vec<f64>> = None, TIMES;
     /// The most splits on a path from the root.
     max_depth: Option<usize> = Some(3), OrNone(at_least(1));
     /// The most leaves in a tree. With a limit, trees grow best split first.

@@ -50,6 +50,8 @@ pub enum Output {
     Leaf,
     /// For each raw output, a SHAP value for each feature and then the expected value.
     Shap,
+    /// The probability of outliving each of the `survival_times`.
+    Survival,
     /// For each raw output, a square of SHAP interaction values whose lines add up to those.
     ShapInteraction,
 }
@@ -139,6 +141,9 @@ impl Predictor {
                 "probabilities need a classifier (loss=log_loss), but this is a regressor with loss {}",
                 model.loss
             ))),
+            (Output::Survival, _) => Err(Error::Argument(
+                "survival curves come only from scoring with all stages: not staged, and not as partial dependence".into(),
+            )),
             (Output::Leaf, _) => Ok(model.trees_in(0..stages).len()),
             (Output::Shap, _) => {
                 Ok((model.schema.features.len() + 1).saturating_mul(model.outputs()))

@@ -74,9 +74,15 @@ impl Folds {
             [only] => order_key(only),
             _ => (labels.iter()).fold(0, |hash, label| Key::new(hash).draw(order_key(label + 0.0))),
         };
+        // Censored rows sort apart from events, so that each fold gets its share of both.
+        let is_censored = |row: u32| {
+            data.event()
+                .is_some_and(|events| events[row as usize] == 0.0)
+        };
         let row_key = |(unit, &row): (usize, &u32)| RowKey {
             label: labels.map_or(0, |labels| {
-                stratum(&labels[row as usize * targets..][..targets])
+                let stratum = stratum(&labels[row as usize * targets..][..targets]);
+                if is_censored(row) { !stratum } else { stratum }
             }),
             draw: if options.shuffle {
                 key.draw(unit as u64)

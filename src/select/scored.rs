@@ -21,6 +21,7 @@ pub struct Scored {
     targets: usize,
     weights: Option<Vec<f64>>,
     groups: Option<Vec<f64>>,
+    events: Option<Vec<f64>>,
     values: Vec<f64>,
     width: usize,
     link: Option<Link>,
@@ -50,6 +51,7 @@ impl Scored {
             (labels, Some(truth.labels)),
             (Field::Weight, truth.weights),
             (Field::Group, truth.groups),
+            (Field::Event, truth.events),
         ];
         for (field, values) in fields {
             values.map(|values| field.check(values, rows)).transpose()?;
@@ -73,6 +75,7 @@ impl Scored {
             targets: truth.targets,
             weights: truth.weights.map(memory::to_vec).transpose()?,
             groups: truth.groups.map(memory::to_vec).transpose()?,
+            events: truth.events.map(memory::to_vec).transpose()?,
             values: memory::to_vec(predicted)?,
             width,
             link: None,
@@ -122,6 +125,7 @@ impl Scored {
             targets: data.targets(),
             weights: data.weight().map(memory::to_vec).transpose()?,
             groups: data.group().map(memory::to_vec).transpose()?,
+            events: data.event().map(memory::to_vec).transpose()?,
             values: Vec::new(),
             width: model.outputs(),
             link: Some(model.link),
@@ -171,6 +175,7 @@ impl Scored {
                 targets: self.targets,
                 weights: self.weights.as_deref(),
                 groups: self.groups.as_deref(),
+                events: self.events.as_deref(),
             },
             predictions: Predictions {
                 values,
@@ -230,6 +235,7 @@ pub fn score_stages(
                 vec![0.0; outputs]
             },
             trees: memory::try_collect(model.trees_in(first..end).iter().map(Tree::try_clone))?,
+            survival: None,
             history: Default::default(),
             ..*model
         };

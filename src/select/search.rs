@@ -223,16 +223,16 @@ fn common_metric(
         }
         Task::Regression => first.loss != Loss::SquaredError,
         Task::Custom => loss.map_or(Ok(false), |loss| gives_its_loss(loss, first, data))?,
-        Task::Classification | Task::Ranking => false,
+        Task::Classification | Task::Ranking | Task::Survival => false,
     };
     if is_ranked_by_loss {
         metric.measure = Measure::OwnLoss;
     }
     let places = (first.loss.task() == Task::Ranking).then_some(first.ndcg_at);
-    let metric = metric.resolve(first.loss.is_classifier(), places);
+    let metric = metric.resolve(first.loss.is_classifier(), places, data.event().is_some());
     varying(metric).map_or(Ok(metric), |name| {
         Err(Error::Parameter(format!(
-            "scoring={metric} cannot rank candidates that differ in {name}, which changes its scale: name a fixed metric, such as mae or quantile@0.9"
+            "scoring={metric} cannot rank candidates that differ in {name}, which changes its scale: name a fixed metric, such as mae, quantile@0.9 or ndcg_linear@10"
         )))
     })
 }

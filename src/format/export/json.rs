@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use super::Text;
 use crate::Result;
 use crate::data::id_text;
-use crate::model::{Kind, LevelId, Levels, Model, Node, Rule, Tree};
+use crate::model::{Baseline, Kind, LevelId, Levels, Model, Node, Rule, Tree};
 use crate::params::Params;
 
 /// A list that is made while it is written.
@@ -120,6 +120,20 @@ impl<'a> NodeView<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(untagged)]
+enum SurvivalView<'a> {
+    Hazard {
+        times: &'a [f64],
+        baseline_times: &'a [f64],
+        log_baseline_hazard: &'a [f64],
+    },
+    LogNormal {
+        times: &'a [f64],
+        aft_scale: f64,
+    },
+}
+
+#[derive(Serialize)]
 struct ModelView<'a, Features, Trees> {
     format: &'static str,
     version: u32,
@@ -131,6 +145,8 @@ struct ModelView<'a, Features, Trees> {
     class_names: Option<&'a [String]>,
     start: &'a [f64],
     needs_offset: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    survival: Option<SurvivalView<'a>>,
     absent_is_missing: bool,
     features: Features,
     train_score: &'a [f64],
@@ -174,6 +190,20 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
             .filter(|names| !names.is_empty()),
         start: &model.start,
         needs_offset: model.needs_offset,
+        survival: model
+            .survival
+            .as_ref()
+            .map(|curves| match &curves.baseline {
+                Baseline::Hazard { times, log_hazard } => SurvivalView::Hazard {
+                    times: &curves.times,
+                    baseline_times: times,
+                    log_baseline_hazard: log_hazard,
+                },
+                &Baseline::LogNormal { scale } => SurvivalView::LogNormal {
+                    times: &curves.times,
+                    aft_scale: scale,
+                },
+            }),
         absent_is_missing: schema.absent_is_missing,
         features: Each(features),
         train_score: &history.train_score,

@@ -77,6 +77,7 @@ impl Draft {
             start: self.start,
             trees: self.trees,
             needs_offset: false,
+            survival: None,
             history: History::default(),
         };
         Ok((model, params))

@@ -29,7 +29,10 @@ fn meaning(name: &str, outputs: usize) -> Option<(Link, Match)> {
         "regression" | "reg:squarederror" | "reg:linear" => (Identity, Same(SquaredError)),
         "regression_l1" | "reg:absoluteerror" => (Identity, Same(AbsoluteError)),
         "quantile" | "reg:quantileerror" => (Identity, Same(Quantile)),
-        "lambdarank" | "rank:ndcg" => (Identity, Same(LambdaRank)),
+        "lambdarank" | "rank:ndcg" | LINEAR_GAINS => (Identity, Same(LambdaRank)),
+        // XGBoost breaks ties by Breslow's rule, which estimates the same hazards.
+        "survival:cox" => (Exp, Same(Cox)),
+        "survival:aft" => (Exp, Same(Aft)),
         "custom" => (Identity, Same(Custom)),
         "poisson" | "count:poisson" => (Exp, Same(Poisson)),
         "gamma" | "reg:gamma" => (Exp, Same(Gamma)),
@@ -49,17 +52,17 @@ fn meaning(name: &str, outputs: usize) -> Option<(Link, Match)> {
         | "reg:squaredlogerror"
         | "reg:expectileerror"
         | "binary:logitraw" => (Identity, Nearest(SquaredError)),
-        "rank_xendcg" | "rank:pairwise" | "rank:map" | OWN_GAINS | LINEAR_GAINS => {
-            (Identity, Nearest(LambdaRank))
-        }
-        "survival:cox" | "survival:aft" => (Exp, Nearest(SquaredError)),
+        "rank_xendcg" | "rank:pairwise" | "rank:map" | OWN_GAINS => (Identity, Nearest(LambdaRank)),
+        OTHER_ERRORS => (Exp, Nearest(Aft)),
         _ => return None,
     })
 }
 
-/// The names for ranking with gains other than our 2^label - 1.
+/// The names for ranking with gains other than 2^label - 1.
 pub const OWN_GAINS: &str = "lambdarank with label_gain";
 pub const LINEAR_GAINS: &str = "rank:ndcg without ndcg_exp_gain";
+/// The name for survival times that are not log-normal.
+pub const OTHER_ERRORS: &str = "survival:aft with errors that are not normal";
 /// The name for quantiles that are not in our order.
 pub const UNSORTED_LEVELS: &str = "reg:quantileerror with quantile_alpha out of order";
 
@@ -99,6 +102,7 @@ impl Objective {
                 [alpha] => Some(format!("alpha={alpha}")),
                 levels => Some(format!("alpha={levels:?}")),
             },
+            _ if self.name == LINEAR_GAINS => Some("ndcg_gain=linear".into()),
             (Loss::Tweedie, _) => {
                 (self.tweedie_power).map(|power| format!("tweedie_power={power}"))
             }

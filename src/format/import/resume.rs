@@ -7,7 +7,7 @@ use super::objective::{self, Match};
 use crate::data::Dataset;
 use crate::hooks::Collective;
 use crate::model::{Kind, Levels, Link, Model, Schema};
-use crate::params::{Loss, Params};
+use crate::params::{Loss, NdcgGain, Params};
 use crate::reduce::Cluster;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
@@ -61,6 +61,9 @@ fn check_loss(model: &Model, found: Match, params: &Params) -> Result<()> {
         )),
         Match::Same(Loss::Quantile) => lacks("alpha"),
         Match::Same(Loss::Tweedie) => lacks("tweedie_power"),
+        Match::Same(_) if model.loss == objective::LINEAR_GAINS => (params.ndcg_gain
+            != NdcgGain::Linear)
+            .then(|| "it goes on with ndcg_gain=linear".into()),
         Match::Same(_) => None,
     };
     obstacle.map_or(Ok(()), |why| {

@@ -114,6 +114,7 @@ impl Payload<'_> {
             start: self.start.0,
             trees,
             needs_offset: self.needs_offset,
+            survival: None,
             history: History {
                 train_score,
                 validation_score,

@@ -31,6 +31,7 @@ impl Probe {
                 alpha: 0.75,
                 tweedie_power: 1.5,
                 ndcg_at: 10,
+                ndcg_gain: crate::objective::NdcgGain::Auto,
             },
             width: self.raw.len() / self.rows.len(),
             callback: None,

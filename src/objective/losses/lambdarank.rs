@@ -1,11 +1,11 @@
 //! LambdaMART: each pair of a query's rows is pushed apart by how much swapping them would move NDCG.
 
 use super::pairs::Pairs;
-use crate::math::{exp, ln_1p};
+use crate::math::ln_1p;
 use crate::objective::block::{Block, Precomputed, RowLoss};
 use crate::objective::interface::{Domain, Made, Objective, Setup};
 use crate::objective::leaves::{LONGEST_STEP, Leaves};
-use crate::objective::queries::{Queries, discounted_gain, discounts};
+use crate::objective::queries::{NdcgGain, Queries, discounted_gain, discounts};
 use crate::objective::rows::Rows;
 use crate::reduce::Workers;
 use crate::threads::Team;
@@ -17,9 +17,9 @@ const MIN_PAIRED: usize = 30;
 /// About how many rows make one task.
 const TASK_ROWS: usize = 1024;
 
-#[derive(Default)]
 struct LambdaRank {
     cutoff: usize,
+    gain: NdcgGain,
     queries: Option<Queries>,
     /// Row weights under which each query counts once, with the mean weight of its rows.
     shares: Vec<f64>,
@@ -27,10 +27,12 @@ struct LambdaRank {
 }
 
 pub fn new(setup: Setup<'_>) -> Made<'_> {
-    let cutoff = setup.settings.ndcg_at;
     Ok(Box::new(LambdaRank {
-        cutoff,
-        ..LambdaRank::default()
+        cutoff: setup.settings.ndcg_at,
+        gain: setup.settings.ndcg_gain.or(NdcgGain::Exponential),
+        queries: None,
+        shares: Vec::new(),
+        current: Precomputed::default(),
     }))
 }
 
@@ -63,7 +65,7 @@ impl RowLoss for LambdaRank {
 
 impl Objective for LambdaRank {
     fn domain(&self) -> Option<Domain> {
-        Some((|label| (0.0..=100.0).contains(&label), "from 0 to 100"))
+        Some(self.gain.domain())
     }
 
     fn refresh(&mut self, workers: Workers<'_>, rows: &Rows<'_>, raw: &[f64]) -> Result<()> {
@@ -80,7 +82,7 @@ impl Objective for LambdaRank {
                 let mut found =
                     memory::with_capacity(queries.iter().map(|query| query.len()).sum())?;
                 for query in queries {
-                    let ranked = Ranked::new(query, &rows.label, raw)?;
+                    let ranked = Ranked::new(query, &rows.label, raw, self.gain)?;
                     ranked.lambdas(workers.team, &discounts, self.cutoff, &mut found)?;
                 }
                 Ok(found)
@@ -115,10 +117,10 @@ struct Ranked {
 }
 
 impl Ranked {
-    fn new(rows: &[u32], label: &[f64], raw: &[f64]) -> Result<Self> {
+    fn new(rows: &[u32], label: &[f64], raw: &[f64], gain: NdcgGain) -> Result<Self> {
         let mut rows = memory::collect(rows.iter().copied())?;
         rows.sort_unstable_by(|&a, &b| raw[b as usize].total_cmp(&raw[a as usize]).then(a.cmp(&b)));
-        let gain = |&row: &u32| exp(label[row as usize] * LN_2) - 1.0;
+        let gain = |&row: &u32| gain.of(label[row as usize]);
         Ok(Ranked {
             scores: memory::collect(rows.iter().map(|&row| raw[row as usize]))?,
             gains: memory::collect(rows.iter().map(gain))?,

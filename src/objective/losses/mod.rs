@@ -1,7 +1,9 @@
 //! The table of losses.
 
+mod aft;
 #[cfg(test)]
 mod checks;
+mod cox;
 mod cross_entropy;
 mod custom;
 mod expectile;
@@ -16,6 +18,8 @@ mod poisson;
 mod quantile;
 mod softmax;
 mod squared_error;
+#[cfg(test)]
+mod survival_tests;
 mod tweedie;
 
 use super::interface::{Made, Setup};
@@ -31,6 +35,8 @@ pub enum Task {
     Classification,
     /// They order the rows of each `"group"`.
     Ranking,
+    /// They are times, at which a row had its `"event"` or was censored.
+    Survival,
     /// Only the caller's callback knows, and it must run on the caller's thread.
     Custom,
 }
@@ -93,6 +99,10 @@ losses! {
     Tweedie = "tweedie", Regression, Some("tweedie_power"), tweedie::new;
     /// Ranking within query groups.
     LambdaRank = "lambdarank", Ranking, Some("ndcg_at"), lambdarank::new;
+    /// Survival, with proportional hazards.
+    Cox = "cox", Survival, None, cox::new;
+    /// Survival, with log-normal times.
+    Aft = "aft", Survival, None, aft::new;
     /// The caller's own, through a callback.
     Custom = "custom", Custom, None, custom::new;
 }

@@ -101,6 +101,7 @@ impl RandomModel {
                 start: (0..spec.outputs).map(|_| draws.number()).collect(),
                 trees: Vec::new(),
                 needs_offset: false,
+                survival: None,
                 history: Default::default(),
             },
         };

@@ -25,6 +25,7 @@ pub fn average(schema: Schema, mut members: Vec<(Model, f64)>) -> Result<Model> 
             validation_score: mean_series(&members, &order, |history| &history.validation_score)?,
             ..History::default()
         },
+        survival: None,
         schema,
         ..*first
     };

@@ -21,7 +21,7 @@ fn most_rise(rows: usize) -> f64 {
 /// Adds a constant to each raw score of a model with a log link. It goes into the last stage, which
 /// leaves the start value and a warm start's earlier stages as they are.
 pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
-    if model.link != Link::Exp {
+    if model.link != Link::Exp || job.train.event().is_some() {
         return Ok(model);
     }
     let (model, is_cancelled) = (Arc::new(model), || team.check().is_err());

@@ -40,9 +40,10 @@ const CLEARLY_WORSE: f64 = 0.025;
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
     let team = Team::new(job.threads(recipes::MOST_FITS), hooks.cancel);
     let progress = hooks.progress.as_mut().map(|progress| &mut **progress as _);
-    on_this_thread(&mut hooks.loss, |callback| {
+    let model = on_this_thread(&mut hooks.loss, |callback| {
         run(Workers::local(&team), job, progress, callback)
-    })
+    })?;
+    boost::add_curves(Workers::local(&team), job, None, model)
 }
 
 pub(super) fn run(

@@ -40,6 +40,7 @@ impl Plan {
             targets: data.targets(),
             weights: data.weight(),
             groups: None,
+            events: None,
         };
         let stats = TableStats::new(given, truth, &schema)?;
         let common = fill_in(given, &[stats.for_all()])?;

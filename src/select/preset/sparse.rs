@@ -143,7 +143,7 @@ impl Matrix {
         Ok(matrix)
     }
 
-    /// With the labels, weights, offsets and groups of `whole`.
+    /// With the fields of `whole`.
     fn dataset(&self, whole: &Dataset<'_>) -> Result<Dataset<'_>> {
         let shape = (whole.rows(), self.offsets.len() - 1);
         let mut data =

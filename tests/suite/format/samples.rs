@@ -82,6 +82,7 @@ pub fn plain(trees: Vec<Tree>) -> Model {
         start: vec![0.0],
         trees,
         needs_offset: false,
+        survival: None,
         history: History::default(),
     }
 }

@@ -34,6 +34,7 @@ impl Case {
             targets: self.targets.unwrap_or(1),
             weights: self.weights.as_deref(),
             groups: self.groups.as_deref(),
+            events: None,
         };
         Scored::from_arrays(truth, &self.predicted, self.width(), &self.classes).unwrap()
     }
@@ -45,6 +46,7 @@ fn plain(labels: &[f64], predicted: &[f64], metric: &str) -> gboost::Result<f64>
         targets: 1,
         weights: None,
         groups: None,
+        events: None,
     };
     Ok(Scored::from_arrays(truth, predicted, predicted.len() / labels.len(), &[])?.get(metric)?[0])
 }

@@ -21,6 +21,7 @@ mod rows;
 mod scikit_learn;
 mod split_search;
 mod stopping;
+mod survival;
 mod twister;
 mod worked_examples;
 

@@ -95,3 +95,39 @@ fn its_validation_score_follows_ndcg() {
         "{first} {last} {losses:?}"
     );
 }
+
+#[test]
+fn linear_gains_take_any_label_and_reach_the_metric() {
+    let rows = RANKING.rows(&mut Twister::new(3), 200, 8);
+    let mut gains = rows.clone();
+    (gains.label.iter_mut()).for_each(|label| *label = 1000.0 * (label.exp2() - 1.0));
+    let exponential = fit("loss=lambdarank n_estimators=3", &rows);
+    let linear = fit("loss=lambdarank n_estimators=3 ndcg_gain=linear", &gains);
+    assert_close(
+        &linear.get("train_score"),
+        &exponential.get("train_score"),
+        1e-9,
+    );
+    let refusal = Booster::new("loss=lambdarank").try_fit(&gains.data(), None);
+    (refusal.unwrap_err()).assert_is(gboost::ffi::GB_ERROR_DATA, "ndcg_gain=linear");
+
+    // The worse of two rows comes first.
+    let x = gboost::ndarray::array![[0.0], [1.0]];
+    let mut data = gboost::Dataset::from_view(x.view()).unwrap();
+    data.set(gboost::Field::Group, &[0.0; 2]).unwrap();
+    for (gain, default) in [
+        ("auto", 1.0 / 3.0),
+        ("linear", 1.0 / 3.0),
+        ("exponential", 1.0 / 7.0),
+    ] {
+        let params = format!("loss=lambdarank n_estimators=1 ndcg_at=1 ndcg_gain={gain}");
+        let mut model = gboost::Estimator::new(params.parse().unwrap());
+        data.set(gboost::Field::Label, &[1.0, 0.0]).unwrap();
+        model.fit(&data, None, &mut Default::default()).unwrap();
+        data.set(gboost::Field::Label, &[1.0, 3.0]).unwrap();
+        let scored = model.evaluate(&data, 0, None).unwrap();
+        let found =
+            ["", "ndcg_linear@1", "ndcg_exponential@1"].map(|name| scored.get(name).unwrap()[0]);
+        assert_close(&found, &[default, 1.0 / 3.0, 1.0 / 7.0], 1e-12);
+    }
+}

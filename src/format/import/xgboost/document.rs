@@ -71,6 +71,7 @@ pub struct ObjectiveRecord {
         alias = "tweedie_regression_param",
         alias = "quantile_loss_param",
         alias = "expectile_loss_param",
+        alias = "aft_loss_param",
         alias = "lambdarank_param"
     )]
     pub parameters: ObjectiveParameters,
@@ -83,6 +84,7 @@ pub struct ObjectiveParameters {
     #[serde(alias = "expectile_alpha")]
     pub quantile_alpha: Option<Text>,
     pub ndcg_exp_gain: Option<Text>,
+    pub aft_loss_distribution: Option<Text>,
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,7 @@ mod ubjson;
 use self::document::{Booster, Column, Document, Forest, ObjectiveRecord, TreeRecord, Version};
 use super::json::Text;
 use super::levels::{self, Budget, Labels};
-use super::objective::{LINEAR_GAINS, UNSORTED_LEVELS};
+use super::objective::{LINEAR_GAINS, OTHER_ERRORS, UNSORTED_LEVELS};
 use super::{Draft, Objective, check_outputs, damaged, features_of, owned, parse, unsupported};
 use crate::data::Element;
 use crate::format::list::List;
@@ -40,6 +40,9 @@ fn objective(record: &ObjectiveRecord, outputs: usize, version: Version) -> Resu
     match &*record.name {
         "rank:ndcg" if number(&given.ndcg_exp_gain) == Some(0.0) => {
             objective.name = LINEAR_GAINS.into()
+        }
+        "survival:aft" if given.aft_loss_distribution.as_deref() != Some("normal") => {
+            objective.name = OTHER_ERRORS.into()
         }
         "reg:quantileerror" if outputs > 1 => {
             if version >= Version(3, 4, 0) {

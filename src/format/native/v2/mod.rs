@@ -3,6 +3,7 @@
 
 mod features;
 mod packed;
+mod survival;
 #[cfg(test)]
 mod tests;
 mod trees;
@@ -106,6 +107,9 @@ pub fn write(model: &Model, params: &str, skipped: usize) -> Result<Vec<u8>> {
         ("features", true, encode(&features, 0)?),
         ("trees", true, encode(&Columns::new(&model.trees)?, 0)?),
     ];
+    if let Some(curves) = &model.survival {
+        bodies.push(("survival", false, survival::write(curves)?));
+    }
     for (name, series) in SERIES.into_iter().zip(model.history.series()) {
         if !series.is_empty() {
             bodies.push((name, false, encode(&Writer::of_doubles(series)?, 0)?));
@@ -171,11 +175,13 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
         start: outputs.start.0,
         trees,
         needs_offset: outputs.needs_offset,
+        survival: find("survival")?.map(survival::read).transpose()?,
         history,
     };
     Ok((model, decode(body("params")?, wire())?))
 }
 
 fn is_known(section: &str) -> bool {
-    ["params", "outputs", "features", "trees"].contains(&section) || SERIES.contains(&section)
+    ["params", "outputs", "features", "trees", "survival"].contains(&section)
+        || SERIES.contains(&section)
 }

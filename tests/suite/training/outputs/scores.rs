@@ -10,6 +10,7 @@ use gboost::select::{Folds, Scored, SearchOptions, search};
 fn plain(problem: &Problem, values: &Array2<f64>, metric: &str) -> f64 {
     let weights = Some(&problem.weight[..]).filter(|weights| !weights.is_empty());
     let truth = Truth {
+        events: None,
         labels: &flat(&problem.y),
         targets: problem.y.ncols(),
         weights,
