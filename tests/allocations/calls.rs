@@ -111,6 +111,14 @@ impl Table {
         self
     }
 
+    /// Labels of 0 or 1.
+    pub fn targets(mut self, targets: usize) -> Self {
+        let labels =
+            (0..self.rows * targets).map(|index| draw(index / targets).max(draw(index)).round());
+        self.fields.push((c"labels", labels.collect()));
+        self
+    }
+
     pub fn classes(self, classes: usize) -> Self {
         self.with(c"label", |row, draw| {
             ((draw * classes as f64) as usize + row % 7 / 6).min(classes - 1) as f64
@@ -158,7 +166,13 @@ impl Table {
                 }
             });
             for (field, values) in &self.fields {
-                or_return!(gb_data_set(*d, field.as_ptr(), values.as_ptr(), rows, err));
+                or_return!(gb_data_set(
+                    *d,
+                    field.as_ptr(),
+                    values.as_ptr(),
+                    values.len(),
+                    err
+                ));
             }
         }
         call(data.0)

@@ -63,6 +63,10 @@ cases! {
     fit_huber: fits(tall().with(c"offset", |_, draw| draw), "tree_method=hist loss=huber");
     fit_classes: fits(tall().classes(3), "tree_method=hist loss=log_loss class_weight=balanced n_estimators=1 n_iter_no_change=1");
     fit_many_classes: fits(Table::dense(300, 2).classes(100), "loss=log_loss n_estimators=1");
+    fit_targets: fits(tall().targets(2), "tree_method=hist loss=cross_entropy n_estimators=1 n_iter_no_change=1 scoring=f1_macro validation_fraction=0.3");
+    fit_many_targets: fits(Table::dense(12, 1).targets(4200), "n_estimators=1 max_depth=1");
+    fit_levels: fits(Table::dense(300, 2), &format!("loss=quantile n_estimators=1 alpha={:?}", Vec::from_iter((1..20).map(|level| f64::from(level) / 20.0))));
+    fit_normal: fits(tall(), "tree_method=hist loss=normal n_estimators=1");
     fit_ranking: fits(tall().classes(3).with(c"group", |row, _| (row / 4) as f64), "tree_method=hist loss=lambdarank");
     fit_wide: fits(wide(), "tree_method=hist max_features=0.5 max_features_per_tree=0.9");
     fit_wide_exact: fits(wide(), "tree_method=exact");

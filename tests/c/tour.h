@@ -185,6 +185,25 @@ static void callbacks(const char *params) {
     fit_and_score(m, dense(x, TALL, COLS, y), TALL);
 }
 
+static int32_t on_losses(const double *labels, const double *raw, size_t rows, size_t targets,
+                         size_t outputs, double *gradient, double *hessian, double *loss, void *user) {
+    CHECK(targets == outputs);
+    return on_loss(labels, raw, rows * outputs, gradient, hessian, loss, user);
+}
+
+static void targets(const char *params) {
+    gb_model *m = created(params);
+    gb_data *d = dense(x, ROWS, COLS, NULL);
+    gb_evaluation *e;
+    OK(gb_evaluate_targets(two, weight, ROWS, 3, NULL, &e, &err));
+    OK(gb_evaluation_get(e, "f1_samples", out, 1, NULL, &err));
+    note_numbers(1);
+    gb_evaluation_free(e);
+    OK(gb_data_set(d, "labels", two, 3 * ROWS, &err));
+    OK(gb_set_loss_multi(m, on_losses, NULL, &err));
+    fit_and_score(m, d, ROWS);
+}
+
 static void collective(const char *params) {
     gb_model *m = created(params);
     OK(gb_set_collective(m, 0, 1, on_sum, on_gather, NULL, &err));
@@ -330,6 +349,12 @@ static const step TOUR[] = {
     {regression, "loss=gamma tree_method=hist max_bins=16 tail_bins=0.3"},
     {regression, "loss=tweedie max_depth=12"},
     {regression, "preset=auto"},
+    {regression, "loss=quantile alpha=[0.1,0.5,0.9] n_iter_no_change=2 scoring=mae"},
+    {regression, "loss=expectile alpha=[0.1,0.9] multi_strategy=separate"},
+    {regression, "loss=normal"},
+    {targets, "loss=cross_entropy n_iter_no_change=2 scoring=roc_auc"},
+    {targets, "loss=huber tree_method=hist"},
+    {targets, "loss=custom"},
     {binary, "loss=log_loss class_weight=balanced"},
     {binary, "loss=exponential tree_method=hist"},
     {multiclass, "loss=log_loss tree_method=hist n_iter_no_change=1"},

@@ -1,14 +1,14 @@
 //! The negative log-likelihood of a normal distribution. The raw scores are its mean and the
 //! logarithm of its standard deviation.
 //!
-//! The likelihood weighs a row's residual by 1 / variance, so rows that are already fitted well
-//! would draw every split, and their variance would collapse. The mean's trees weigh it by
-//! 1 / deviation instead, which has the same optimum: the beta-NLL of Seitzer and others (2022).
+//! The trees fit its natural gradient: each derivative divided by its expected hessian. For the mean
+//! that is the plain residual. The derivative itself would favour the rows that are fitted best
+//! already, neglect the others, and let the variance of the former collapse.
 
-use crate::math::{ln, ln_1p};
+use crate::math::{exp, ln, ln_1p};
 use crate::model::Link;
-use crate::objective::block::{Block, RowLoss, bounded_exp};
-use crate::objective::interface::{Made, Objective, Setup};
+use crate::objective::block::{Block, RowLoss};
+use crate::objective::interface::{Hessian, Made, Objective, Setup};
 use crate::objective::leaves::Leaves;
 use crate::objective::rows::Rows;
 use crate::reduce::Workers;
@@ -27,8 +27,6 @@ struct Normal {
     raw: Vec<f64>,
     /// See [`LEAST_SHARE`]. It is 0 until the training rows have been seen.
     least: f64,
-    /// The mean logarithm of the deviations. A row with that deviation has a hessian of 1.
-    typical: f64,
 }
 
 pub fn new(_: Setup<'_>) -> Made<'_> {
@@ -38,7 +36,7 @@ pub fn new(_: Setup<'_>) -> Made<'_> {
 /// A distance in standard deviations.
 #[inline(always)]
 fn standard(distance: f64, log_deviation: f64) -> f64 {
-    (distance * crate::math::exp(-log_deviation)).clamp(-FARTHEST, FARTHEST)
+    (distance * exp(-log_deviation)).clamp(-FARTHEST, FARTHEST)
 }
 
 /// A row's offset for one output.
@@ -90,19 +88,16 @@ impl RowLoss for Normal {
     }
 
     fn gradients(&self, block: Block<'_>, gradient: &mut [f64], hessian: &mut [f64]) {
+        hessian.fill(1.0);
         self.read(block, |[label, mean, log]| {
-            let inputs = label.iter().zip(mean).zip(log);
-            let rows = gradient.iter_mut().zip(hessian).zip(inputs);
-            if block.target.output == 0 {
-                vectorized!(_ => for ((gradient, hessian), ((label, mean), log)) in rows {
-                    *hessian = bounded_exp((self.typical - log).clamp(-40.0, 40.0));
-                    *gradient = *hessian * (label - mean);
-                })
-            } else {
-                // The expected hessian is 2 on every row, and both are halved.
-                vectorized!(_ => for ((gradient, hessian), ((label, mean), &log)) in rows {
-                    (*gradient, *hessian) = (0.5 * (self.square(label - mean, log) - 1.0), 1.0);
-                })
+            gradient
+                .iter_mut()
+                .zip(label.iter().zip(mean))
+                .for_each(|(out, (label, mean))| *out = label - mean);
+            if block.target.output == 1 {
+                vectorized!(_ => for (out, &log) in gradient.iter_mut().zip(log) {
+                    *out = 0.5 * (self.square(*out, log) - 1.0);
+                });
             }
         });
     }
@@ -117,33 +112,31 @@ impl Objective for Normal {
         Link::MeanDeviation
     }
 
+    fn hessian(&self) -> Hessian {
+        Hessian::Unit
+    }
+
     fn start(&mut self, workers: Workers<'_>, rows: &Rows<'_>) -> Result<Vec<f64>> {
         let spread = spread(workers, rows)?;
         self.least = LEAST_SHARE * spread;
         let label = |row: usize| rows.label[row] - offset(rows, row, 0);
-        let centre = rows.mean(workers, |row| offset(rows, row, 1))?;
-        let log = |row| (offset(rows, row, 1) - centre).clamp(-40.0, 40.0);
-        let precision = |row| bounded_exp(-2.0 * log(row));
-        let mean =
-            rows.sum(workers, |row| precision(row) * label(row))? / rows.sum(workers, precision)?;
-        let unit = ln(spread);
-        let variance = rows.mean(workers, |row| {
-            self.square(label(row) - mean, log(row) + unit)
-        })?;
-        Ok(vec![mean, 0.5 * ln(variance) + unit - centre])
+        let mean = rows.mean(workers, label)?;
+        // In units of the spread, so that no square underflows.
+        let unit = ln(spread) - rows.mean(workers, |row| offset(rows, row, 1))?;
+        let square = |row| self.square(label(row) - mean, offset(rows, row, 1) + unit);
+        Ok(vec![mean, 0.5 * ln(rows.mean(workers, square)?) + unit])
     }
 
     fn begin_stage(
         &mut self,
         workers: Workers<'_>,
         rows: &Rows<'_>,
-        raw: &[f64],
+        _: &[f64],
         _: &dyn Fn(usize) -> u64,
     ) -> Result<()> {
         if self.least == 0.0 {
             self.least = LEAST_SHARE * spread(workers, rows)?;
         }
-        self.typical = rows.mean(workers, |row| raw[rows.len() + row])?;
         Ok(())
     }
 

@@ -2,8 +2,9 @@
 
 use super::splits::Splits;
 use crate::data::Dataset;
+use crate::math::exp;
 use crate::metrics::{Measure, Metric};
-use crate::model::Model;
+use crate::model::{Link, Model};
 use crate::params::{ClassWeight, Loss, Params};
 use crate::predict::Predictor;
 use crate::select::Scored;
@@ -42,9 +43,14 @@ fn validation_loss(models: &[Model]) -> f64 {
     mean_of_last(models, |model| &model.history.validation_score)
 }
 
+/// These losses are compared by their ratios, so a normal log-likelihood is given as a variance.
 fn mean_of_last(models: &[Model], series: fn(&Model) -> &[f64]) -> f64 {
     let last = |model| series(model).last().unwrap_or(&f64::NAN);
-    models.iter().map(last).sum::<f64>() / models.len() as f64
+    let mean = models.iter().map(last).sum::<f64>() / models.len() as f64;
+    match models[0].link {
+        Link::MeanDeviation => exp(2.0 * mean),
+        _ => mean,
+    }
 }
 
 /// A model's loss, or its `scoring` as a loss, on the rows that its fit left out.

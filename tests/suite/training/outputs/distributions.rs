@@ -85,6 +85,45 @@ fn normal_starts_at_the_mean_and_deviation_of_the_labels() {
 }
 
 #[test]
+fn normal_is_calibrated_where_the_noise_is_low_and_where_it_is_high() {
+    let (train, test) = (Problem::uneven(0, 8000), Problem::uneven(1, 6000));
+    for strategy in STRATEGIES {
+        let model = train.fit(format!(
+            "loss=normal n_iter_no_change=10 min_samples_leaf=20 tree_method=hist {strategy}"
+        ));
+        let values = test.values(&model);
+        for third in 0..3 {
+            let rows = (0..6000).filter(|&row| (3.0 * test.x[(row, 1)]) as usize == third);
+            let is_inside =
+                |row| (test.y[(row, 0)] - values[(row, 0)]).abs() < 1.6449 * values[(row, 1)];
+            assert_close(
+                &[mean(rows.map(|row| f64::from(is_inside(row))))],
+                &[0.9],
+                0.04,
+            );
+        }
+        let entropy = mean(test.x.column(1).iter().map(|&x| 1.4189 + deviation(x).ln()));
+        assert_close(&[test.score(&model, "loss")], &[entropy], 0.06);
+    }
+}
+
+#[test]
+fn a_separate_mean_is_that_of_squared_error() {
+    let mut problem = Problem::uneven(0, 200).with_fields(2);
+    problem.x = problem.x.select(Axis(1), &[0]);
+    let params = format!("n_estimators=8 min_samples_leaf=10 {SEPARATE}");
+    let (found, one) = (
+        problem.values(&problem.fit(format!("loss=normal {params}"))),
+        problem.of_output(0),
+    );
+    assert_close(
+        &found.column(0).to_vec(),
+        &flat(&one.values(&one.fit(params))),
+        1e-9,
+    );
+}
+
+#[test]
 fn normal_follows_the_unit_and_origin_of_the_labels() {
     let problem = Problem::uneven(0, 300);
     for strategy in STRATEGIES {
