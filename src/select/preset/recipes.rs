@@ -53,10 +53,10 @@ impl TableStats {
         // Where these fail, so does the fit, with a better message.
         let mean_weight = unless_data_error(truth.total_weight())?
             .map_or(1.0, |total| total / rows.max(1) as f64);
-        let of_row = |row: usize| {
-            truth.labels[row * targets..][..targets].iter().sum::<f64>() / targets as f64
-        };
-        let mean_label = unless_data_error(truth.mean(of_row))?
+        let mean_of = |target| truth.mean(|row| truth.labels[row * targets + target]);
+        let least =
+            (0..targets).try_fold(f64::MAX, |least, target| Ok(least.min(mean_of(target)?)));
+        let mean_label = unless_data_error(least)?
             .unwrap_or(1.0)
             .max(f64::MIN_POSITIVE);
         // The hessians of these losses follow the labels' scale, and a penalty must not drown them.

@@ -75,6 +75,27 @@ fn threads_ranks_and_warm_starts_change_no_byte() {
 }
 
 #[test]
+fn monotone_constraints_hold_every_output() {
+    let mut line = Problem::shares(0, 50);
+    line.x = Array2::from_shape_fn(
+        (50, 3),
+        |(row, column)| if column == 1 { row as f64 / 50.0 } else { 0.5 },
+    );
+    for (loss, problem, _) in every_kind(150) {
+        for strategy in STRATEGIES {
+            let values = line
+                .values(&problem.fit(format!("{loss} {strategy} {SHORT} monotonic_cst=[0,1,0]")));
+            assert!(
+                values
+                    .columns()
+                    .into_iter()
+                    .all(|output| output.iter().is_sorted())
+            );
+        }
+    }
+}
+
+#[test]
 fn facts_tell_targets_from_outputs() {
     for (loss, problem, outputs) in every_kind(30) {
         let model = problem.fit(format!("{loss} n_estimators=1"));
