@@ -23,6 +23,16 @@ public:
               per_row("weights", weights, labels.size()), per_row("groups", groups, labels.size()),
               classes.data(), classes.size())) {}
 
+    /// The same for several targets: both tables are rows x targets. See gb_evaluate_targets.
+    static Evaluation of_targets(Span<const double> labels, Span<const double> predicted,
+                                 std::size_t targets, Span<const double> weights = {}) {
+        const std::size_t rows = detail::rows_of("labels", labels.size(), targets);
+        detail::expect_size("predicted", predicted.size(), labels.size());
+        return Evaluation(detail::make<gb_evaluation>(gb_evaluate_targets, labels.data(),
+                                                      predicted.data(), rows, targets,
+                                                      per_row("weights", weights, rows)));
+    }
+
     /// A metric such as "rmse" or "roc_auc".
     double metric(const std::string &name) const {
         const std::vector<double> values = get(name);
@@ -111,7 +121,7 @@ public:
         detail::call(gb_output_width, handle(), code(kind), stages, &columns);
         return columns;
     }
-    /// A value or class label for each row of row-major `x`.
+    /// A value or class label for each row of row-major `x`; with several outputs, rows x outputs.
     std::vector<double> predict(Span<const double> x, std::size_t cols) const {
         return predict_rows(gb_predict, x, cols, Output::Value).values;
     }
@@ -137,7 +147,7 @@ public:
             out.values.size());
         return out;
     }
-    /// The value or class label of one row, with no allocation.
+    /// The one value or class label of a row, with no allocation.
     double predict_row(Span<const double> x) const {
         double value = 0;
         predict_row(x, {&value, 1}, Output::Value);
@@ -156,7 +166,7 @@ public:
 
     // Metrics and model selection.
 
-    /// With no metric: accuracy for a classifier, NDCG for a ranker, and otherwise R2.
+    /// With no metric: accuracy for a classifier, NDCG for a ranker, and so on. See gb_score.
     double score(const Data &data, const std::string &metric = "",
                  const Callbacks &callbacks = {}) const {
         double value = 0;
@@ -234,7 +244,7 @@ public:
     }
     std::size_t n_features() const { return static_cast<std::size_t>(get("n_features")[0]); }
     std::size_t n_stages() const { return static_cast<std::size_t>(get("n_stages")[0]); }
-    /// "feature_names", "class_names", "loss" or "fitted_params".
+    /// A list such as "feature_names", "class_names" or "output_names". See gb_get_text.
     std::vector<std::string> get_text(const std::string &name) const {
         return detail::split(detail::bytes(gb_get_text, handle(), detail::text(name)));
     }

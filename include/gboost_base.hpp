@@ -75,7 +75,9 @@ enum class Output : gb_output {
     Probability = GB_OUTPUT_PROBABILITY,
     Raw = GB_OUTPUT_RAW,
     Leaf = GB_OUTPUT_LEAF,
-    Shap = GB_OUTPUT_SHAP
+    Shap = GB_OUTPUT_SHAP,
+    ShapInteraction = GB_OUTPUT_SHAP_INTERACTION,
+    Survival = GB_OUTPUT_SURVIVAL
 };
 
 /// Stop keeps the work done so far. Cancel throws an Error of GB_ERROR_CANCELLED.
@@ -83,10 +85,12 @@ enum class Flow : gb_flow { Continue = GB_CONTINUE, Stop = GB_STOP, Cancel = GB_
 
 using Progress = gb_progress;
 
-/// What a custom loss reads and fills in, with an entry for each row. See gb_set_loss.
+/// What a custom loss reads and fills in. `labels` is rows x targets, `loss` has an entry for each
+/// row, and the others are rows x outputs. See gb_set_loss_multi.
 struct LossQuery {
     Span<const double> labels, raw;
     Span<double> gradient, hessian, loss;
+    std::size_t targets, outputs;
 };
 
 /// Callbacks for one call, which runs them on its own thread. Any may be empty. If one throws, the
@@ -215,12 +219,12 @@ public:
     Hooks(gb_model *model, const Callbacks &callbacks) : model_(model), callbacks_(callbacks) {
         if (callbacks_.progress) gb_set_progress(model_, progress, this, nullptr);
         if (callbacks_.cancel) gb_set_cancel(model_, cancel, this, nullptr);
-        if (callbacks_.loss) gb_set_loss(model_, loss, this, nullptr);
+        if (callbacks_.loss) gb_set_loss_multi(model_, loss, this, nullptr);
     }
     ~Hooks() {
         if (callbacks_.progress) gb_set_progress(model_, nullptr, nullptr, nullptr);
         if (callbacks_.cancel) gb_set_cancel(model_, nullptr, nullptr, nullptr);
-        if (callbacks_.loss) gb_set_loss(model_, nullptr, nullptr, nullptr);
+        if (callbacks_.loss) gb_set_loss_multi(model_, nullptr, nullptr, nullptr);
     }
     Hooks(const Hooks &) = delete;
     Hooks &operator=(const Hooks &) = delete;
@@ -263,11 +267,12 @@ private:
     }
 
     static std::int32_t loss(const double *labels, const double *raw, std::size_t rows,
-                             double *gradient, double *hessian, double *losses,
-                             void *user) noexcept {
+                             std::size_t targets, std::size_t outputs, double *gradient,
+                             double *hessian, double *losses, void *user) noexcept {
         return guarded(user, [=](const Callbacks &callbacks) {
-            callbacks.loss(
-                {{labels, rows}, {raw, rows}, {gradient, rows}, {hessian, rows}, {losses, rows}});
+            const std::size_t scores = rows * outputs;
+            callbacks.loss({{labels, rows * targets}, {raw, scores}, {gradient, scores},
+                            {hessian, scores}, {losses, rows}, targets, outputs});
             return Flow::Continue;
         });
     }

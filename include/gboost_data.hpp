@@ -219,7 +219,7 @@ public:
             detail::optional_text(missing));
     }
 
-    /// `field` is "label", "weight", "offset" or "group".
+    /// `field` is "label", "labels" (rows x targets), "event", "weight", "offset" or "group".
     void set(const std::string &field, Span<const double> values) {
         detail::call(gb_data_set, handle(), detail::text(field), values.data(), values.size());
     }

@@ -215,6 +215,51 @@ void custom_loss_and_stopping(const Regression &r) {
     CHECK(near(custom.predict(r.data, Output::Raw)(9, 0), builtin.predict(r.data)(9, 0)));
 }
 
+void several_targets(const Regression &r) {
+    Doubles labels;
+    for (std::size_t i = 0; i < rows; i++) labels.insert(labels.end(), {r.y[i], -r.x[i * cols]});
+    Data data = Data::dense(r.x, rows, cols);
+    data.set("labels", labels);
+    Callbacks callbacks;
+    callbacks.loss = [](const LossQuery &q) {
+        CHECK(q.targets == 2 && q.outputs == 2 && q.loss.size() == rows);
+        for (std::size_t i = 0; i < q.raw.size(); i++) q.gradient[i] = q.raw[i] - q.labels[i];
+    };
+    const std::string params = " n_estimators=30 learning_rate=0.5 max_depth=5";
+    Model custom("loss=custom" + params), builtin(params);
+    custom.fit(data, callbacks);
+    builtin.fit(data);
+    for (const Model *model : {&custom, &builtin}) {
+        const Doubles predicted = model->predict(r.x, cols);
+        CHECK(predicted.size() == labels.size());
+        for (std::size_t i = 0; i < 20; i++) CHECK(std::abs(predicted[i] - labels[i]) < 0.1);
+    }
+    THROWS(builtin.predict_row({1, 1, 1}), GB_ERROR_BUFFER, "2 are");
+    CHECK(Evaluation::of_targets({1, 2, 3, 4}, {1, 2, 3, 8}, 2, {3, 1}).metric("mae") == 0.5);
+    THROWS(Evaluation::of_targets({1, 2, 3, 4}, {1, 2}, 2), GB_ERROR_ARGUMENT, "predicted has 2");
+
+    const std::size_t square = (cols + 1) * (cols + 1);
+    const Matrix pairs = builtin.predict(data, Output::ShapInteraction);
+    const double *second = &pairs.values[square];
+    CHECK(pairs.cols == 2 * square);
+    CHECK(near(std::accumulate(second, second + square, 0.0), builtin.predict(data)(0, 1)));
+}
+
+void survival(const Regression &r) {
+    Doubles events(rows);
+    for (std::size_t i = 0; i < rows; i++) events[i] = i % 3 != 0;
+    Data data = Data::dense(r.x, rows, cols);
+    data.set("label", r.y);
+    data.set("event", events);
+    Model model("loss=cox n_estimators=30");
+    model.fit(data);
+    CHECK(model.score(data) > 0.9);
+    model.set_params("survival_times=[5, 20]");
+    const Matrix curves = model.predict(data, Output::Survival);
+    // Row 1 ends at 4, and row 6 at 22.
+    CHECK(curves.cols == 2 && curves(1, 0) < curves(6, 0) && curves(6, 1) < curves(6, 0));
+}
+
 void cancelling_one_thread_leaves_the_other(const Regression &r) {
     Doubles other;
     std::thread thread([&] { other = r.model.permutation_importance(r.data, "", 200).values; });
@@ -312,8 +357,9 @@ int main() try {
     arrow_and_long_group_ids();
     const Regression regression;
     for (auto test : {layouts_and_outputs_agree, errors_name_their_cause, copies_and_files,
-                      exceptions_go_around_the_library, custom_loss_and_stopping,
-                      cancelling_one_thread_leaves_the_other, metrics_and_search, partial_dependence})
+                      exceptions_go_around_the_library, custom_loss_and_stopping, several_targets,
+                      survival, cancelling_one_thread_leaves_the_other, metrics_and_search,
+                      partial_dependence})
         test(regression);
     return failures != 0;
 } catch (const std::exception &error) {

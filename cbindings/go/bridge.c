@@ -8,10 +8,11 @@ static gb_flow on_progress(const gb_progress *progress, void *user) {
     return gboostProgress((uintptr_t)user, (gb_progress *)progress);
 }
 
-static int32_t on_loss(const double *labels, const double *raw, size_t rows, double *gradient,
-                       double *hessian, double *loss, void *user) {
-    return gboostLoss((uintptr_t)user, (double *)labels, (double *)raw, rows, gradient, hessian,
-                      loss);
+static int32_t on_loss(const double *labels, const double *raw, size_t rows, size_t targets,
+                       size_t outputs, double *gradient, double *hessian, double *loss,
+                       void *user) {
+    return gboostLoss((uintptr_t)user, (double *)labels, (double *)raw, rows, targets, outputs,
+                      gradient, hessian, loss);
 }
 
 static gb_flow on_search(size_t done, size_t total, void *user) {
@@ -28,7 +29,7 @@ void bridge_set_progress(gb_model *m, uintptr_t handle) {
 }
 
 void bridge_set_loss(gb_model *m, uintptr_t handle) {
-    gb_set_loss(m, handle ? on_loss : NULL, (void *)handle, NULL);
+    gb_set_loss_multi(m, handle ? on_loss : NULL, (void *)handle, NULL);
 }
 
 gb_status bridge_search(const gb_model *m, const gb_data *d, const char *grid, const char *options,

@@ -21,8 +21,8 @@ type Progress struct {
 	TrainLoss, ValidationLoss, OOBImprovement float64
 }
 
-// LossQuery asks a custom loss about some rows. The slices have an entry for each row, and must
-// not be kept.
+// LossQuery asks a custom loss about some rows. Labels is rows x Targets, Loss has an entry for
+// each row, and the other slices are rows x Outputs, row-major. They must not be kept.
 type LossQuery struct {
 	// Labels and Raw, the scores so far, must not be changed.
 	Labels, Raw []float64
@@ -30,6 +30,8 @@ type LossQuery struct {
 	Gradient, Hessian []float64
 	// Loss gets each row's loss. Only scores and early stopping need it.
 	Loss []float64
+	// Targets and Outputs are 1, unless the data has [Labels] or the parameter n_outputs is set.
+	Targets, Outputs int
 }
 
 // Callbacks are called one at a time, and may be nil. An error cancels the call, which returns it
@@ -146,11 +148,15 @@ func gboostProgress(handle C.uintptr_t, p *C.gb_progress) C.gb_flow {
 
 //export gboostLoss
 func gboostLoss(
-	handle C.uintptr_t, labels, raw *C.double, rows C.size_t, gradient, hessian, loss *C.double,
+	handle C.uintptr_t, labels, raw *C.double, rows, targets, outputs C.size_t,
+	gradient, hessian, loss *C.double,
 ) C.int32_t {
 	h := hooksOf(handle)
-	view := func(start *C.double) []float64 { return unsafe.Slice((*float64)(start), rows) }
-	query := LossQuery{view(labels), view(raw), view(gradient), view(hessian), view(loss)}
+	view := func(start *C.double, width C.size_t) []float64 {
+		return unsafe.Slice((*float64)(start), rows*width)
+	}
+	query := LossQuery{view(labels, targets), view(raw, outputs), view(gradient, outputs),
+		view(hessian, outputs), view(loss, 1), int(targets), int(outputs)}
 	return h.invoke(func() error { return h.Loss(query) })
 }
 

@@ -31,6 +31,8 @@ type Field string
 // The fields that [Data.Set] takes.
 const (
 	Label  Field = "label"
+	Labels Field = "labels" // Several targets: rows x targets, row-major.
+	Event  Field = "event"  // For survival: 1 if the label is the time of the event, 0 if censored.
 	Weight Field = "weight"
 	Offset Field = "offset" // Start scores: rows x raw outputs, row-major.
 	Group  Field = "group"  // The id of each row's group or query.

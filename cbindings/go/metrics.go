@@ -9,7 +9,7 @@ import (
 )
 
 // Score rates the model on labelled data, by a metric such as "rmse", "roc_auc" or "ndcg@10".
-// With "" it gives accuracy for a classifier, NDCG for a ranker, and otherwise R2.
+// With "" it gives accuracy for a classifier, NDCG for a ranker, and so on, as gb_score does.
 func (m *Model) Score(ctx context.Context, d *Data, metric string) (float64, error) {
 	return compute(ctx, m, d, func(c *C.gb_model, score *float64, e *C.gb_error) C.gb_status {
 		return C.gb_score(c, d.c, text(metric), (*C.double)(score), e)
@@ -61,21 +61,41 @@ func Evaluate(truth Truth, predicted Matrix) (*Evaluation, error) {
 	var c *C.gb_evaluation
 	err := call(func(e *C.gb_error) C.gb_status {
 		rows, cols := len(truth.Labels), predicted.Cols
-		values := len(predicted.Values)
-		if predicted.Rows != rows || cols < 1 || values%cols != 0 || values/cols != rows {
-			refuse(ErrData, "%d predictions, as %d x %d, do not fit %d labels", values, predicted.Rows, cols, rows)
-		}
-		optional := func(name string, values []float64) *C.double {
-			if values != nil && len(values) != rows {
-				refuse(ErrData, "there are %d %s for %d labels", len(values), name, rows)
-			}
-			return doubles(values)
-		}
+		checkPredictions(predicted, rows)
 		return C.gb_evaluate_arrays(doubles(truth.Labels), doubles(predicted.Values),
-			C.size_t(rows), C.size_t(cols), optional("weights", truth.Weights),
-			optional("groups", truth.Groups), doubles(truth.Classes), length(truth.Classes), &c, e)
+			C.size_t(rows), C.size_t(cols), perRow("weights", truth.Weights, rows),
+			perRow("groups", truth.Groups, rows), doubles(truth.Classes), length(truth.Classes), &c, e)
 	})
 	return newEvaluation(c, err)
+}
+
+// EvaluateTargets is [Evaluate] for several targets. The labels are laid out as the predictions
+// are, and the weights are nil or one for each row.
+func EvaluateTargets(labels []float64, predicted Matrix, weights []float64) (*Evaluation, error) {
+	var c *C.gb_evaluation
+	err := call(func(e *C.gb_error) C.gb_status {
+		if len(labels) != len(predicted.Values) {
+			refuse(ErrData, "there are %d predictions for %d labels", len(predicted.Values), len(labels))
+		}
+		checkPredictions(predicted, predicted.Rows)
+		return C.gb_evaluate_targets(doubles(labels), doubles(predicted.Values), C.size_t(predicted.Rows),
+			C.size_t(predicted.Cols), perRow("weights", weights, predicted.Rows), &c, e)
+	})
+	return newEvaluation(c, err)
+}
+
+func checkPredictions(predicted Matrix, rows int) {
+	values, cols := len(predicted.Values), predicted.Cols
+	if predicted.Rows != rows || cols < 1 || values%cols != 0 || values/cols != rows {
+		refuse(ErrData, "%d predictions, as %d x %d, do not fit %d labels", values, predicted.Rows, cols, rows)
+	}
+}
+
+func perRow(name string, values []float64, rows int) *C.double {
+	if values != nil && len(values) != rows {
+		refuse(ErrData, "there are %d %s for %d labels", len(values), name, rows)
+	}
+	return doubles(values)
 }
 
 // Get returns a metric, which is one number, or "classes", "confusion_matrix" or "roc_curve".

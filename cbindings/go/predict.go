@@ -15,11 +15,14 @@ type Output int32
 
 // The kinds of output, and their widths.
 const (
-	Value       Output = C.GB_OUTPUT_VALUE       // The value or the class label.
+	Value       Output = C.GB_OUTPUT_VALUE       // The class label, or a value for each raw score.
 	Probability Output = C.GB_OUTPUT_PROBABILITY // One for each class, in ascending order of label.
-	Raw         Output = C.GB_OUTPUT_RAW         // One for each class if there are more than two, else one.
+	Raw         Output = C.GB_OUTPUT_RAW         // Scores before the link: one for each value, or of three or more classes.
 	Leaf        Output = C.GB_OUTPUT_LEAF        // One for each tree, stage by stage.
 	SHAP        Output = C.GB_OUTPUT_SHAP        // For each raw score, one a feature and the expected value.
+
+	SHAPInteraction Output = C.GB_OUTPUT_SHAP_INTERACTION // For each raw score, (features + 1) squared.
+	Survival        Output = C.GB_OUTPUT_SURVIVAL         // The chance of outliving each of "survival_times".
 )
 
 // AllStages asks for every stage of a model.

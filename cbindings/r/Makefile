@@ -39,4 +39,4 @@ install: tarball
 
 probe:
 	command -v pkg-config
-	Rscript -e 'for (name in c("bit64", "Matrix", "tinytest")) find.package(name)'
+	Rscript -e 'for (name in c("bit64", "Matrix", "survival", "tinytest")) find.package(name)'

@@ -9,12 +9,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
 
 from ._columns import fits_doubles
 from ._estimator import Estimator
 from ._fields import as_doubles, class_names, distinct
+from ._initial import is_estimator
 from ._library import Array, DataError, ParameterError
-from ._model import Model
+from ._model import Model, Output
 from ._settings import remembers_arguments
 
 
@@ -33,8 +35,9 @@ def _check_whole(y: Array) -> None:
 class GradientBoostingClassifier(ClassifierMixin, Estimator):
     """Stands in for sklearn.ensemble.GradientBoostingClassifier.
 
-    X may hold NaN, text, categories and times. After a fit, `model_` is the
-    gboost.Model, which saves, exports and explains.
+    X may hold NaN, text, categories and times. For multi-label, y is rows x labels of
+    0 and 1. After a fit, `model_` is the gboost.Model, which saves, exports and
+    explains.
     """
 
     loss: Any = "log_loss"
@@ -48,12 +51,22 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     _metric = accuracy_score
     score = Estimator.score
 
+    @property
+    def _is_multilabel(self) -> bool:
+        """The library then has no classes, and its values are the probabilities."""
+        self._fitted()
+        return not self._class_numbers.size
+
+    @property
+    def _probability(self) -> Output:
+        return "value" if self._is_multilabel else "probability"
+
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         return self._decode(self._predict(X, "value", offset))
 
     def predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         """Rows x classes, in the order of `classes_`."""
-        return self._predict(X, "probability", offset)
+        return self._predict(X, self._probability, offset)
 
     def predict_log_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         return np.log(self.predict_proba(X, offset=offset))
@@ -72,27 +85,34 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     def staged_predict_proba(
         self, X: Any, *, offset: ArrayLike | None = None
     ) -> Iterator[Array]:
-        return self._staged(X, "probability", offset)
+        yield from self._staged(X, self._probability, offset)
 
     def staged_decision_function(
         self, X: Any, *, offset: ArrayLike | None = None
     ) -> Iterator[Array]:
         """Rows x raw outputs after each stage; one column for two classes."""
         for scores in self._staged(X, "raw", offset):
-            yield scores.reshape(-1, self.n_trees_per_iteration_)
+            yield scores.reshape(-1, self.model_.n_outputs)
 
     def apply(self, X: Any) -> Array:
-        """The index of the leaf that each row reaches: rows x stages x raw outputs."""
+        """The index of the leaf that each row reaches: rows x stages x trees."""
         return self._leaves(X)
 
     def _decode(self, labels: Array) -> Array:
         numbers = self._class_numbers
+        if not numbers.size:
+            return (labels > 0.5).astype(self._indicator_type)
         two = len(numbers) == 2
         indices = labels == numbers[1] if two else numbers.searchsorted(labels)
         return np.asarray(self.classes_.take(indices))
 
-    def _check_loss(self, model: Model) -> None:
-        if model.task != "classification":
+    def _check_loss(self, model: Model, y: Array) -> None:
+        if y.ndim == 2:
+            if model.param("loss") != "cross_entropy" or is_estimator(self.init):
+                raise ParameterError(
+                    "a multi-label y takes loss='log_loss', and no init estimator"
+                )
+        elif model.task != "classification":
             raise ParameterError(
                 f"loss={model.param('loss')} needs GradientBoostingRegressor: a "
                 "classifier takes a loss for classes, such as log_loss"
@@ -101,7 +121,10 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     def _check_model(self, model: Model) -> None:
         numbers = model.get("classes")
         if not numbers.size:
-            raise ParameterError("the model needs GradientBoostingRegressor")
+            if model.link != "logit" or model.n_outputs == 1:
+                raise ParameterError("the model needs GradientBoostingRegressor")
+            self._set_indicators(model, np.dtype(int))
+            return
         whole = np.abs(numbers).max() < 2**63 and (numbers == np.trunc(numbers)).all()
         labels = numbers.astype(np.int64) if whole else numbers
         self._set_classes(model, np.array(model.class_names or labels))
@@ -109,6 +132,12 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     def _labels(self, y: Array) -> tuple[Array, Array | None]:
         if y.dtype.kind == "f":
             _check_whole(y)
+        if y.ndim == 2:
+            if not np.isin(as_doubles(y, "y", 2), (0, 1)).all():
+                raise DataError(
+                    "y has several columns, so it is multi-label and must hold 0 and 1"
+                )
+            return y, None
         if fits_doubles(y):
             return y, None
         classes = distinct(y, "y")
@@ -119,24 +148,37 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     def _share_labels(
         self, y: Array, classes: Array | None, comm: Any
     ) -> tuple[Array, Array | None]:
+        if any(comm.allgather(y.ndim == 2)):
+            return y, classes
         shards = [own for own in comm.allgather(distinct(y, "y")) if own.size]
         if not shards:
             return y, classes
         found, classes = self._labels(distinct(np.concatenate(shards), "y"))
         return y.astype(found.dtype, copy=False), classes
 
-    def _adapt_params(self, named: dict[str, Any], classes: Array | None) -> None:
+    def _adapt_params(
+        self, named: dict[str, Any], y: Array, classes: Array | None
+    ) -> None:
+        if y.ndim == 2 and self.loss == "log_loss":
+            named["loss"] = "cross_entropy"
         if classes is not None and isinstance(self.class_weight, Mapping):
             names = dict(zip(classes.tolist(), class_names(classes), strict=True))
             weights = self.class_weight.items()
             named["class_weight"] = {names.get(k, f"{k}"): v for k, v in weights}
 
     def _keep_classes(self, model: Model, y: Array, classes: Array | None) -> None:
+        if y.ndim == 2:
+            self._set_indicators(model, y.dtype)
+            return
         numbers = model.get("classes")
         labels = (
             numbers.astype(y.dtype) if classes is None else classes[numbers.astype(int)]
         )
         self._set_classes(model, labels)
+
+    def _set_indicators(self, model: Model, dtype: np.dtype[Any]) -> None:
+        self._indicator_type = dtype
+        self._set_classes(model, np.arange(model.n_outputs))
 
     def _set_classes(self, model: Model, labels: Array) -> None:
         self._class_numbers: Array = model.get("classes")
@@ -147,7 +189,14 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
         shares = np.asarray(initial.predict_proba(X), np.float64)
         return shares[:, 1] if shares.shape[1] == 2 else shares
 
-    def _constant_estimator(self, values: Array) -> DummyClassifier:
+    def _constant_estimator(self, values: Array) -> Any:
+        if self._is_multilabel:
+            return super()._constant_estimator(values)
         shares = values if len(values) > 1 else [1 - values[0], values[0]]
         rows = np.zeros((self.n_classes_, self.n_features_in_))
         return DummyClassifier().fit(rows, self.classes_, shares)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags

@@ -1,4 +1,4 @@
-"""Features with their labels, weights, offsets and groups."""
+"""Features with their labels, events, weights, offsets and groups."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -16,7 +16,9 @@ from ._fields import (
     distinct,
     fold_numbers,
     group_numbers,
+    has_several_targets,
     positions,
+    split_events,
 )
 from ._library import (
     NULL,
@@ -41,10 +43,12 @@ class Data:
 
     X is an array, a SciPy sparse matrix, a data frame or an Arrow table, whose columns
     may be numbers, text, categories, dates or durations. Text labels are numbered in
-    sorted order, or in the order of `classes`.
+    sorted order, or in the order of `classes`. A `y` of rows x targets gives several
+    targets. For survival, `y` is the time and `event` is 1, or 0 if it is censored.
     """
 
     _has_text_labels = False
+    _has_several_targets = False
 
     def __init__(
         self,
@@ -54,6 +58,7 @@ class Data:
         weight: ArrayLike | None = None,
         offset: ArrayLike | None = None,
         group: ArrayLike | None = None,
+        event: ArrayLike | None = None,
         names: Sequence[str] | None = None,
         classes: ArrayLike | None = None,
     ) -> None:
@@ -72,8 +77,11 @@ class Data:
             self._open_sparse(features)
         if names is not None:
             self._set_names(b"feature_names", names)
+        y, event = split_events(y, event)
         if y is not None:
             self._set_labels(as_array(y, "y"), classes)
+        if event is not None:
+            self._set(b"event", as_doubles(event, "event"))
         if weight is not None:
             self._set(b"weight", as_doubles(weight, "weight"))
         if offset is not None:
@@ -89,10 +97,7 @@ class Data:
 
     def set_offset(self, offset: ArrayLike) -> None:
         """Replaces the offsets: one for each row, or rows x raw outputs."""
-        values = as_doubles(offset, "offset", 2)
-        if len(values) != len(self):
-            raise DataError(f"offset has {len(values)} rows, but X has {len(self)}")
-        self._set(b"offset", values)
+        self._set_table(b"offset", offset, "offset")
 
     def split(self, **options: Any) -> Array:
         """Each row's fold. Options: cv or test_size, shuffle, random_state, stratify."""
@@ -177,10 +182,23 @@ class Data:
     def _set(self, field: bytes, values: Array) -> None:
         call(lib.gb_data_set, self._handle, field, doubles(values), values.size)
 
+    def _set_table(self, field: bytes, table: ArrayLike, what: str) -> None:
+        """The library sees only a count, so it would take a transposed table."""
+        values = as_doubles(table, what, 2)
+        if len(values) != len(self):
+            raise DataError(f"{what} has {len(values)} rows, but X has {len(self)}")
+        self._set(field, values)
+
     def _set_names(self, field: bytes, names: Sequence[str]) -> None:
         call(lib.gb_data_set_names, self._handle, field, c_texts(names), len(names))
 
     def _set_labels(self, y: Array, classes: ArrayLike | None) -> None:
+        if has_several_targets(y):
+            if classes is not None:
+                raise DataError("classes go with one label a row, and y has several")
+            self._set_table(b"labels", y, "y")
+            self._has_several_targets = True
+            return
         if classes is None and y.ndim == 1 and y.dtype.kind in TEXT_KINDS:
             found = distinct(y, "y")
             if any(isinstance(label, str | bytes) for label in found):

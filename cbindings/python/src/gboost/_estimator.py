@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.dummy import DummyRegressor
 from sklearn.utils import Tags
 
 from ._data import Data
@@ -44,9 +45,10 @@ class Estimator(Fitting):
 
     _metric: ClassVar[Callable[..., float]]
 
-    @abstractmethod
     def _constant_estimator(self, values: Array) -> Any:
-        """A fitted dummy that predicts this value, or these shares of classes."""
+        """A fitted dummy that predicts these values, or these shares of classes."""
+        y = values if len(values) == 1 else [values]
+        return DummyRegressor().fit(np.zeros((1, self.n_features_in_)), y)
 
     @abstractmethod
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array: ...
@@ -110,7 +112,7 @@ class Estimator(Fitting):
         model = copy.copy(self._fitted())
         features, offset = self._inputs(X, offset)
         data, stages = Data(features, offset=offset), model.n_stages
-        width = 1 if output == "value" else max(2, self.n_trees_per_iteration_)
+        width = model.width(output)
         ahead = max(1, _STAGED_NUMBERS // max(1, len(data) * width))
         # The library scores every stage at once, so too many stages mean fewer rows.
         parts = _row_blocks(data, -(-stages // ahead))
@@ -128,12 +130,20 @@ class Estimator(Fitting):
     def shap_values(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         """Each feature's share of the raw score, and last the expected value.
 
-        Rows x (features + 1), or with over two classes, rows x classes x that.
+        Rows x (features + 1), or with several raw scores, rows x scores x that.
         """
-        values = self._predict(X, "shap", offset)
-        if self.n_trees_per_iteration_ == 1:
-            return values
-        return values.reshape(-1, self.n_trees_per_iteration_, self.n_features_in_ + 1)
+        return self._by_score(self._predict(X, "shap", offset), 1)
+
+    def shap_interaction_values(
+        self, X: Any, *, offset: ArrayLike | None = None
+    ) -> Array:
+        """shap_values with one more axis of features + 1, along which they add up."""
+        return self._by_score(self._predict(X, "shap_interaction", offset), 2)
+
+    def _by_score(self, values: Array, feature_axes: int) -> Array:
+        sides = (self.n_features_in_ + 1,) * feature_axes
+        scores = self.model_.n_outputs
+        return values.reshape((-1, *sides) if scores == 1 else (-1, scores, *sides))
 
     @property
     def feature_importances_(self) -> Array:

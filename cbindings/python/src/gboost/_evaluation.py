@@ -4,7 +4,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from ._fields import as_doubles, group_numbers
+from ._fields import as_array, as_doubles, group_numbers, has_several_targets
 from ._library import (
     Array,
     DataError,
@@ -22,7 +22,8 @@ class Evaluation:
     """Labels with their predictions. `evaluation["roc_auc"]` gives any metric.
 
     `predicted` holds values, labels, scores or the larger class's probability, or else
-    a column of probabilities for each class. Model.evaluate makes one from a model.
+    a column of probabilities for each class. With several targets it has the shape of
+    `y`. Model.evaluate makes one from a model.
     """
 
     def __init__(
@@ -34,7 +35,9 @@ class Evaluation:
         group: ArrayLike | None = None,
         classes: ArrayLike | None = None,
     ) -> None:
-        labels = as_doubles(y, "y")
+        y = as_array(y, "y")
+        self._has_several_targets = has_several_targets(y)
+        labels = as_doubles(y, "y", 2 if self._has_several_targets else 1)
 
         def per_row(values: ArrayLike, what: str, dimensions: int = 1) -> Array:
             array = as_doubles(values, what, dimensions)
@@ -45,6 +48,17 @@ class Evaluation:
             return array
 
         scores = per_row(predicted, "predicted", 2)
+        weights = doubles(None if weight is None else per_row(weight, "weight"))
+        if self._has_several_targets:
+            if scores.shape != labels.shape:
+                raise DataError(f"predicted is {scores.shape}, but y is {labels.shape}")
+            if group is not None or classes is not None:
+                raise DataError("group and classes do not go with several targets")
+            tables = (doubles(labels), doubles(scores), *labels.shape, weights)
+            self._handle = construct(
+                "gb_evaluation **", lib.gb_evaluate_targets, *tables
+            )
+            return
         known = as_doubles([] if classes is None else classes, "classes")
         self._handle = construct(
             "gb_evaluation **",
@@ -53,16 +67,17 @@ class Evaluation:
             doubles(scores),
             len(labels),
             scores.shape[1] if scores.ndim == 2 else 1,
-            doubles(None if weight is None else per_row(weight, "weight")),
+            weights,
             doubles(None if group is None else per_row(group_numbers(group), "group")),
             doubles(known if known.size else None),
             known.size,
         )
 
     @classmethod
-    def _own(cls, handle: Pointer) -> Self:
+    def _own(cls, handle: Pointer, has_several_targets: bool) -> Self:
         evaluation = object.__new__(cls)
         evaluation._handle = handle
+        evaluation._has_several_targets = has_several_targets
         return evaluation
 
     def _get(self, name: str) -> Array:
@@ -76,8 +91,12 @@ class Evaluation:
         return self._get("classes")
 
     def confusion_matrix(self) -> Array:
-        """A row for each label and a column for each prediction, as in `classes`."""
-        return self._get("confusion_matrix").reshape(len(self.classes), -1)
+        """A row for each label and a column for each prediction, as in `classes`.
+
+        With several targets, one such 2 x 2 matrix for each.
+        """
+        shape = (-1, 2, 2) if self._has_several_targets else (len(self.classes), -1)
+        return self._get("confusion_matrix").reshape(shape)
 
     def roc_curve(self) -> tuple[Array, Array, Array]:
         """False positive rates, true positive rates and thresholds."""

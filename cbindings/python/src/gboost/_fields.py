@@ -1,4 +1,4 @@
-"""Reads what comes beside the features: labels, weights, offsets, groups and folds."""
+"""Reads what comes beside the features: labels, events, weights, offsets, groups and folds."""
 
 from typing import Any
 
@@ -32,6 +32,21 @@ def as_doubles(values: ArrayLike, what: str, dimensions: int = 1) -> Array:
         return np.require(array, np.float64, ["C", "A"])
     except (TypeError, ValueError) as error:
         raise DataError(f"{what} must be numbers: {error}") from error
+
+
+def has_several_targets(y: Array) -> bool:
+    return y.ndim == 2 and y.shape[1] > 1
+
+
+def split_events(y: Any, event: ArrayLike | None) -> tuple[Any, ArrayLike | None]:
+    """Labels and events, also from scikit-survival's records of (event, time)."""
+    if not isinstance(y, np.ndarray) or (names := y.dtype.names) is None:
+        return y, event
+    if len(names) != 2 or y.dtype[0].kind != "b":
+        raise DataError("y has records: expected a boolean event and then a time")
+    if event is not None:
+        raise DataError("the events are both in y and in event")
+    return y[names[1]], y[names[0]]
 
 
 def distinct(values: Array, what: str) -> Array:

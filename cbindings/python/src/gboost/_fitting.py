@@ -15,7 +15,7 @@ from . import _initial
 from ._arrow import ArrowTable
 from ._data import Data
 from ._features import Table, feature_names, is_frame, read_features
-from ._fields import as_array, as_doubles
+from ._fields import as_array, as_doubles, has_several_targets, split_events
 from ._hooks import Progress
 from ._library import Array, DataError, ParameterError, lib
 from ._links import to_raw
@@ -36,6 +36,7 @@ class _Rows:
     weight: ArrayLike | None
     offset: ArrayLike | None
     group: ArrayLike | None
+    event: ArrayLike | None
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Fitting(Settings, ABC):
     model_: Model
 
     @abstractmethod
-    def _check_loss(self, model: Model) -> None: ...
+    def _check_loss(self, model: Model, y: Array) -> None: ...
 
     @abstractmethod
     def _labels(self, y: Array) -> tuple[Array, Array | None]:
@@ -85,7 +86,9 @@ class Fitting(Settings, ABC):
     def _initial_values(self, initial: Any, X: Any) -> Array:
         """An init estimator's predictions: values, or shares of classes."""
 
-    def _adapt_params(self, named: dict[str, Any], classes: Array | None) -> None:
+    def _adapt_params(
+        self, named: dict[str, Any], y: Array, classes: Array | None
+    ) -> None:
         """Rewrites parameters that speak of the caller's labels."""
 
     def _keep_classes(self, model: Model, y: Array, classes: Array | None) -> None:
@@ -103,22 +106,25 @@ class Fitting(Settings, ABC):
         *,
         offset: ArrayLike | None = None,
         group: ArrayLike | None = None,
+        event: ArrayLike | None = None,
         X_val: Any = None,
         y_val: ArrayLike | None = None,
         sample_weight_val: ArrayLike | None = None,
         offset_val: ArrayLike | None = None,
         group_val: ArrayLike | None = None,
+        event_val: ArrayLike | None = None,
         comm: Any = None,
     ) -> Self:
         """Fits the model. If that fails or is interrupted, the estimator is unchanged.
 
         `monitor(i, estimator, state)` is called after each stage, and stops the fit by
         returning true. `offset` is added to the raw scores, and `group` holds each
-        row's query or group id. The `_val` arguments give validation rows. With `comm`,
-        an mpi4py communicator, every rank makes this call on its own rows.
+        row's query or group id. For survival, `y` is the time and `event` is 1, or 0 if
+        it is censored. The `_val` arguments give validation rows. With `comm`, an
+        mpi4py communicator, every rank makes this call on its own rows.
         """
-        train = _Rows(X, y, sample_weight, offset, group)
-        valid = _Rows(X_val, y_val, sample_weight_val, offset_val, group_val)
+        train = _Rows(X, y, sample_weight, offset, group, event)
+        valid = _Rows(X_val, y_val, sample_weight_val, offset_val, group_val, event_val)
         before = dict(vars(self))
         try:
             self._train(train, valid, monitor, comm)
@@ -140,14 +146,14 @@ class Fitting(Settings, ABC):
             else:
                 features = self._learn_columns(train.X, may_be_empty=comm is not None)
                 by_name = _needs_names(features, self._fit.names)
-            labels, classes = self._read_labels(train.y)
+            labels, classes = self._read_labels(train)
         if comm is not None:
             labels, classes = self._share_labels(labels, classes, comm)
 
         with together(comm):
             data = self._data(features, labels, classes, train)
             valid_data = self._validation_data(valid, by_name)
-            model = self._configured(warm, classes)
+            model = self._configured(warm, labels, classes)
             if _initial.is_estimator(self.init) or self._fit.initial is not None:
                 if comm is not None:
                     raise ParameterError(
@@ -172,14 +178,14 @@ class Fitting(Settings, ABC):
                 self._keep_names(model.feature_names or None)
         self._adopt(model, first)
 
-    def _configured(self, warm: bool, classes: Array | None) -> Model:
+    def _configured(self, warm: bool, y: Array, classes: Array | None) -> Model:
         named = self._chosen(self._fit.named)
-        self._adapt_params(named, classes)
+        self._adapt_params(named, y, classes)
         if _initial.is_estimator(self.init):
             _initial.check_methods(self, self.init, self._init_method)
             named["init"] = "zero"
         model = (copy.copy(self.model_) if warm else Model()).set_params(**named)
-        self._check_loss(model)
+        self._check_loss(model, y)
         self._fit.named, self._fit.n_jobs = tuple(named), self.n_jobs
         return model
 
@@ -221,14 +227,15 @@ class Fitting(Settings, ABC):
             validate_data(self, X, reset=False, skip_check_array=True)
         return features
 
-    def _read_labels(self, y: ArrayLike | None) -> tuple[Array, Array | None]:
-        if y is None:
+    def _read_labels(self, rows: _Rows) -> tuple[Array, Array | None]:
+        rows.y, rows.event = split_events(rows.y, rows.event)
+        if rows.y is None:
             name = type(self).__name__
             raise DataError(f"{name} requires y to be passed, but the target y is None")
-        labels = as_array(y, "y")
-        return self._labels(
-            labels if labels.ndim == 1 else column_or_1d(labels, warn=True)
-        )
+        labels = as_array(rows.y, "y")
+        if labels.ndim != 1 and not has_several_targets(labels):
+            labels = column_or_1d(labels, warn=True)
+        return self._labels(labels)
 
     def _data(
         self, features: Any, y: Array, classes: Array | None, rows: _Rows
@@ -240,7 +247,9 @@ class Fitting(Settings, ABC):
         names = self._fit.names if all(map(str.strip, self._fit.names or ())) else None
         if is_frame(features):
             names = None
-        return Data(features, y, names=names, classes=classes, **fields)
+        return Data(
+            features, y, names=names, classes=classes, event=rows.event, **fields
+        )
 
     def _validation_data(self, rows: _Rows, by_name: bool) -> Data | None:
         if all(part is None for part in vars(rows).values()):
@@ -248,7 +257,7 @@ class Fitting(Settings, ABC):
         if rows.X is None or rows.y is None:
             raise DataError("validation rows need both X_val and y_val")
         features = self._features(rows.X, by_name)
-        return self._data(features, *self._read_labels(rows.y), rows)
+        return self._data(features, *self._read_labels(rows), rows)
 
     def _held_out(self, model: Model, data: Data) -> Array | None:
         """The init estimator must not see the rows that decide when to stop."""
@@ -296,7 +305,7 @@ class Fitting(Settings, ABC):
         self._fit.history = (*self._fit.history, (first, tree_params(model)))
         self._fit.trees = None
         self.n_estimators_: int = model.n_stages
-        self.n_trees_per_iteration_ = int(model.get("n_outputs")[0])
+        self.n_trees_per_iteration_ = int(model.get("n_trees_per_stage")[0])
         for name in (*_HISTORY, "oob_score"):
             self.__dict__.pop(f"{name}_", None)
         for name in _HISTORY:

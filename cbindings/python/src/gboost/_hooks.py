@@ -21,7 +21,10 @@ class Progress(NamedTuple):
 
 
 Loss = Callable[[Array, Array], Sequence[ArrayLike]]
-"""From labels and raw scores to (gradient, hessian) or (gradient, hessian, loss)."""
+"""From labels and raw scores to (gradient, hessian) or (gradient, hessian, loss).
+
+Each is flat if a row has one number, and otherwise rows x targets or rows x outputs.
+"""
 
 
 @callback("gb_cancel_fn", 1)
@@ -41,20 +44,26 @@ def report_search(done: int, total: int, user: Pointer) -> int:
     return int(lib.GB_STOP if ffi.from_handle(user)(done, total) else lib.GB_CONTINUE)
 
 
-@callback("gb_loss_fn", 1)
-def _ask_loss(labels: Pointer, raw: Pointer, rows: int, *rest: Pointer) -> int:
-    def view(pointer: Pointer) -> Array:
-        return np.frombuffer(ffi.buffer(pointer, 8 * rows))
+@callback("gb_loss_multi_fn", 1)
+def _ask_loss(
+    labels: Pointer, raw: Pointer, rows: int, targets: int, outputs: int, *rest: Pointer
+) -> int:
+    def view(pointer: Pointer, width: int) -> Array:
+        values = np.frombuffer(ffi.buffer(pointer, 8 * rows * width))
+        return values if width == 1 else values.reshape(rows, width)
 
-    *outputs, user = rest
+    gradient, hessian, loss, user = rest
     # Copies, because the function may keep them beyond the call.
-    answers = ffi.from_handle(user)(view(labels).copy(), view(raw).copy())
+    answers = ffi.from_handle(user)(
+        view(labels, targets).copy(), view(raw, outputs).copy()
+    )
     if not isinstance(answers, tuple | list) or len(answers) not in (2, 3):
         raise TypeError(
             "a loss returns (gradient, hessian) or (gradient, hessian, loss)"
         )
-    for output, answer in zip(outputs, answers, strict=False):
-        view(output)[:] = answer
+    places = view(gradient, outputs), view(hessian, outputs), view(loss, 1)
+    for place, answer in zip(places, answers, strict=False):
+        place[:] = answer
     return 0
 
 
@@ -78,7 +87,7 @@ def hooked(
         call(lib.gb_set_cancel, copy, _run_signal_handlers, NULL)
     users = []
     for function, setter, trampoline in (
-        (loss, lib.gb_set_loss, _ask_loss),
+        (loss, lib.gb_set_loss_multi, _ask_loss),
         (progress, lib.gb_set_progress, _report_stage),
     ):
         if function is not None:

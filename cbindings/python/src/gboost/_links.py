@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from ._library import Array, DataError
+from ._library import Array, DataError, ParameterError
 from ._model import Model
 
 _TINY = np.finfo(np.float64).eps
@@ -11,7 +11,11 @@ _TINY = np.finfo(np.float64).eps
 
 def to_raw(values: Array, model: Model) -> Array:
     """From values or shares, or from a column of shares for each of several classes."""
-    if model.link == "identity":
+    if model.link == "mean_deviation" or model.task == "survival":
+        raise ParameterError(
+            f"loss={model.param('loss')} takes no init estimator: give raw scores as offset"
+        )
+    if model.link in ("identity", "ascending"):
         return values
     if model.link == "log":
         if (values <= 0).any():
@@ -20,7 +24,7 @@ def to_raw(values: Array, model: Model) -> Array:
     shares = values.clip(_TINY, 1 - _TINY)
     if (np.abs(shares - values) > 1e-6).any():
         raise DataError("init predicts values outside [0, 1], which this loss needs")
-    if shares.ndim == 1:
+    if shares.ndim == 1 or model.task != "classification":
         return np.asarray(special.logit(shares) / model.get("link_slope"))
     logs = np.log(shares)
     return np.asarray(logs - logs.mean(axis=1, keepdims=True))
@@ -32,4 +36,8 @@ def from_raw(raw: Array, model: Model) -> Array:
         return np.asarray(special.expit(raw * model.get("link_slope")))
     if model.link == "softmax":
         return np.asarray(special.softmax(raw))
+    if model.link == "mean_deviation":
+        return np.array([raw[0], np.exp(raw[1])])
+    if model.link == "ascending":
+        return np.sort(raw)
     return np.exp(raw) if model.link == "log" else raw

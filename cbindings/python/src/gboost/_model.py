@@ -32,7 +32,9 @@ from ._params import to_text, value_text
 from ._ranks import connected, together
 from ._results import Results, read_results
 
-Output = Literal["value", "probability", "raw", "leaf", "shap"]
+Output = Literal[
+    "value", "probability", "raw", "leaf", "shap", "shap_interaction", "survival"
+]
 
 _OUTPUTS = {
     "value": lib.GB_OUTPUT_VALUE,
@@ -40,6 +42,8 @@ _OUTPUTS = {
     "raw": lib.GB_OUTPUT_RAW,
     "leaf": lib.GB_OUTPUT_LEAF,
     "shap": lib.GB_OUTPUT_SHAP,
+    "shap_interaction": lib.GB_OUTPUT_SHAP_INTERACTION,
+    "survival": lib.GB_OUTPUT_SURVIVAL,
 }
 
 
@@ -76,6 +80,16 @@ class Model(ModelState):
     Wherever `data` is taken, it is a Data or anything that Data takes as X.
     """
 
+    _width_known: tuple[Pointer, int] = (None, 0)
+
+    def _value_width(self, handle: Pointer) -> int:
+        """Kept, since asking would be a large share of the time for one row."""
+        known, width = self._width_known
+        if known is not handle:
+            width = _width(handle, lib.GB_OUTPUT_VALUE)
+            self._width_known = handle, width
+        return width
+
     def fit(
         self,
         data: Any,
@@ -107,6 +121,10 @@ class Model(ModelState):
         self._handle = clone(handle)
         return self
 
+    def width(self, output: Output = "value", stages: int = 0) -> int:
+        """The number of outputs for each row."""
+        return _width(self._handle, _kind(output), stages)
+
     def predict(
         self,
         data: Any,
@@ -117,14 +135,19 @@ class Model(ModelState):
     ) -> Array:
         """Rows x width from the first `stages` stages; 0 is all.
 
-        Values, and raw scores of which a row has one, come as a flat array.
+        Values and raw scores of which a row has one come as a flat array. Survival
+        curves have a column for each of get("survival_times").
         """
         handle, kind = self._handle, _kind(output)
         names = None
         if type(data) is not np.ndarray and is_pandas(data) and not self._has_codes():
             # Spares a frame with numbered columns from being read column by column.
             names, data = feature_names(data), read_features(data)
-        width = 1 if output == "value" else _width(handle, kind, stages)
+        width = (
+            self._value_width(handle)
+            if output == "value"
+            else _width(handle, kind, stages)
+        )
         if offset is None and not stages and not names and _is_plain_row(data):
             out = np.empty((1, width))
             row = (ffi.from_buffer(data), DTYPES[data.dtype], data.shape[1])
@@ -147,7 +170,7 @@ class Model(ModelState):
         return _flat_if_single(out, output)
 
     def score(self, data: Data, metric: str | None = None) -> float:
-        """By default accuracy for a classifier, NDCG for a ranker, and otherwise R2."""
+        """By default accuracy for a classifier, NDCG for a ranker, and so on: see gb_score."""
         out, data = ffi.new("double *"), as_data(data)
         call(lib.gb_score, hooked(self._handle), data._handle, c_text(metric), out)
         return float(out[0])
@@ -164,9 +187,8 @@ class Model(ModelState):
         """Predicts once, for any number of metrics."""
         data = as_data(data)
         question = (hooked(self._handle), data._handle, not_negative(stages, "stages"))
-        return Evaluation._own(
-            construct("gb_evaluation **", lib.gb_evaluate, *question)
-        )
+        handle = construct("gb_evaluation **", lib.gb_evaluate, *question)
+        return Evaluation._own(handle, data._has_several_targets)
 
     def dependence_grid(
         self, data: Any, features: Sequence[Feature], resolution: int = 100

@@ -81,12 +81,12 @@ class ModelState:
 
     @property
     def task(self) -> str:
-        """Of the next fit: "classification", "regression", "ranking" or "custom"."""
+        """Of the next fit: "classification", "regression", "survival" and so on."""
         return self._texts(b"task")[0]
 
     @property
     def link(self) -> str:
-        """Of the fit, or else of the loss: "identity", "log", "logit" or "softmax"."""
+        """Of the fit, or else of the loss: "identity", "log", "logit" and so on."""
         return self._texts(b"link")[0]
 
     def get(self, name: str) -> Array:
@@ -103,6 +103,16 @@ class ModelState:
     @property
     def n_features(self) -> int:
         return int(self.get("n_features")[0])
+
+    @property
+    def n_outputs(self) -> int:
+        """The number of raw scores in a row."""
+        return int(self.get("n_outputs")[0])
+
+    @property
+    def output_names(self) -> list[str]:
+        """What the columns of values are, if they are levels or parts of a distribution."""
+        return self._texts(b"output_names")
 
     @property
     def feature_names(self) -> list[str]:

@@ -69,6 +69,7 @@ class Settings(BaseEstimator):
     ccp_alpha: float = 0.0
     scoring: str | None = None
     tree_method: str = "auto"
+    multi_strategy: str = "auto"
     max_bins: int = 255
     tail_bins: float = 0.0
     l2_regularization: float = 0.0

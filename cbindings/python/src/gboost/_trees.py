@@ -40,7 +40,10 @@ def _tree_state(nodes: list[dict[str, Any]], rate: float) -> dict[str, Any]:
 
     # Models keep neither inner values nor impurities. The gains below a node stand in
     # for its impurity, which gives each tree its true feature_importances_.
-    value = [node.get("value", 0.0) for node in nodes]
+    value = [
+        np.array(node["values"]) if "values" in node else node.get("value", 0.0)
+        for node in nodes
+    ]
     gains = [0.0] * count
     for index in reversed(order):
         if "left" in (node := nodes[index]):
@@ -64,7 +67,7 @@ def _tree_state(nodes: list[dict[str, Any]], rate: float) -> dict[str, Any]:
     weight = table["weighted_n_node_samples"]
     table["n_node_samples"] = np.rint(np.minimum(weight, 2.0**62))
     table["impurity"] = gains / np.where(weight > 0, weight, 1)
-    values = np.reshape(value, (count, 1, 1)) / (rate or 1)
+    values = np.reshape(value, (count, -1, 1)) / (rate or 1)
     return {
         "max_depth": max(depth),
         "node_count": count,
@@ -74,15 +77,16 @@ def _tree_state(nodes: list[dict[str, Any]], rate: float) -> dict[str, Any]:
 
 
 def decision_trees(model: Model, fits: tuple[tuple[int, str], ...]) -> Array:
-    """Stages x outputs. `fits` has the first stage and the parameters of each fit."""
+    """Stages x trees. `fits` has the first stage and the parameters of each fit."""
     if model.get("is_categorical").any():
         raise AttributeError(
             "estimators_ cannot show categorical splits: use model_.export('json')"
         )
     document = json.loads(model.export("json"))
-    outputs, features = len(document["start"]), model.n_features
+    per_stage, features = int(model.get("n_trees_per_stage")[0]), model.n_features
+    leaf = np.zeros((1, model.n_outputs // per_stage))
     # A fitted stump supplies whatever else this release of scikit-learn keeps.
-    stump = DecisionTreeRegressor().fit(np.zeros((1, features)), [0.0])
+    stump = DecisionTreeRegressor().fit(np.zeros((1, features)), leaf)
     tree_type, arguments, blank = stump.tree_.__reduce__()
     trees = np.empty(len(document["trees"]), object)
     ends = [first for first, _ in fits[1:]] + [model.n_stages]
@@ -92,9 +96,9 @@ def decision_trees(model: Model, fits: tuple[tuple[int, str], ...]) -> Array:
             {name: param(name) for name in _TREE_PARAMS},
             param("learning_rate"),
         )
-        for index in range(first * outputs, min(end * outputs, len(trees))):
+        for index in range(first * per_stage, min(end * per_stage, len(trees))):
             trees[index] = tree = DecisionTreeRegressor()
             vars(tree).update(vars(stump), **shown, tree_=tree_type(*arguments))
             state = _tree_state(document["trees"][index], rate)
             tree.tree_.__setstate__(blank | state)
-    return trees.reshape(-1, outputs)
+    return trees.reshape(-1, per_stage)

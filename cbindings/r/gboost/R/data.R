@@ -113,7 +113,7 @@ model_data <- function(model, x, fields, wanted = names(fields)) {
     fields <- design_fields(design, frame, fields, wanted)
   }
   if (!is.null(fields[["y"]])) {
-    fields$y <- response_for(as_column(fields$y), model$class_names)
+    fields$y <- response_for(as_column(fields$y), model)
   } else if ("y" %in% wanted) {
     refuse("data", "the response `y` is missing")
   }

@@ -67,16 +67,46 @@ as_classes <- function(values) {
   factor(values, found[order(as_utf8(found), method = "radix")])
 }
 
-# A data frame of one column, such as data["y"], stands for that column.
+# A data frame stands for its one column, as data["y"] does, or for a matrix.
 as_column <- function(values) {
-  if (is.data.frame(values) && length(values) == 1L) values[[1L]] else values
+  if (!is.data.frame(values)) {
+    values
+  } else if (length(values) == 1L) {
+    values[[1L]]
+  } else {
+    values[] <- lapply(values, plain_numbers)
+    as.matrix(values)
+  }
+}
+
+has_targets <- function(y) {
+  is.matrix(y) && ncol(y) > 1L && !inherits(y, "Surv")
+}
+
+# The times and events of a Surv object, read without the package survival.
+survival_columns <- function(y) {
+  type <- attr(y, "type")
+  if (!identical(type, "right")) {
+    refuse(
+      "data", "the response is a Surv of type '", type, "': only ",
+      "right-censored times, Surv(time, event), are taken"
+    )
+  }
+  list(time = unclass(y)[, 1L], event = unclass(y)[, 2L])
 }
 
 # Adds `fields`: any of y, weights, offset and group.
 with_fields <- function(data, fields) {
   y <- fields[["y"]]
   group <- id_numbers(fields[["group"]])
-  if (is_text(y)) {
+  rows <- data$rows
+  if (inherits(y, "Surv")) {
+    columns <- survival_columns(y)
+    y <- columns$time
+    data$event <- numbers_by_row(columns$event, "the event", rows)
+  } else if (is_text(y) && has_targets(y)) {
+    refuse("data", "a response of several columns must be numbers or logicals")
+  } else if (is_text(y)) {
     y <- as_classes(y)
     data$class_names <- levels(y)
     y <- as.integer(y) - 1L
@@ -89,17 +119,29 @@ with_fields <- function(data, fields) {
       )
     }
   }
-  rows <- data$rows
-  data$label <- numbers_by_row(y, "the response", rows)
+  wide <- has_targets(y)
+  data$targets <- if (wide) colnames(y) %||% character(ncol(y))
+  field <- if (wide) "labels" else "label"
+  data[[field]] <- numbers_by_row(y, "the response", rows, wide)
   data$weight <- numbers_by_row(fields[["weights"]], "`weights`", rows)
   data$offset <- numbers_by_row(fields[["offset"]], "`offset`", rows, TRUE)
   data$group <- numbers_by_row(group, "`group`", rows)
   data
 }
 
+# Targets in the model's order, if the columns have the same names.
+targets_for <- function(y, names) {
+  order <- match(names, colnames(y))
+  is_named <- length(order) == ncol(y) && !anyNA(order) && !anyDuplicated(order)
+  if (is_named) y[, order, drop = FALSE] else y
+}
+
 # The response as the model knows it: by name, or by number.
-response_for <- function(y, class_names) {
-  if (length(class_names) && !is_text(y)) {
+response_for <- function(y, model) {
+  class_names <- model$class_names
+  if (has_targets(y)) {
+    y <- targets_for(y, model$target_names)
+  } else if (length(class_names) && !is_text(y)) {
     y <- as.character(y)
     if (!any(y %in% class_names)) {
       known <- toString(class_names, width = 80L)

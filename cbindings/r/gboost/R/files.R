@@ -22,8 +22,7 @@ gboost_export <- function(model, format, file = NULL, ..., tree = NULL) {
   format <- choice(format, "format", c("gboost", "json", "dot", "c", "html"))
   options <- list(...)
   if (!is.null(tree)) {
-    trees <- model$n_stages * model$n_outputs
-    options$tree <- whole_number(tree, "tree", 1, trees) - 1
+    options$tree <- whole_number(tree, "tree", 1, tree_count(model)) - 1
   }
   bytes <- native(
     "export",

@@ -19,7 +19,17 @@ training_set <- function(arguments, caller) {
   }
   set$data <- with_fields(set$features, set$fields)
   set$response <- if (is.character(y)) as_classes(y)[0L] else y[0L]
+  set$target_names <- if (has_targets(y)) colnames(y)
   set
+}
+
+# The loss that the type of a response implies, or NULL.
+usual_loss <- function(y) {
+  if (inherits(y, "Surv")) {
+    "cox"
+  } else if (is_text(y) || is.logical(y)) {
+    if (has_targets(y)) "cross_entropy" else "log_loss"
+  }
 }
 
 validation_data <- function(valid, set) {
@@ -39,7 +49,7 @@ validation_data <- function(valid, set) {
   x <- set$data$x
   unfitted <- list(
     design = set$design, class_names = set$data$class_names,
-    feature_names = as_utf8(set$data$names),
+    target_names = set$target_names, feature_names = as_utf8(set$data$names),
     n_features = if (is.list(x)) sum(vapply(x, NCOL, 1L)) else ncol(x),
     is_plain = is_all_numbers(set$data)
   )
@@ -51,11 +61,14 @@ is_list_of <- function(value, parts) {
   is.list(value) && !is.null(value[[parts[1L]]]) && all(names(value) %in% parts)
 }
 
-# Gives C three items, each NULL or one double for each row.
+# Takes row-major doubles from C, and gives it three items, each NULL or such.
 checked_loss <- function(loss) {
   force(loss)
-  function(y, raw) {
-    answer <- loss(y, raw)
+  function(y, raw, rows) {
+    shape <- function(values) {
+      if (length(values) > rows) matrix(values, rows, byrow = TRUE) else values
+    }
+    answer <- loss(shape(y), shape(raw))
     parts <- c("gradient", "hessian", "loss")
     if (!is_list_of(answer, parts)) {
       refuse(
@@ -65,10 +78,15 @@ checked_loss <- function(loss) {
     }
     lapply(parts, function(part) {
       values <- answer[[part]]
+      name <- paste("the loss function's", part)
+      width <- if (part == "loss") 1L else length(raw) / rows
       if (length(values) == 1L) {
-        values <- rep(values, length(y))
+        values <- matrix(values, rows, width)
       }
-      numbers_by_row(values, paste("the loss function's", part), length(y))
+      if (width > 1L && !is.null(values) && NCOL(values) != width) {
+        refuse("data", name, " must have ", width, " columns, as `raw` has")
+      }
+      numbers_by_row(values, name, rows, width > 1L)
     })
   }
 }
@@ -92,8 +110,7 @@ fit_settings <- function(params, more, set, previous = NULL) {
   if (is.function(loss)) {
     params$loss <- "custom"
   } else if (is.null(loss) && is.null(previous)) {
-    is_class <- is.factor(set$response) || is.logical(set$response)
-    params$loss <- if (is_class) "log_loss"
+    params$loss <- usual_loss(set$fields[["y"]])
   }
   if (!is.null(previous)) {
     params$warm_start <- TRUE
@@ -131,6 +148,11 @@ gboost <- function(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
   if (!is.null(previous)) {
     check_model(previous, "previous")
     set$data <- without_codes(set$data, previous)
+    if (has_targets(set$fields$y)) {
+      y <- response_for(set$fields$y, previous)
+      set$data$labels <- numbers_by_row(y, "the response", nrow(y), TRUE)
+      set$target_names <- colnames(y)
+    }
   }
   settings <- fit_settings(params, list(...), set, previous)
   handle <- native(

@@ -6,8 +6,14 @@ evaluation_arrays <- function(predicted, fields) {
   if (is.null(y)) {
     refuse("data", "the response `y` is missing")
   }
+  if (inherits(y, "Surv")) {
+    refuse("argument", "a Surv response needs a model to be scored")
+  }
   if (is.data.frame(predicted)) {
     predicted <- as.matrix(predicted)
+  }
+  if (has_targets(y)) {
+    return(target_arrays(predicted, fields))
   }
   columns <- if (NCOL(predicted) > 1L) colnames(predicted)
   classes <- NULL
@@ -25,6 +31,18 @@ evaluation_arrays <- function(predicted, fields) {
     }
     classes <- seq_along(columns %||% levels) - 1
   }
+  with_predictions(predicted, fields, classes)
+}
+
+target_arrays <- function(predicted, fields) {
+  if (NCOL(predicted) != ncol(fields$y) || !is.null(fields$group)) {
+    refuse("data", "several targets take a prediction for each, and no `group`")
+  }
+  fields$y <- targets_for(fields$y, colnames(predicted))
+  with_predictions(predicted, fields)
+}
+
+with_predictions <- function(predicted, fields, classes = NULL) {
   arrays <- with_fields(list(rows = NROW(predicted)), fields)
   arrays$width <- NCOL(predicted)
   arrays$classes <- classes
@@ -38,13 +56,16 @@ evaluate <- function(names, object, x, y, weights = NULL, offset = NULL,
                      group = NULL, stages = NULL) {
   fields <- list(y = y, weights = weights, offset = offset, group = group)
   if (inherits(object, "gboost")) {
+    data <- model_data(object, x, fields)
     answer <- native(
       "evaluate",
       handle = object$handle, params = object$threads, names = names,
-      data = model_data(object, x, fields), stages = stage_count(stages, object)
+      data = data, stages = stage_count(stages, object)
     )
-    class_names <- as.character(object$classes)
-    return(list(answer = answer, labels = object$labels, names = class_names))
+    return(list(
+      answer = answer, labels = object$labels,
+      names = as.character(object$classes), targets = data$targets
+    ))
   }
   if (inherits(object, "gboost_search")) {
     refuse("argument", "a search is not a model: use its `$model`")
@@ -56,7 +77,8 @@ evaluate <- function(names, object, x, y, weights = NULL, offset = NULL,
   arrays <- evaluation_arrays(object, fields)
   list(
     answer = native("evaluate", arrays = arrays, names = names),
-    labels = seq_along(arrays$class_names) - 1, names = arrays$class_names
+    labels = seq_along(arrays$class_names) - 1, names = arrays$class_names,
+    targets = arrays$targets
   )
 }
 
@@ -84,6 +106,11 @@ gboost_score_staged <- function(model, x, y = NULL, metric = "default",
 
 gboost_confusion <- function(object, x = NULL, y = NULL, ...) {
   found <- evaluate(c("classes", "confusion_matrix"), object, x, y, ...)
+  if (length(found$targets)) {
+    axes <- list(predicted = 0:1, actual = 0:1, target = found$targets)
+    counts <- array(found$answer[[2L]], unname(lengths(axes)), axes)
+    return(as.table(aperm(counts, c(2L, 1L, 3L))))
+  }
   labels <- found$answer[[1L]]
   names <- as.character(found$names)[match(labels, found$labels)]
   is_named <- inherits(object, "gboost") && is.factor(object$classes)
@@ -106,8 +133,11 @@ gboost_report <- function(object, x = NULL, y = NULL, ...) {
   found <- evaluate(NULL, object, x, y, ...)
   text <- found$answer
   # The library has no names for the classes of plain arrays.
-  if (!inherits(object, "gboost") && length(found$names)) {
-    key <- toString(paste(found$labels, "=", found$names))
+  names <- if (!inherits(object, "gboost")) found$names
+  # Nor has it any for targets.
+  names <- if (any(nzchar(found$targets))) found$targets else names
+  if (length(names)) {
+    key <- toString(paste(seq_along(names) - 1L, "=", names))
     text <- paste0(text, "\nClasses: ", key, "\n")
   }
   structure(text, class = "gboost_report")

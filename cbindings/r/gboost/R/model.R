@@ -4,10 +4,12 @@
 number_facts <- c(
   "n_features", "n_stages", "n_outputs", "classes", "start", "needs_offset",
   "is_categorical", "feature_importances", "split_counts", "train_score",
-  "validation_score", "oob_scores", "oob_improvement"
+  "validation_score", "oob_scores", "oob_improvement", "n_trees_per_stage",
+  "survival_times"
 )
 text_facts <- c(
-  "feature_names", "feature_kinds", "class_names", "loss", "fitted_params"
+  "feature_names", "feature_kinds", "class_names", "output_names", "loss",
+  "fitted_params"
 )
 # For these kinds of feature, a plain number is a code or a count of seconds.
 level_kinds <- c("names", "ordered")
@@ -17,8 +19,8 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   model <- native(
     "facts", handle = handle, numbers = number_facts, texts = text_facts
   )
-  names(model) <- c(number_facts, text_facts[-5L], "params")
-  counts <- c("n_features", "n_stages", "n_outputs")
+  names(model) <- c(number_facts, utils::head(text_facts, -1L), "params")
+  counts <- c("n_features", "n_stages", "n_outputs", "n_trees_per_stage")
   model[counts] <- lapply(model[counts], as.integer)
   model$needs_offset <- model$needs_offset == 1
   model$is_categorical <- model$is_categorical == 1
@@ -26,11 +28,17 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   model$classes <- class_values(model, set$response)
   model$handle <- handle
   model$design <- set$design
+  model$target_names <- set$target_names
   # Whether a row of numbers needs no work in R.
   model$is_plain <- is.null(set$design) &&
     !any(model$feature_kinds %in% c(level_kinds, time_kinds))
   model$threads <- if (!is.null(n_jobs)) threads_text(n_jobs)
   structure(model, class = "gboost")
+}
+
+# An object that gboost 0.1 made has a tree for each output, and does not say so.
+tree_count <- function(model, stages = NULL) {
+  (stages %||% model$n_stages) * (model$n_trees_per_stage %||% model$n_outputs)
 }
 
 model_texts <- function(model, name) {

@@ -125,7 +125,8 @@ plot.gboost_dependence <- function(x, output = NULL, ...) {
   }
   means <- do.call(cbind, as.list(x)[-features])
   # Of two probabilities, the first only mirrors the second.
-  output <- output %||% if (ncol(means) == 2L) 2L else TRUE
+  is_mirrored <- ncol(means) == 2L && attr(x, "type") == "probability"
+  output <- output %||% if (is_mirrored) 2L else TRUE
   means <- means[, output, drop = FALSE]
   ours <- list(
     main = "Partial dependence", xlab = names(axes)[1L], ylab = attr(x, "type")

@@ -3,14 +3,28 @@
 # The GB_OUTPUT_ constants.
 output_kinds <- c(
   response = 0L, class = 0L, probability = 1L, raw = 2L, link = 2L, leaf = 3L,
-  shap = 4L
+  shap = 4L, shap_interaction = 5L, survival = 6L
 )
+shap_types <- c("shap", "shap_interaction")
 
 # The names of an output's columns; NULL if it is a vector.
 output_names <- function(model, type) {
-  by_class <- type == "probability" ||
-    (model$n_outputs > 1L && type %in% c("raw", "link", "shap"))
-  if (by_class) as.character(model$classes)
+  if (type == "survival") {
+    return(as.character(model$survival_times))
+  }
+  if (type == "probability") {
+    return(as.character(model$classes))
+  }
+  is_class <- output_kinds[[type]] == 0L && length(model$labels)
+  if (model$n_outputs > 1L && !is_class) score_names(model)
+}
+
+# The first of these that has a name for each raw score.
+score_names <- function(model) {
+  names <- list(model$classes, model$output_names, model$target_names)
+  names <- Find(function(own) length(own) == model$n_outputs, names)
+  names <- as.character(names %||% character(model$n_outputs))
+  ifelse(nzchar(names), names, paste0("y", seq_along(names)))
 }
 
 # From the library's order to rows x columns x blocks.
@@ -19,27 +33,27 @@ by_row <- function(values, rows, columns, blocks = NULL) {
   if (is.null(blocks)) t(values) else aperm(values, c(2L, 1L, 3L))
 }
 
-shaped_shap <- function(values, model, rows) {
-  terms <- c(feature_labels(model), "(expected)")
-  if (model$n_outputs == 1L) {
-    values <- by_row(values, rows, length(terms))
-    dimnames(values) <- list(NULL, terms)
-    return(values)
+# Rows x terms, x terms again for interactions, x raw scores if there are more.
+shaped_shap <- function(values, model, type, rows) {
+  terms <- list(c(feature_labels(model), "(expected)"))
+  axes <- c(terms, if (type == "shap_interaction") terms)
+  if (model$n_outputs > 1L) {
+    axes <- c(axes, list(score_names(model)))
   }
-  dim(values) <- c(length(terms), model$n_outputs, rows)
-  values <- aperm(values, c(3L, 1L, 2L))
-  dimnames(values) <- list(NULL, terms, output_names(model, "shap"))
+  dim(values) <- c(lengths(axes), rows)
+  values <- aperm(values, c(length(axes) + 1L, seq_along(axes)))
+  dimnames(values) <- c(list(NULL), axes)
   values
 }
 
 shaped_leaves <- function(values, model, rows, stages) {
-  trees <- (stages %||% model$n_stages) * model$n_outputs
+  trees <- tree_count(model, stages)
   by_row(as.integer(values), rows, if (rows) length(values) / rows else trees)
 }
 
 shaped <- function(values, model, type, rows, stages = NULL, staged = NULL) {
-  if (type == "shap") {
-    return(shaped_shap(values, model, rows))
+  if (type %in% shap_types) {
+    return(shaped_shap(values, model, type, rows))
   }
   if (type == "leaf") {
     return(shaped_leaves(values, model, rows, stages))
@@ -68,7 +82,7 @@ staged_count <- function(staged, model, type, stages) {
   if (!flag(staged, "staged")) {
     return(NULL)
   }
-  if (!is.null(stages) || type %in% c("leaf", "shap")) {
+  if (!is.null(stages) || type %in% c("leaf", shap_types)) {
     refuse("argument", "`staged` goes with neither `stages`, leaves nor SHAP")
   }
   model$n_stages
@@ -76,7 +90,8 @@ staged_count <- function(staged, model, type, stages) {
 
 output_type <- function(type, model) {
   if (length(type) != 1L || !type %in% names(output_kinds)) {
-    type <- choice(type, "type", names(output_kinds))
+    is_shap <- identical(pmatch(tolower(type), "shap"), 1L)
+    type <- if (is_shap) "shap" else choice(type, "type", names(output_kinds))
   }
   if (type == "class" && !length(model$labels)) {
     refuse("argument", "type = \"class\" needs a classifier")
@@ -84,22 +99,42 @@ output_type <- function(type, model) {
   type
 }
 
+# The parameters of a call that scores. Curves are read at the model's times.
+scoring_params <- function(model, type, n_jobs = NULL) {
+  threads <- if (is.null(n_jobs)) model$threads else threads_text(n_jobs)
+  if (type != "survival" || !length(model$survival_times)) {
+    return(threads)
+  }
+  c(threads, params_text(list(survival_times = as.list(model$survival_times))))
+}
+
+with_times <- function(model, type, times) {
+  if (is.null(times)) {
+    return(model)
+  }
+  if (type != "survival" || !is.numeric(times) || !length(times)) {
+    refuse("argument", "`times` are numbers, and go with type = \"survival\"")
+  }
+  model$survival_times <- unname(plain_numbers(times))
+  model
+}
+
 predict_data <- function(model, newdata, type, offset, stages, staged, n_jobs) {
   wanted <- if (type != "leaf") "offset"
   data <- model_data(model, newdata, list(offset = offset), wanted)
   staged <- staged_count(staged, model, type, stages)
-  threads <- if (is.null(n_jobs)) model$threads else threads_text(n_jobs)
   values <- native(
     "predict",
     handle = model$handle, data = data, kind = output_kinds[[type]],
-    params = threads, stages = stage_count(stages, model), staged = staged
+    params = scoring_params(model, type, n_jobs),
+    stages = stage_count(stages, model), staged = staged
   )
   shaped(values, model, type, data$rows, stages, staged)
 }
 
 predict.gboost <- function(object, newdata, type = "response", ...,
                            offset = NULL, stages = NULL, staged = FALSE,
-                           n_jobs = NULL) {
+                           n_jobs = NULL, times = NULL) {
   if (...length()) {
     refuse("argument", "predict() has no argument `", ...names()[1L], "`")
   }
@@ -109,7 +144,9 @@ predict.gboost <- function(object, newdata, type = "response", ...,
   # Without its class, `$` looks for no method, which counts in one-row calls.
   model <- unclass(object)
   type <- output_type(type, model)
-  if (model$is_plain && is.null(offset) && is.null(stages) && missing(staged)) {
+  if (type == "survival" || !is.null(times)) {
+    model <- with_times(model, type, times)
+  } else if (model$is_plain && is.null(c(offset, stages)) && missing(staged)) {
     values <- native(
       "predict_row",
       handle = model$handle, x = newdata, names = model$feature_names,

@@ -26,6 +26,8 @@ model_lines <- function(model, digits) {
     ),
     if (length(model$labels)) {
       paste("Classes: ", toString(model$classes, width = 68L))
+    } else if (model$n_outputs > 1L) {
+      paste("Outputs: ", toString(score_names(model), width = 68L))
     },
     paste0(
       "Loss:     ", model$loss,

@@ -1,8 +1,9 @@
 # Folds, cross-validation and searches.
 
 gboost_folds <- function(y, folds = 5L, test_size = NULL, group = NULL,
-                         stratify = !is.numeric(y), shuffle = NULL,
-                         seed = NULL) {
+                         stratify = !is.numeric(y) && NCOL(y) == 1L,
+                         shuffle = NULL, seed = NULL) {
+  y <- as_column(y)
   rows <- NROW(y)
   features <- list(x = matrix(0, rows, 1L), rows = rows)
   options <- options_text(

@@ -2,8 +2,8 @@
 \alias{gboost}
 \title{Fit gradient-boosted trees}
 \description{
-Fits a regressor, classifier or ranker from a formula and a data frame, or from
-features and a response. Ctrl-C stops a fit.
+Fits a regressor, classifier, ranker or survival model from a formula and a data
+frame, or from features and a response. Ctrl-C stops a fit.
 }
 \usage{
 gboost(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
@@ -16,7 +16,9 @@ gboost(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
   factors keep their order, dates, times and difftimes are read in any unit or
   zone, and \code{NA} is missing.}
 \item{y}{The response, with no \code{NA}. A factor, text or logicals make the
-  default loss \code{"log_loss"}. After a formula, the data frame.}
+  default loss \code{"log_loss"}. A matrix or data frame gives several targets,
+  and a \code{Surv} gives times to an event; see below. After a formula, the data
+  frame.}
 \item{\dots}{The library's parameters, which have scikit-learn's names and
   defaults: \code{loss}, \code{n_estimators}, \code{learning_rate},
   \code{max_depth}, \code{subsample}, \code{n_iter_no_change},
@@ -24,8 +26,8 @@ gboost(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
   lists all.}
 \item{data}{The data frame of a formula.}
 \item{weights}{How much each row counts.}
-\item{offset}{Start scores on the raw scale: a vector, or with more than two
-  classes a matrix with a column for each.}
+\item{offset}{Start scores on the raw scale: a vector, or with several raw
+  scores a matrix with a column for each.}
 \item{group}{Each row's query, for \code{loss = "lambdarank"}.}
 \item{valid}{Validation rows: \code{list(x = , y = )} with any of
   \code{weights}, \code{offset} and \code{group}, or a data frame if there is a
@@ -44,6 +46,18 @@ may be computed, and may be \code{offset()}. \code{weights}, \code{offset} and
 \code{group} may be expressions in the columns. The dot stands for the columns
 that neither they nor the response use.
 }
+\section{Several outputs}{
+\code{cbind(a, b) ~ .} fits two targets; unlike in \code{\link{glm}}, they are
+never successes and failures. Logical columns are labels of which a row may have
+several, and make the default loss \code{"cross_entropy"}.
+\code{alpha = c(0.1, 0.5, 0.9)} gives \code{loss = "quantile"} or
+\code{"expectile"} an output for each level, and \code{loss = "normal"} gives a
+mean and a deviation.
+}
+\section{Survival}{
+\code{Surv(time, event) ~ .} makes the default loss \code{"cox"}; the other is
+\code{"aft"}. Only right-censored times are taken.
+}
 \section{Parameters}{
 \code{NULL} is \code{none}. In \code{max_features},
 \code{max_features_per_tree} and \code{min_samples_split}, \code{1} is a
@@ -54,7 +68,9 @@ Class weights go by name: \code{class_weight = c(yes = 5)}.
 
 \code{loss} may be a \code{function(y, raw)} that returns a list of
 \code{gradient} and, if it likes, \code{hessian} (default 1) and \code{loss}
-(default 0): unweighted, with one value for each row or one for all.
+(default 0): unweighted, with one value for each row or one for all. With several
+targets \code{y} is a matrix. So are \code{raw} and the derivatives, with a column
+for each target, or \code{n_outputs} columns if that is given.
 }
 \value{
 A \code{"gboost"} model, which survives \code{\link{saveRDS}} and
@@ -62,6 +78,7 @@ A \code{"gboost"} model, which survives \code{\link{saveRDS}} and
 \item{loss, n_stages, n_features, n_outputs, start}{The loss, the sizes, and the
   raw scores before the first stage.}
 \item{feature_names, is_categorical, classes}{What was seen in training.}
+\item{survival_times}{Where survival curves are read by default.}
 \item{feature_kinds}{What each feature is: \code{"number"}, \code{"time"},
   \code{"duration"}, \code{"ordered"}, \code{"names"} or \code{"ids"}; in a
   model from elsewhere, also \code{"codes"} or \code{"untyped"}.}
@@ -83,4 +100,7 @@ log_cosh <- function(y, raw) {
   list(gradient = tanh(raw - y), loss = log(cosh(raw - y)))
 }
 gboost(mtcars[-1], log(mtcars$mpg), loss = log_cosh)
+
+both <- gboost(cbind(mpg, qsec) ~ ., mtcars)
+predict(both, mtcars[1:2, ])
 }

@@ -22,7 +22,8 @@ gboost_dependence(model, features, x = NULL, type = NULL, grid = NULL,
 \item{fast}{Whether to average over the training weight in each tree, and not
   over \code{x}. This gives raw scores only.}
 \item{weights, offset}{As for \code{\link{gboost}}.}
-\item{output}{The classes to draw, by name or position. A surface shows the first.}
+\item{output}{The classes or outputs to draw, by name or position. A surface shows
+  the first.}
 \item{\dots}{Graphical arguments.}
 }
 \value{A data frame with a column for each feature, and then one for each output.

@@ -5,7 +5,8 @@
 depends on \code{seed}, not on \code{\link{set.seed}}.}
 \usage{
 gboost_folds(y, folds = 5L, test_size = NULL, group = NULL,
-             stratify = !is.numeric(y), shuffle = NULL, seed = NULL)
+             stratify = !is.numeric(y) && NCOL(y) == 1L, shuffle = NULL,
+             seed = NULL)
 }
 \arguments{
 \item{y}{The response.}

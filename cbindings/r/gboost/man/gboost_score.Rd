@@ -16,17 +16,20 @@ gboost_score_staged(model, x, y = NULL, metric = "default", weights = NULL,
 }
 \arguments{
 \item{object}{A model; or predictions, as values, classes, scores, or a matrix of
-  probabilities with a column for each class.}
+  probabilities with a column for each class, or a matrix with one for each target.}
 \item{model}{A model.}
 \item{x}{Features. After predictions, the response.}
-\item{y}{The response, unless the model's formula gives it.}
+\item{y}{The response, unless the model's formula gives it. A \code{Surv} needs a
+  model.}
 \item{metric}{Names such as \code{"rmse"}, \code{"log_loss"}, \code{"roc_auc"},
   \code{"f1_macro"}, \code{"ndcg@10"}, or \code{"loss"} for the model's own. The
-  default is accuracy, NDCG or R2, by the kind of model.}
+  default is accuracy, NDCG, concordance, R2 and so on, by the
+  kind of model.}
 \item{weights, offset, group}{As for \code{\link{gboost}}.}
 \item{\dots}{Any of those three, and \code{stages}.}
 }
-\value{A number for each metric; a table of actual by predicted classes; a data
+\value{A number for each metric; a table of actual by predicted classes, and by
+target if there are several; a data
 frame of points on the ROC curve; printable precision, recall and F1 by class; or
 one metric after each stage.}
 \examples{

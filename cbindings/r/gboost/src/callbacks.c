@@ -73,29 +73,34 @@ gb_flow report_search(size_t done, size_t total, void *user) {
 struct loss_question {
     SEXP function;
     const double *labels, *raw;
-    size_t rows;
+    size_t rows, targets, outputs;
     double *answers[3];
 };
 
-/* The function is wrapped in R, so it gives three items, each NULL or `rows` doubles. */
+/* The function is wrapped in R, so it takes the number of rows too, and gives three items, each
+   NULL or row-major doubles. */
 static SEXP ask_loss(void *pointer) {
     struct loss_question *q = pointer;
-    SEXP labels = PROTECT(copy_to_r(q->labels, q->rows));
-    SEXP raw = PROTECT(copy_to_r(q->raw, q->rows));
-    SEXP answers = PROTECT(Rf_eval(PROTECT(Rf_lang3(q->function, labels, raw)), R_BaseEnv));
+    SEXP labels = PROTECT(copy_to_r(q->labels, q->rows * q->targets));
+    SEXP raw = PROTECT(copy_to_r(q->raw, q->rows * q->outputs));
+    SEXP rows = PROTECT(Rf_ScalarReal((double)q->rows));
+    SEXP answers = PROTECT(Rf_eval(PROTECT(Rf_lang4(q->function, labels, raw, rows)), R_BaseEnv));
     for (int i = 0; i < 3; i++) {
         SEXP answer = VECTOR_ELT(answers, i);
-        if (q->rows && (size_t)Rf_xlength(answer) == q->rows)
-            memcpy(q->answers[i], REAL_RO(answer), q->rows * sizeof(double));
+        size_t count = q->rows * (i < 2 ? q->outputs : 1);
+        if (count && (size_t)Rf_xlength(answer) == count)
+            memcpy(q->answers[i], REAL_RO(answer), count * sizeof(double));
     }
-    UNPROTECT(4);
+    UNPROTECT(5);
     return R_NilValue;
 }
 
-static int32_t custom_loss(const double *labels, const double *raw, size_t rows, double *gradient,
-                           double *hessian, double *loss, void *user) {
+static int32_t custom_loss(const double *labels, const double *raw, size_t rows, size_t targets,
+                           size_t outputs, double *gradient, double *hessian, double *loss,
+                           void *user) {
     call *c = user;
-    struct loss_question q = {item(c->args, "loss"), labels, raw, rows, {gradient, hessian, loss}};
+    struct loss_question q = {
+        item(c->args, "loss"), labels, raw, rows, targets, outputs, {gradient, hessian, loss}};
     return !completes(c, ask_loss, &q);
 }
 
@@ -104,5 +109,5 @@ void set_callbacks(call *c) {
     if (!Rf_isNull(item(c->args, "on_stage")))
         check(c, gb_set_progress(c->model, report_stage, c, &c->err));
     if (!Rf_isNull(item(c->args, "loss")))
-        check(c, gb_set_loss(c->model, custom_loss, c, &c->err));
+        check(c, gb_set_loss_multi(c->model, custom_loss, c, &c->err));
 }

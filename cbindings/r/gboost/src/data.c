@@ -92,7 +92,7 @@ static void set_names(call *c, gb_data *d, const char *field, SEXP names) {
 
 /* Borrows the argument `name`, unless it is NULL, and returns its number of rows. */
 size_t borrow_data(call *c, const char *name, gb_data **out) {
-    static const char *const fields[] = {"label", "weight", "offset", "group"};
+    static const char *const fields[] = {"label", "labels", "event", "weight", "offset", "group"};
     SEXP data = item(c->args, name);
     if (Rf_isNull(data)) return 0;
     SEXP x = item(data, "x"), names = item(data, "names");

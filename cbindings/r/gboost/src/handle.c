@@ -41,15 +41,14 @@ const gb_model *shared_model(call *c) {
 }
 
 /* A model for this call alone: new if "is_new", else a clone of "handle",
-   with "params" and the callbacks. */
+   with each string of "params" and the callbacks. */
 gb_model *own_model(call *c) {
-    const char *params = text_arg(c, "params");
-    if (size_arg(c, "is_new")) {
-        check(c, gb_create(params, &c->model, &c->err));
-    } else {
-        check(c, gb_clone(shared_model(c), &c->model, &c->err));
-        if (params) check(c, gb_set_params(c->model, params, &c->err));
-    }
+    SEXP params = item(c->args, "params");
+    const char **texts = utf8_strings(params, 0, Rf_xlength(params));
+    check(c, size_arg(c, "is_new") ? gb_create(NULL, &c->model, &c->err)
+                                   : gb_clone(shared_model(c), &c->model, &c->err));
+    for (R_xlen_t i = 0; i < Rf_xlength(params); i++)
+        check(c, gb_set_params(c->model, texts[i], &c->err));
     set_callbacks(c);
     return c->model;
 }

@@ -3,6 +3,15 @@
 
 static void evaluate_arrays(call *c, SEXP arrays) {
     SEXP labels = item(arrays, "label"), classes = item(arrays, "classes");
+    if (Rf_isNull(labels)) {
+        check(c, gb_evaluate_targets(REAL_RO(item(arrays, "labels")),
+                                     REAL_RO(item(arrays, "predicted")),
+                                     (size_t)Rf_asReal(item(arrays, "rows")),
+                                     Rf_asInteger(item(arrays, "width")),
+                                     doubles_or_null(item(arrays, "weight")), &c->evaluation,
+                                     &c->err));
+        return;
+    }
     check(c, gb_evaluate_arrays(REAL_RO(labels), REAL_RO(item(arrays, "predicted")),
                                 XLENGTH(labels), Rf_asInteger(item(arrays, "width")),
                                 doubles_or_null(item(arrays, "weight")),
