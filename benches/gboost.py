@@ -13,7 +13,7 @@ from .harness import ROOT
 
 Array = NDArray[Any]
 
-VALUE, PROBABILITY, RAW, LEAF, SHAP = range(5)
+VALUE, PROBABILITY, RAW, LEAF, SHAP, SHAP_INTERACTION = range(6)
 DTYPES = ["f8", "f4", "i4", "i8", "u1", "i1", "i2", "u2", "u4", "u8"]
 
 

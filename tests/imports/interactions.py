@@ -1,4 +1,4 @@
-"""Records XGBoost's SHAP interaction values for some of the models that generate.py wrote.
+"""Records XGBoost's SHAP interaction values for some of the models in this folder.
 
 python tests/imports/interactions.py
 """
@@ -26,5 +26,6 @@ def interactions(name):
 
 if __name__ == "__main__":
     names = [f"xgboost-{name}" for name in ("regression", "multiclass", "dart")]
+    names += [f"releases/xgboost-3.5.0-vector-{name}" for name in ("dart", "labels")]
     text = json.dumps({name: interactions(name) for name in names}, separators=",:")
     (HERE / "interactions.answers").write_text(text + "\n")
