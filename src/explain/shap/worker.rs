@@ -10,6 +10,7 @@ use crate::predict::Reader;
 use crate::simd::vectorized;
 use crate::threads::Team;
 use crate::{Result, memory};
+use std::hint::black_box;
 use std::ops::Range;
 
 /// The inner nodes between looks for a cancel.
@@ -66,6 +67,8 @@ fn pair(one: usize, other: usize) -> usize {
 fn spread<const N: usize>(sums: &mut [Lanes<N>], place: usize, weight: &Lanes<N>, values: &[f64]) {
     for (sum, &value) in sums[place * values.len()..].iter_mut().zip(values) {
         sum.add(weight, value);
+        // Keeps the compiler from vectorising across the outputs, with gathers, in place of the lanes.
+        black_box(());
     }
 }
 
