@@ -738,6 +738,7 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
    "n_outputs"               the number of raw scores for each row
    "n_targets"               the number of labels a row that it predicts
    "levels"                  for quantiles and expectiles, the alpha of each value
+   "n_trees_per_stage"       that number, or 1 if the outputs share their trees
    "classes"                 a classifier's labels, ascending
    "start"                   each raw score before the first stage
    "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit
@@ -778,6 +779,7 @@ gb_status gb_get_params(const struct gb_model *m,
    "feature_kinds"  one for each feature: "number", "time", "duration", "ordered", "names",
                     "ids", "codes" (an import with no levels) or "untyped" (not recorded)
    "class_names"    one for each of "classes", if the data named them
+   "output_names"   one for each value, if they are levels of `alpha`, or "mean" and "deviation"
    "loss"           one string: the loss, or an imported model's objective
    "fitted_params"  one string: the parameters of the fit, whatever has been set since
    "fitted_param_values"  the same parameters, as for "param_values"
@@ -785,9 +787,10 @@ gb_status gb_get_params(const struct gb_model *m,
  These need no fit:
 
    "task"           one string, for the loss of the next fit: "classification", "regression",
-                    "ranking" or "custom"
+                    "ranking", "survival" or "custom"
    "link"           one string, for the fitted model or else for the loss: "identity", "log",
-                    "logit" or, once more than two classes are fitted, "softmax"
+                    "logit", "ascending" (several levels), "mean_deviation" or, once more than two
+                    classes are fitted, "softmax"
    "param_values"   three strings for each parameter of gb_get_params: its name, its type (none,
                     bool, int, real, text, list or dict) and its value. Text is bare, and other
                     values are written as in Python. "param_values:NAME" gives only that one.

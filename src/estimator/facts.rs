@@ -34,6 +34,9 @@ const NUMBERS: &[(&str, Numbers)] = &[
             &[]
         })
     }),
+    ("n_trees_per_stage", |fit| {
+        one(fit.model()?.trees_per_stage())
+    }),
     ("start", |fit| all(&fit.model()?.start)),
     ("link_slope", |fit| match fit.link()? {
         Link::Logistic { slope } => Ok(vec![slope].into()),
@@ -83,6 +86,16 @@ const TEXTS: &[(&str, Texts)] = &[
     ("class_names", |fit| {
         let classes = fit.model()?.classes.as_ref();
         Ok(classes.map_or(Cow::default(), |classes| (&classes.names).into()))
+    }),
+    ("output_names", |fit| {
+        let (model, levels) = (fit.model()?, &fit.fitted_params()?.alpha);
+        Ok(match model.link {
+            Link::MeanDeviation => ["mean", "deviation"].map(String::from).to_vec().into(),
+            Link::Ascending if levels.len() == model.outputs() => {
+                memory::collect(levels.iter().map(f64::to_string))?.into()
+            }
+            _ => Cow::default(),
+        })
     }),
     ("loss", |fit| word(&fit.model()?.loss)),
     ("fitted_params", |fit| word(fit.fitted_params()?)),

@@ -40,6 +40,7 @@ static void a_worked_example(void) {
     for (size_t i = 0; i < 5; i++) NEAR(out[i], expected[i], 1e-9);
     CHECK(out[5] == -7);
     CHECK(fact(m, "n_features") == 1 && fact(m, "n_stages") == 2 && fact(m, "n_outputs") == 1);
+    CHECK(fact(m, "n_trees_per_stage") == 1);
     CHECK(fact(m, "start") == 0 && fact(m, "needs_offset") == 0 && fact(m, "is_categorical") == 0);
     CHECK(length(m, "classes") == 0 && length(m, "oob_scores") == 0);
     CHECK(HOLDS(text(m, "loss"), "squared_error\0") && HOLDS(text(m, "feature_names"), ""));
