@@ -151,7 +151,7 @@ gboost <- function(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
     if (has_targets(set$fields$y)) {
       y <- response_for(set$fields$y, previous)
       set$data$labels <- numbers_by_row(y, "the response", nrow(y), TRUE)
-      set$target_names <- colnames(y)
+      set$target_names <- colnames(y) %||% previous$target_names
     }
   }
   settings <- fit_settings(params, list(...), set, previous)

@@ -12,9 +12,12 @@ evaluation_arrays <- function(predicted, fields) {
   if (is.data.frame(predicted)) {
     predicted <- as.matrix(predicted)
   }
-  if (has_targets(y)) {
-    return(target_arrays(predicted, fields))
-  }
+  arrays_of <- if (has_targets(y)) target_arrays else label_arrays
+  arrays_of(predicted, fields)
+}
+
+label_arrays <- function(predicted, fields) {
+  y <- fields$y
   columns <- if (NCOL(predicted) > 1L) colnames(predicted)
   classes <- NULL
   if (length(columns) || is_text(predicted)) {

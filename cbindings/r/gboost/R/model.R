@@ -36,7 +36,7 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   structure(model, class = "gboost")
 }
 
-# An object that gboost 0.1 made has a tree for each output, and does not say so.
+# An object from gboost 0.1 has a tree for each output, and does not say so.
 tree_count <- function(model, stages = NULL) {
   (stages %||% model$n_stages) * (model$n_trees_per_stage %||% model$n_outputs)
 }

@@ -8,9 +8,7 @@ frame <- cbind(frame, y)
 exact <- function(...) {
   gboost(..., n_estimators = 40, learning_rate = 0.5, max_depth = 5)
 }
-refused <- function(call, cause) {
-  tinytest::expect_error(call, cause, class = "gboost_error")
-}
+refused <- function(...) expect_error(..., class = "gboost_error")
 
 # Every way to give targets gives the same model.
 fit <- exact(cbind(a, b) ~ ., frame)
@@ -113,17 +111,17 @@ expect_equal(
   survival::concordance(ends ~ risk, reverse = TRUE)$concordance
 )
 
-# The curves are those of a Cox model that has the raw scores as its offset.
+# The curves are those of a Cox model that is held at the raw scores.
 times <- c(2, 10, 30)
 theirs <- survival::survfit(
-  survival::coxph(ends ~ offset(risk)), data.frame(risk = risk[1:4])
+  survival::coxph(ends ~ risk, init = 1, iter.max = 0),
+  data.frame(risk = risk[1:4])
 )
 curves <- predict(fit, lives[1:4, ], type = "survival", times = times)
 expect_identical(colnames(curves), c("2", "10", "30"))
 expect_equivalent(curves, t(summary(theirs, times = times)$surv))
-expect_identical(
-  predict(fit, lives[1:4, ], type = "surv", times = 10), curves[, 2, drop = FALSE]
-)
+at_ten <- predict(fit, lives[1:4, ], type = "surv", times = 10)
+expect_identical(at_ten, curves[, 2, drop = FALSE])
 usual <- predict(fit, lives, type = "survival")
 expect_identical(colnames(usual), as.character(fit$survival_times))
 
