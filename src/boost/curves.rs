@@ -32,7 +32,7 @@ pub fn add_curves(
     let train = Labelled::new(job.train, params, 1, "training")?;
     let train = train.rows(cluster, None, params, &*objective)?;
     let (data, rows) = match valid.filter(|_| params.loss == Loss::Aft) {
-        Some(valid) if count_events(cluster, valid)?.1 >= ENOUGH_EVENTS => {
+        Some(valid) if valid.count_events(cluster)?.1 >= ENOUGH_EVENTS => {
             (job.valid.unwrap_or(job.train), valid)
         }
         _ => (job.train, &train),
@@ -72,14 +72,9 @@ fn raw_scores(
     Ok(raw)
 }
 
-/// The events of the processes before this one, and of all.
-fn count_events(cluster: &Cluster<'_>, rows: &Rows<'_>) -> Result<(usize, usize)> {
-    cluster.offset_and_total((0..rows.len()).filter(|&row| rows.has_event(row)).count())
-}
-
 /// The distinct times of the events or, if they are many, their percentiles.
 fn default_times(cluster: &Cluster<'_>, rows: &Rows<'_>) -> Result<Vec<f64>> {
-    let (first, total) = count_events(cluster, rows)?;
+    let (first, total) = rows.count_events(cluster)?;
     let stride = total.div_ceil(SAMPLED_EVENTS);
     let events = (0..rows.len()).filter(|&row| rows.has_event(row));
     let sample = (events.zip(first..))

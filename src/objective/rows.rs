@@ -148,6 +148,11 @@ impl<'a> Rows<'a> {
         self.events()[row] != 0.0
     }
 
+    /// The events of the processes before this one, and of all.
+    pub fn count_events(&self, cluster: &Cluster<'_>) -> Result<(usize, usize)> {
+        cluster.offset_and_total(self.events().iter().filter(|&&event| event != 0.0).count())
+    }
+
     /// A row's place in the caller's data set.
     pub fn origin_of(&self, row: usize) -> usize {
         (self.origin.as_ref()).map_or(row, |origin| origin[row] as usize)

@@ -4,6 +4,7 @@
 //! Weights count as in R's `coxph`: each of a time's d events has their mean weight, and the k-th
 //! is drawn from a risk set that has lost k/d of all of them.
 
+use super::prior::Prior;
 use crate::math::{exp, ln, ln_1p, order_key};
 use crate::model::{Baseline, Link};
 use crate::objective::block::{Block, RowLoss};
@@ -52,6 +53,7 @@ struct Cox {
     /// By row: the number of events that the scores lead one to expect, and the loss.
     expected: Vec<f64>,
     loss: Vec<f64>,
+    prior: Prior,
 }
 
 pub fn new(_: Setup<'_>) -> Made<'_> {
@@ -74,7 +76,7 @@ impl Tie {
 }
 
 impl Cox {
-    fn sorted(rows: &Rows<'_>) -> Result<Self> {
+    fn sorted(rows: &Rows<'_>, prior: Prior) -> Result<Self> {
         let key = |row| (!order_key(rows.label[row]), rows.has_event(row), row as u32);
         let mut keys = memory::collect((0..rows.len()).map(key))?;
         keys.sort_unstable();
@@ -112,6 +114,7 @@ impl Cox {
             order,
             ties,
             weight,
+            prior,
         })
     }
 
@@ -236,7 +239,7 @@ impl Objective for Cox {
             ));
         }
         if self.loss.is_empty() {
-            *self = Cox::sorted(rows)?;
+            *self = Cox::sorted(rows, Prior::new(workers, rows)?)?;
         }
         let (team, task_rows) = (workers.team, rows.task_rows(workers.team.size()));
         self.find_risks(team, raw, task_rows)?;
@@ -249,11 +252,15 @@ impl Objective for Cox {
     /// With the baseline held fixed, the best step is the logarithm of actual over expected events.
     /// A leaf moves up by that. It moves down by the Newton step, which is shorter, and finite.
     fn leaf_values(&self, leaves: &Leaves<'_>) -> Result<Vec<f64>> {
-        let step = |&sums: &[f64; 2]| match leaves.shrinkage.full_step(sums) {
-            newton if newton > 0.0 => ln_1p(newton).min(LONGEST_STEP),
-            newton => newton.max(-1.0),
-        };
-        Ok(leaves.shrink(memory::collect(leaves.grad_hess(self)?.iter().map(step))?))
+        let mut steps = self.prior.steps(leaves, self)?;
+        for step in &mut steps {
+            *step = if *step > 0.0 {
+                ln_1p(*step).min(LONGEST_STEP)
+            } else {
+                *step
+            };
+        }
+        Ok(leaves.shrink(steps))
     }
 
     fn baseline(&self, rows: &Rows<'_>) -> Result<Option<Baseline>> {

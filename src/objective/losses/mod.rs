@@ -15,6 +15,7 @@ mod log_loss;
 mod normal;
 mod pairs;
 mod poisson;
+mod prior;
 mod quantile;
 mod softmax;
 mod squared_error;
