@@ -26,11 +26,13 @@ make_environment() {
     UV_PYTHON_INSTALL_DIR=$home/python "$home/uv/bin/uv" venv -q --seed --python 3.12 "$home/env"
 }
 
-if ! cmp -s "$wanted" "$home/installed.txt"; then
+if ! cat "$wanted" "$0" | cmp -s - "$home/installed.txt"; then
     echo "Installing the peers into $home/env" >&2
     mkdir -p "$home"
     make_environment
     "$home/env/bin/python" -m pip install -q --disable-pip-version-check -r "$wanted"
-    cp "$wanted" "$home/installed.txt"
+    # Its boosting runs on our scikit-learn, though it asks for an older one.
+    "$home/env/bin/python" -m pip install -q --disable-pip-version-check --no-deps scikit-survival==0.28.0
+    cat "$wanted" "$0" >"$home/installed.txt"
 fi
 PYTHONPATH=$root exec "$home/env/bin/python" -m benches "$@"

@@ -95,7 +95,7 @@ FITS: dict[tuple[str, str], Fit] = {
 
 
 def measure(table: str, fit: Fit, options: Options) -> dict[str, float]:
-    """The means over all folds of the test concordance and of a fit's seconds."""
+    """Over all folds, the mean test concordance and the median seconds of a fit."""
     from sklearn.model_selection import RepeatedStratifiedKFold
     from sksurv.metrics import concordance_index_censored
 

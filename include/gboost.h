@@ -430,7 +430,7 @@ gb_status gb_create(const char *params, struct gb_model **out, struct gb_error *
 
 /*
  Changes only the parameters that `params` names. Predictions do not change before the next fit;
- `n_jobs` applies to scoring at once.
+ `n_jobs` and `survival_times` apply to scoring at once.
  */
 gb_status gb_set_params(struct gb_model *m, const char *params, struct gb_error *err);
 

@@ -103,7 +103,7 @@ pub unsafe extern "C" fn gb_create(
 }
 
 /// Changes only the parameters that `params` names. Predictions do not change before the next fit;
-/// `n_jobs` applies to scoring at once.
+/// `n_jobs` and `survival_times` apply to scoring at once.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_set_params(
     m: *mut gb_model,

@@ -8,7 +8,7 @@ mod calls;
 
 use allocator::{alone, fail_each, fail_each_on_threads};
 use calls::*;
-use gboost::ffi::{GB_OUTPUT_SHAP, GB_OUTPUT_SHAP_INTERACTION};
+use gboost::ffi::{GB_OUTPUT_SHAP, GB_OUTPUT_SHAP_INTERACTION, GB_OUTPUT_SURVIVAL};
 
 /// Enough that a byte for each makes a large allocation.
 const MANY: usize = 36_000;
@@ -24,6 +24,10 @@ fn wide() -> Table {
 
 fn sparse() -> Table {
     Table::sparse(600, MANY, 16)
+}
+
+fn cohort() -> Table {
+    tall().with(c"event", |row, _| f64::from(row % 3 > 0))
 }
 
 fn text() -> Table {
@@ -67,6 +71,8 @@ cases! {
     fit_many_targets: fits(Table::dense(12, 1).targets(4200), "n_estimators=1 max_depth=1");
     fit_levels: fits(Table::dense(300, 2), &format!("loss=quantile n_estimators=1 alpha={:?}", Vec::from_iter((1..20).map(|level| f64::from(level) / 20.0))));
     fit_normal: fits(tall(), "tree_method=hist loss=normal n_estimators=1");
+    fit_cox: fits(cohort(), "tree_method=hist loss=cox n_estimators=1");
+    fit_aft: fits(cohort(), "tree_method=hist loss=aft n_estimators=1 n_iter_no_change=1 scoring=concordance validation_fraction=0.3");
     fit_ranking: fits(tall().classes(3).with(c"group", |row, _| (row / 4) as f64), "tree_method=hist loss=lambdarank");
     fit_wide: fits(wide(), "tree_method=hist max_features=0.5 max_features_per_tree=0.9");
     fit_wide_exact: fits(wide(), "tree_method=exact");
@@ -100,6 +106,8 @@ cases! {
     shap_deep: scores(Table::dense(9000, 2), DEEP, Table::dense(20, 2), shap::<GB_OUTPUT_SHAP>);
     shap_sparse: scores(sparse(), "", Table::sparse(20, MANY, 16), shap::<GB_OUTPUT_SHAP>);
     shap_interactions: scores(Table::dense(2000, 30), DEEP, Table::dense(20, 30), shap::<GB_OUTPUT_SHAP_INTERACTION>);
+    predict_cox: scores(cohort(), "tree_method=hist loss=cox survival_times=[0.5, 1]", tall(), shap::<GB_OUTPUT_SURVIVAL>);
+    save_and_load_cox: scores(cohort(), "tree_method=hist loss=cox", tall(), |model, _, _| round_trip(model));
     evaluate_dense: scores(tall(), "tree_method=hist", tall(), |model, table, _| evaluate(model, table, c"mae"));
     evaluate_classes: scores(tall().classes(2), "tree_method=hist loss=log_loss", tall().classes(2), |model, table, _| evaluate(model, table, c"roc_auc"));
     save_and_load_deep: scores(Table::dense(9000, 2), DEEP, tall(), |model, _, _| round_trip(model));

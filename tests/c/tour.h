@@ -129,6 +129,22 @@ static void weighted_groups(const char *params) {
     fit_and_score(created(params), d, ROWS);
 }
 
+static void survival(const char *params) {
+    gb_model *m = created(params);
+    gb_data *d = dense(x, ROWS, COLS, y);
+    OK(gb_data_set(d, "label", steps + 1, ROWS, &err));
+    OK(gb_data_set(d, "event", two, ROWS, &err));
+    OK(gb_fit_data(m, d, NULL, &err));
+    note_exports(m);
+    note_output(m, d, ROWS, GB_OUTPUT_SURVIVAL);
+    OK(gb_set_params(m, "survival_times=[0, 1e9]", &err));
+    OK(gb_predict_row(m, x, GB_F64, COLS, NULL, GB_OUTPUT_SURVIVAL, out, 2, &err));
+    OK(gb_score(m, d, NULL, out + 2, &err));
+    note_numbers(3);
+    gb_data_free(d);
+    gb_free(m);
+}
+
 static void sparse(const char *params) {
     gb_data *d;
     OK(gb_data_sparse(GB_CSR, offsets, indices, GB_I32, x, GB_F64, ROWS, 50, 2 * ROWS, &d, &err));
@@ -361,6 +377,8 @@ static const step TOUR[] = {
     {multiclass, "loss=log_loss preset=auto n_jobs=2"},
     {weighted_groups, "loss=lambdarank"},
     {weighted_groups, "loss=huber tree_method=hist"},
+    {survival, "loss=cox"},
+    {survival, "loss=aft tree_method=hist n_iter_no_change=1"},
     {tall, "tree_method=hist max_depth=6 n_estimators=8"},
     {tall, "tree_method=exact max_depth=9 n_jobs=2"},
     {sparse, "tree_method=hist"},

@@ -39,6 +39,7 @@ KEPT = {
     "xgboost-3.4.0": "accents quantiles",
     "xgboost-3.4.1": "quantile tweedie weighted two-softmax absolute huber",
     "xgboost-3.5.0": "accents targets vector-labels vector-quantiles vector-codes"
+    " cox aft aft-logistic linear-gains"
     " vector-dart vector-stopped normal expectile expectiles",
     "lightgbm-2.3.1": "binary rf frame",
     "lightgbm-3.3.5": "codes",
@@ -204,6 +205,10 @@ def xgboost_cases() -> dict[str, Callable[[Path], None]]:
         "poisson": booster(POSITIVE, "count:poisson"),
         "cox": booster(POSITIVE, "survival:cox"),
         "aft": booster(POSITIVE, "survival:aft"),
+        "aft-logistic": booster(
+            POSITIVE, "survival:aft", aft_loss_distribution="logistic"
+        ),
+        "linear-gains": booster(CLASSES, "rank:ndcg", ndcg_exp_gain=False),
         "log": booster(POSITIVE, "reg:squaredlogerror"),
         "huber": booster(REAL, "reg:pseudohubererror"),
         "absolute": booster(REAL, "reg:absoluteerror"),

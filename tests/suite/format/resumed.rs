@@ -103,6 +103,33 @@ fn training_goes_on_to_the_optimum_of_the_same_loss() {
 }
 
 #[test]
+fn linear_gains_carry_over() {
+    let model = saved_and_loaded(&open("releases/xgboost-3.5.0-linear-gains.json"));
+    assert_eq!(model.params().ndcg_gain, gboost::params::NdcgGain::Linear);
+}
+
+#[test]
+fn survival_imports_have_a_concordance_and_gain_curves() {
+    for (loss, power) in [("cox", -1), ("aft", 1)] {
+        let case = fixtures::case(&format!("releases/xgboost-3.5.0-{loss}"));
+        let mut model = open(&case.files[0]);
+        case.with_data(|mut data| {
+            let times = Vec::from_iter(case.prediction.iter().map(|value| value.powi(power)));
+            data.set(Field::Label, &times).unwrap();
+            data.set(Field::Event, &vec![1.0; times.len()]).unwrap();
+            assert_eq!(
+                model.evaluate(&data, 0, None).unwrap().get(""),
+                Ok(vec![1.0])
+            );
+            let refusal = model.predict(&data, Output::Survival).unwrap_err();
+            assert!(refusal.to_string().contains("warm_start"), "{refusal}");
+            go_on(&mut model, &data, 1, "").unwrap();
+            assert!(model.predict(&data, Output::Survival).unwrap().ncols() > 1);
+        });
+    }
+}
+
+#[test]
 fn the_tweedie_power_carries_over() {
     for file in [
         "releases/lightgbm-4.7.0-tweedie.txt",
@@ -150,6 +177,12 @@ fn another_loss_or_a_lost_parameter_is_refused_by_name() {
         ("releases/xgboost-3.4.1-huber.json", "", "pseudohuber"),
         ("releases/xgboost-1.3.1-logitraw.json", "", "logitraw"),
         ("releases/lightgbm-4.7.0-gains.txt", "", "label_gain"),
+        ("releases/xgboost-3.5.0-aft-logistic.json", "", "not normal"),
+        (
+            "releases/xgboost-3.5.0-linear-gains.json",
+            "ndcg_gain=auto",
+            "ndcg_gain=linear",
+        ),
         ("lightgbm-poisson.txt", "loss=gamma", "loss=poisson"),
         ("lightgbm-dart.txt", "", "tweedie_power"),
         ("v1/lightgbm-no-missing.gboost", "", "alpha"),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gboost::model::{Classes, Kind, Levels, Link, Model, Rule, Split};
+use gboost::model::{Baseline, Classes, Kind, Levels, Link, Model, Rule, Split, Survival};
 use gboost::predict::Predictor;
 use gboost::{Estimator, Params, explain, format};
 
@@ -12,10 +12,20 @@ fn root(model: &mut Model, tree: usize) -> &mut Split {
     model.trees[tree].nodes[0].split.as_mut().unwrap()
 }
 
+fn curves(baseline: Baseline) -> Option<Survival> {
+    let times = vec![1.0];
+    Some(Survival { times, baseline })
+}
+
+fn steps(times: &[f64], log_hazard: &[f64]) -> Option<Survival> {
+    let (times, log_hazard) = (times.into(), log_hazard.into());
+    curves(Baseline::Hazard { times, log_hazard })
+}
+
 #[test]
 fn an_invalid_model_is_never_scored_explained_or_written() {
     type Spoil = fn(&mut Model);
-    let faults: [(Spoil, &str); 27] = [
+    let faults: [(Spoil, &str); 30] = [
         (
             |m| {
                 *root(m, 0) = Split {
@@ -81,6 +91,18 @@ fn an_invalid_model_is_never_scored_explained_or_written() {
             "two levels",
         ),
         (|m| m.history.train_score.push(0.0), "8 losses for 7 stages"),
+        (
+            |m| m.survival = curves(Baseline::LogNormal { scale: 0.0 }),
+            "survival curves",
+        ),
+        (
+            |m| m.survival = steps(&[1.0, 2.0], &[0.0]),
+            "survival curves",
+        ),
+        (
+            |m| m.survival = steps(&[1.0, 2.0], &[0.0, -1.0]),
+            "survival curves",
+        ),
     ];
     let shared_faults: [(Spoil, &str); 6] = [
         (|m| m.start.push(0.0), "all 4 outputs"),
