@@ -10,6 +10,7 @@ from .harness import Options, Report, Results, check, times
 from .measure import measure
 from .problem import Problem, Rows
 from .synthetic import dense as generate
+from .synthetic import scattered, with_ids
 from .trainers import Settings
 from .training import Maker, dense
 
@@ -68,6 +69,9 @@ CASES: dict[str, tuple[Maker, Settings]] = {
     "missing": (altered(with_gaps), Settings()),
     "f64": (stored_as(lambda x: x.astype(np.float64)), Settings()),
     "column-major": (stored_as(np.asfortranarray), Settings()),
+    "100k-columns": (lambda o: scattered(o.seed, 20_000, 100_000, 50), Settings()),
+    "100k-ids": (lambda o: with_ids(o.seed, o.rows(500_000), 100_000), Settings()),
+    "1000-stages": (usual(), Settings(stages=1000)),
     "150-rows": (tiny, Settings()),
     "150-rows-auto": (tiny, Settings(method="auto")),
 }
@@ -106,4 +110,7 @@ def run(options: Options) -> Results:
         report.row(name, *cells, verdict)
         results[name] = {lib: asdict(found) for lib, found in pair.items() if found}
     check("worst against LightGBM", min(ratios, default=None), 1)
+    for name in ("100k-columns", "100k-ids"):
+        if len(pair := results.get(name, {})) == 2:
+            check(name, pair["lightgbm"]["seconds"] / pair["gboost"]["seconds"], 3)
     return results

@@ -36,10 +36,10 @@ Fit = Callable[[Rows, Rows, Settings], tuple[Scorer, int]]
 def _fit_gboost(
     strategy: str, train: Rows, valid: Rows, settings: Settings
 ) -> tuple[Scorer, int]:
-    params = gboost_params(Problem(train, valid), settings)
-    model = gboost.Model.create(
-        f"{params} multi_strategy={strategy} n_iter_no_change={PATIENCE} tol=0"
-    ).fit(*(gboost.Data(rows.x, labels=rows.label) for rows in (train, valid)))
+    params = gboost_params(Problem(train, valid), replace(settings, strategy=strategy))
+    model = gboost.Model.create(f"{params} n_iter_no_change={PATIENCE} tol=0").fit(
+        *(gboost.Data(rows.x, labels=rows.label) for rows in (train, valid))
+    )
     stages = int(model.get("n_stages")[0])
     return lambda rows: model.predict(gboost.Data(rows.x), gboost.RAW), stages
 

@@ -1,6 +1,7 @@
 """Generated problems. The seed draws the target function as well as the rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -85,3 +86,41 @@ def scattered(seed: int, rows: int, columns: int, entries: int) -> Problem:
     signal = x.sqrt() @ effects
     label = _labels("binary", (signal - signal.mean()) / signal.std(), random)
     return _split(Rows(x, label), rows, 2)
+
+
+def clusters(seed: int, rows: int, columns: int, classes: int) -> Problem:
+    """Equally large classes, each a normal cloud about its own centre."""
+    random = np.random.default_rng([seed, classes])
+    label = np.arange(rows + rows // 4) % classes
+    x = random.normal(2 * random.normal(size=(classes, columns))[label])
+    return _split(Rows(x.astype(np.float32), 1.0 * label), rows, classes)
+
+
+def with_ids(seed: int, rows: int, ids: int) -> Problem:
+    """Eight normal columns, and a categorical one whose levels each have an effect."""
+    random = np.random.default_rng([seed, ids])
+    x = random.standard_normal((rows + TEST_ROWS, 9), np.float32)
+    x[:, 8] = level = random.integers(ids, size=len(x))
+    signal = 0.8 * _signal(x[:, :8], random) + 0.6 * random.normal(size=ids)[level]
+    problem = _split(Rows(x, _labels("binary", signal, random)), rows, 2)
+    return replace(problem, categorical=(8,))
+
+
+TRAPS = ("sharp-steps", "rare-class", "rare-tail-event", "heavy-weights")
+
+
+def trap(name: str, rows: int, seed: int) -> Problem:
+    """A table on which coarse bins or a sample could miss what matters."""
+    random = np.random.default_rng(seed)
+    x = random.standard_normal((2 * rows, 20), np.float32)
+    signal, uniform = _signal(x, random), random.random(len(x))
+    steps = (x[:, :12] > random.normal(0, 0.7, 12)).sum(axis=1)
+    label = {
+        "sharp-steps": random.normal(steps, 0.3),
+        "rare-class": uniform < special.expit(1.5 * signal - 6),
+        "rare-tail-event": uniform < np.where(x[:, 0] > 3, 0.8, 0.005),
+        "heavy-weights": random.normal(signal, 0.5),
+    }[name]
+    weight = random.lognormal(0, 2, len(x)) if name == "heavy-weights" else None
+    table = Rows(x, label.astype(np.float64), weight)
+    return _split(table, rows, 2 if name.startswith("rare") else 0)

@@ -30,6 +30,7 @@ class Settings:
     l2: float = 1.0
     criterion: str = "newton"
     method: str = "fast"
+    strategy: str = "auto"
     bins: int = 255
     alpha: float = 0.9
     subsample: float = 1.0
@@ -43,7 +44,7 @@ def gboost_params(problem: Problem, s: Settings) -> str:
         max_depth={s.depth} max_leaf_nodes={s.leaves} min_samples_leaf={s.leaf_rows}
         l2_regularization={s.l2} criterion={s.criterion} tree_method={s.method}
         max_bins={s.bins} alpha={s.alpha} subsample={s.subsample} n_jobs={s.threads}
-        max_features={s.max_features}
+        max_features={s.max_features} multi_strategy={s.strategy}
         categorical_features={list(problem.categorical) or None}"""
 
 

@@ -262,6 +262,7 @@ impl<'a> Booster<'a> {
             bag: self.bag.as_deref(),
             bag_weight,
             gains: self.gains.as_ref(),
+            length: self.model.stages() as f64 * self.params.learning_rate,
             threads: workers.team.size().div_ceil(at_once),
         };
         let mut train_raw = &mut self.train.raw[..];

@@ -3,6 +3,7 @@
 use super::leaf_rows::Assignment;
 use super::monotone;
 use super::quantize::StatsLayout;
+use super::shared_sums::leaf_sums;
 use super::tree::Stage;
 use crate::grow::GrownTree;
 use crate::model::{Node, Rule, Split, Tree};
@@ -53,7 +54,7 @@ impl Finisher<'_> {
             Some(sketch) => {
                 let mut sums = lock(&shared_sums);
                 if sums.is_empty() {
-                    *sums = sketch.leaf_sums(self, raw, &totals)?;
+                    *sums = leaf_sums(self, sketch, raw, &totals)?;
                 }
                 memory::to_vec(&sums[index * count..][..count])
             }

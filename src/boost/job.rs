@@ -4,9 +4,13 @@ use crate::data::Dataset;
 use crate::model::Model;
 use crate::params::{FeatureFinder, Params};
 use crate::{Error, Result, threads};
+use std::collections::BTreeSet;
 
-/// Feature values that make a stage long enough to keep one more thread busy.
-const VALUES_PER_THREAD: usize = 12_000;
+/// A stage's work is shared among threads, while the cost of keeping them in step grows with their
+/// number. So the best team grows as the root of the feature values, in units of this many.
+const VALUES_PER_THREAD: usize = 8_000;
+/// The labels that are read to estimate the number of classes.
+const LABELS_READ: usize = 256;
 
 /// What to fit.
 #[derive(Clone, Copy)]
@@ -25,10 +29,24 @@ impl Job<'_> {
     /// How many threads so many fits of this job, side by side, keep busy.
     pub(crate) fn threads(&self, fits: usize) -> usize {
         let values = self.train.rows().saturating_mul(self.train.cols() + 8);
+        let units = values.saturating_mul(self.likely_outputs()) as f64 / VALUES_PER_THREAD as f64;
         threads::count(
             self.params.n_jobs,
-            values.saturating_mul(fits) / VALUES_PER_THREAD,
+            (fits as f64 * units.sqrt().min(units)) as usize,
         )
+    }
+
+    /// About how many raw scores a row has, before the labels are checked.
+    fn likely_outputs(&self) -> usize {
+        let labels = self.train.label().unwrap_or_default();
+        if !self.params.loss.is_classifier() {
+            return self.params.outputs(self.train.targets()).unwrap_or(1);
+        }
+        let spaced = labels.iter().step_by(labels.len() / LABELS_READ + 1);
+        match BTreeSet::from_iter(spaced.map(|label| label.to_bits())).len() {
+            ..=2 => 1,
+            classes => classes,
+        }
     }
 
     /// Returns [`Params::outputs`]. The arguments describe the training rows of all processes.

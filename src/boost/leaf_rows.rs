@@ -5,11 +5,12 @@ use crate::grow::{GradStats, GrownTree, LeafFinder, accumulate, add};
 use crate::objective::{LeafRows, Visitor};
 use crate::reduce::Workers;
 use crate::simd::vectorized;
-use crate::threads::Team;
+use crate::threads::{Team, lock};
 use crate::{Result, memory};
+use std::sync::Mutex;
 
 /// The sums that a leaf's rows go to in turn, so that neighbours need not wait for each other.
-const WAYS: usize = 4;
+pub const WAYS: usize = 4;
 
 /// The leaves of a fit's rows, which are cut into stretches of `task_rows`.
 pub struct Assignment<'r> {
@@ -20,8 +21,8 @@ pub struct Assignment<'r> {
 enum Form<'r> {
     /// As growth left them: for each stretch, the runs that lie in it, each with its leaf.
     Runs(Vec<Vec<(usize, &'r mut [u32])>>),
-    /// Each row's leaf, and the number of leaves.
-    ByRow(&'r mut [u32], usize),
+    /// Each row's leaf, the number of leaves, and each stretch sorted by leaf once that is asked for.
+    ByRow(&'r [u32], usize, Vec<Mutex<Sorted>>),
 }
 
 impl<'r> Assignment<'r> {
@@ -91,44 +92,34 @@ impl<'r> Assignment<'r> {
             (sums.iter_mut().zip(task)).for_each(|(sum, more)| *sum = add(*sum, more));
         }
         workers.cluster.sum(sums.as_flattened_mut())?;
+        let sorted = memory::collect(by_row.chunks(task_rows).map(|_| Mutex::default()))?;
         Ok((
             Assignment {
                 task_rows,
-                form: Form::ByRow(by_row, leaves),
+                form: Form::ByRow(by_row, leaves, sorted),
             },
             sums,
         ))
     }
 
-    /// The same in the form of runs, which is the quicker to go through many times.
-    pub fn sorted(self, team: &Team<'_>) -> Result<Self> {
-        let Assignment {
-            task_rows,
-            form: Form::ByRow(by_row, leaves),
-        } = self
-        else {
-            return Ok(self);
-        };
-        let tasks = team.map(
-            by_row.chunks_mut(task_rows).enumerate(),
-            |(task, mut by_row)| {
-                let (rows, lengths) = sort_by_leaf(by_row, task * task_rows, leaves)?;
-                by_row.copy_from_slice(&rows);
-                let run = |(leaf, len)| Some((leaf, by_row.split_off_mut(..len)?));
-                memory::collect(lengths.into_iter().filter_map(run))
-            },
-        )?;
-        Ok(Assignment {
-            task_rows,
-            form: Form::Runs(tasks),
-        })
+    /// Writes the leaf of each row of one stretch that has one.
+    pub fn list_leaves(&self, task: usize, leaves: &mut [u32]) {
+        let first = task * self.task_rows;
+        match &self.form {
+            Form::ByRow(by_row, ..) => leaves.copy_from_slice(&by_row[first..][..leaves.len()]),
+            Form::Runs(tasks) => {
+                for (leaf, run) in &tasks[task] {
+                    (run.iter()).for_each(|&row| leaves[row as usize - first] = *leaf as u32);
+                }
+            }
+        }
     }
 
     /// Adds each leaf's value to the scores of its rows in one stretch.
     pub fn add_values(&self, task: usize, values: &[f64], raw: &mut [f64]) {
         let first = task * self.task_rows;
         match &self.form {
-            Form::ByRow(by_row, _) => add_by_leaf(raw, &by_row[first..], values),
+            Form::ByRow(by_row, ..) => add_by_leaf(raw, &by_row[first..], values),
             Form::Runs(tasks) => {
                 for (leaf, run) in &tasks[task] {
                     let value = values[*leaf];
@@ -141,6 +132,12 @@ impl<'r> Assignment<'r> {
 
 /// Adds the value of each row's leaf to its score.
 pub fn add_by_leaf(raw: &mut [f64], leaves: &[u32], values: &[f64]) {
+    // With no index to check, the loop is unrolled.
+    if let Some(mut table) = (values.len() <= 256).then_some([0.0; 256]) {
+        table[..values.len()].copy_from_slice(values);
+        return (raw.iter_mut().zip(leaves))
+            .for_each(|(raw, &leaf)| *raw += table[leaf as usize % 256]);
+    }
     (raw.iter_mut().zip(leaves)).for_each(|(raw, &leaf)| *raw += values[leaf as usize]);
 }
 
@@ -150,25 +147,29 @@ impl LeafRows for Assignment<'_> {
     }
 
     fn visit(&self, task: usize, visit: &mut Visitor<'_>) -> Result<()> {
-        let (by_row, leaves) = match &self.form {
+        let (by_row, leaves, sorted) = match &self.form {
             Form::Runs(tasks) => return tasks[task].iter().try_for_each(|run| visit(run.0, run.1)),
-            Form::ByRow(by_row, leaves) => (
+            Form::ByRow(by_row, leaves, sorted) => (
                 by_row.chunks(self.task_rows).nth(task).unwrap_or_default(),
                 *leaves,
+                sorted,
             ),
         };
-        let (rows, lengths) = sort_by_leaf(by_row, task * self.task_rows, leaves)?;
-        let mut rest = &rows[..];
-        (lengths.into_iter())
-            .try_for_each(|(leaf, len)| visit(leaf, rest.split_off(..len).unwrap_or_default()))
+        let mut sorted = lock(&sorted[task]);
+        if sorted.0.is_empty() {
+            *sorted = sort_by_leaf(by_row, task * self.task_rows, leaves)?;
+        }
+        let mut rest = &sorted.0[..];
+        (sorted.1.iter())
+            .try_for_each(|&(leaf, len)| visit(leaf, rest.split_off(..len).unwrap_or_default()))
     }
 }
 
-/// A leaf, and how many rows it has in some stretch.
-type RunLength = (usize, usize);
+/// A stretch's rows in order of leaf, and each leaf that has any, with their number.
+type Sorted = (Vec<u32>, Vec<(usize, usize)>);
 
-/// The rows from `first` on in order of leaf, given each one's leaf, and the leaves that have any.
-fn sort_by_leaf(by_row: &[u32], first: usize, leaves: usize) -> Result<(Vec<u32>, Vec<RunLength>)> {
+/// Sorts the rows from `first` on, given each one's leaf.
+fn sort_by_leaf(by_row: &[u32], first: usize, leaves: usize) -> Result<Sorted> {
     // A counting sort. Each leaf's count becomes the place of its next row.
     let (mut places, mut start) = (memory::filled(leaves, 0u32)?, 0);
     by_row.iter().for_each(|&leaf| places[leaf as usize] += 1);

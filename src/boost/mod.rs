@@ -16,6 +16,7 @@ mod resolution;
 mod run;
 mod sampling;
 mod shared_bins;
+mod shared_sums;
 mod sketch;
 mod stopping;
 #[cfg(test)]

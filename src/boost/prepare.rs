@@ -49,10 +49,8 @@ impl<'a> Prepared<'a> {
 
     /// Whether a fit takes the fast method's shortcuts. On few rows they would save nothing.
     pub(super) fn is_fast(&self, params: &Params) -> bool {
-        // With many classes the shortcuts save little, and can cost 3% of the loss in a long fit.
-        let is_default = params.tree_method == TreeMethod::Auto && self.labels.width == 1;
-        let is_allowed = is_default || params.tree_method == TreeMethod::Fast;
-        is_allowed && !self.binned.is_exact() && self.labels.train.total >= FAST_ROWS
+        let is_allowed = self.labels.train.total >= FAST_ROWS && !self.binned.is_exact();
+        is_allowed && matches!(params.tree_method, TreeMethod::Auto | TreeMethod::Fast)
     }
 
     /// Whether two sets of parameters prepare the same rows in the same way.

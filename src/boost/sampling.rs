@@ -19,9 +19,11 @@ const ROWS_A_LEAF: f64 = 1000.0;
 const LEAST_ROWS: f64 = 20_000.0;
 /// Below the first share, passes over all rows take most of the time. Above the second, little is saved.
 const RATES: (f64, f64) = (0.1, 0.5);
+/// From this length of a fit on, the sample grows in step with it, since later trees fit finer detail.
+const SHORT_FIT: f64 = 10.0;
 
-/// The share of the rows to draw for each tree, if drawing pays.
-pub fn rate(params: &Params, limits: &TreeParams, rows: usize) -> Option<f64> {
+/// The rows to draw for a fit's first trees, unless they need all.
+pub fn size(params: &Params, limits: &TreeParams, rows: usize) -> Option<f64> {
     // Such limits could not be held on the real rows by looking at a sample.
     let needs_all_rows = [
         params.min_hessian_leaf,
@@ -36,10 +38,14 @@ pub fn rate(params: &Params, limits: &TreeParams, rows: usize) -> Option<f64> {
     let leaves = leaves.min(limits.max_leaves.unwrap_or(usize::MAX)) as f64;
     // A leaf's least rows are counted in the sample, so it must be large beside them.
     let wanted = (leaves * ROWS_A_LEAF.max(12.0 * limits.min_rows_split as f64)).max(LEAST_ROWS);
-    let is_drawn =
-        wanted <= 2.0 * rows as f64 && params.subsample == 1.0 && needs_all_rows == [0.0; 5];
-    (is_drawn && rows as f64 >= LEAST_ROWS)
-        .then_some((wanted / rows as f64).clamp(RATES.0, RATES.1))
+    let may_draw = params.subsample == 1.0 && needs_all_rows == [0.0; 5];
+    (may_draw && rows as f64 >= LEAST_ROWS).then_some(wanted)
+}
+
+/// The share of the rows to draw for a tree after a fit of some length, if drawing pays.
+pub fn rate(size: f64, length: f64, rows: usize) -> Option<f64> {
+    let share = size * (length / SHORT_FIT).max(1.0) / rows as f64;
+    (share <= 2.0).then(|| share.clamp(RATES.0, RATES.1))
 }
 
 /// Draws one tree's rows.

@@ -25,6 +25,8 @@ fn more_threads_than_cores_give_the_same_model() {
         "max_depth=6 subsample=0.7 categorical_features=[1]",
         "loss=log_loss criterion=newton tree_method=fast",
         "loss=log_loss criterion=newton tree_method=hist",
+        "loss=log_loss multi_strategy=shared",
+        "loss=quantile alpha=[0.2,0.7] subsample=0.8",
         "loss=huber max_leaf_nodes=40 max_depth=none",
         "loss=quantile tree_method=exact max_features=4",
     ] {

@@ -13,7 +13,7 @@ use crate::grow::{
     Drawn, FixedPointScales, GradStats, Grower, GrownTree, LeafFinder, Resolution, TreeInputs,
     split_by_mask,
 };
-use crate::model::Tree;
+use crate::model::{Link, Tree};
 use crate::objective::{Objective, RowLoss, Target};
 use crate::params::Params;
 use crate::random::Key;
@@ -37,6 +37,8 @@ pub struct Stage<'a> {
     pub bag_weight: f64,
     /// What the fast method adapts to, under that method.
     pub gains: Option<&'a FeatureGains>,
+    /// The earlier stages, times the learning rate.
+    pub length: f64,
     /// How many threads each tree can expect to itself.
     pub threads: usize,
 }
@@ -69,8 +71,18 @@ pub fn fitter<'a>(
 ) -> Result<Box<dyn FitTree + 'a>> {
     let layout = StatsLayout::choose(workers, &prepared.labels.train, params, objective.hessian())?;
     Ok(match layout.wide {
-        false => Box::new(Fitter::<2>::new(workers, prepared, params, layout)?),
-        true => Box::new(Fitter::<4>::new(workers, prepared, params, layout)?),
+        false => Box::new(Fitter::<2>::new(
+            workers,
+            prepared,
+            params,
+            (layout, objective.link()),
+        )?),
+        true => Box::new(Fitter::<4>::new(
+            workers,
+            prepared,
+            params,
+            (layout, objective.link()),
+        )?),
     })
 }
 
@@ -80,8 +92,8 @@ struct Fitter<'a, const N: usize> {
     params: &'a Params,
     layout: StatsLayout,
     needs_noise: bool,
-    /// The share of the rows that the fast method draws, if it does.
-    sample_rate: Option<f64>,
+    /// The rows that the fast method's first trees want drawn, if it may draw at all.
+    sample_size: Option<f64>,
     /// Features with so few rows a level that a tree which searches one needs all rows.
     id_features: Vec<u32>,
     grower: Grower<'a, N>,
@@ -118,21 +130,17 @@ impl<'a, const N: usize> Fitter<'a, N> {
         workers: Workers<'a>,
         prepared: &'a Prepared<'a>,
         params: &'a Params,
-        layout: StatsLayout,
+        (layout, link): (StatsLayout, Link),
     ) -> Result<Self> {
         let labels = &prepared.labels;
-        let classes = labels
-            .classes
-            .as_ref()
-            .map_or(0, |classes| classes.labels.len());
-        let limits = tree_params::resolve(params, &prepared.schema, classes, labels.train.total)?;
+        let limits = tree_params::resolve(params, &prepared.schema, link, labels.train.total)?;
         Ok(Fitter {
             workers,
             prepared,
             params,
             layout,
             needs_noise: params.split_noise > 0.0 || prepared.binned.has_many_levels(),
-            sample_rate: sampling::rate(params, &limits, labels.train.total)
+            sample_size: sampling::size(params, &limits, labels.train.total)
                 .filter(|_| prepared.is_fast(params)),
             id_features: memory::collect(
                 prepared
@@ -171,14 +179,15 @@ impl<'a, const N: usize> Fitter<'a, N> {
             output: share.outputs.start,
             raw: &share.train_raw[..rows.len()],
         };
+        let rate =
+            (self.sample_size).and_then(|size| sampling::rate(size, stage.length, rows.total));
         let quantizer = Quantizer {
             target,
             loss: (stage.sketch).map_or(stage.objective as &dyn RowLoss, |sketch| &sketch.rows),
             layout,
             bag: stage.bag,
             table_rows,
-            squares: self.needs_noise
-                && (self.sample_rate.is_none() || !self.id_features.is_empty()),
+            squares: self.needs_noise && (rate.is_none() || !self.id_features.is_empty()),
             adapts: stage.gains.is_some(),
         };
         let all = quantizer.fill(workers, share.scales, stats)?;
@@ -207,9 +216,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
         let mut out_of_bag = Vec::new();
         let is_skipped =
             |&feature: &u32| self.grower.resolution(&inputs, feature) == Resolution::Skipped;
-        let rate = self
-            .sample_rate
-            .filter(|_| self.id_features.iter().all(is_skipped));
+        let rate = rate.filter(|_| self.id_features.iter().all(is_skipped));
         let (mut grown, assignment) = match rate {
             Some(rate) => self.grow_on_sample(inputs, (all, rate), drawn, order)?,
             None => {
@@ -222,10 +229,6 @@ impl<'a, const N: usize> Fitter<'a, N> {
             }
         };
         team.check()?;
-        let assignment = match stage.sketch {
-            Some(_) => assignment.sorted(team)?,
-            None => assignment,
-        };
         let finisher = Finisher {
             workers,
             params,

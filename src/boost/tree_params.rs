@@ -1,23 +1,19 @@
 //! The tree parameters, resolved against the data.
 
 use crate::grow::TreeParams;
-use crate::model::Schema;
+use crate::model::{Link, Schema};
 use crate::params::{Amount, MaxFeatures, Params};
 use crate::{Error, Result};
 
 /// The limits for `rows` training rows.
-pub fn resolve(
-    params: &Params,
-    schema: &Schema,
-    classes: usize,
-    rows: usize,
-) -> Result<TreeParams> {
+pub fn resolve(params: &Params, schema: &Schema, link: Link, rows: usize) -> Result<TreeParams> {
     let count = |amount: Amount| amount.of(rows) as i64;
     let monotone = params.monotone_signs(schema)?;
-    if classes > 2 && !monotone.is_empty() {
-        return Err(Error::Parameter(format!(
-            "monotonic_cst needs a single output, but the labels have {classes} classes"
-        )));
+    let is_coupled = matches!(link, Link::Softmax | Link::MeanDeviation);
+    if is_coupled && !monotone.is_empty() {
+        return Err(Error::Parameter(
+            "monotonic_cst needs a single output, or outputs of one kind: it cannot serve more than two classes, or loss=normal".into(),
+        ));
     }
     let features = schema.features.len();
     let features_per_tree = features_drawn(params.max_features_per_tree, features);

@@ -24,18 +24,25 @@ pub fn update_scores(
     let fit_row =
         |row: u32| (binned.subset.as_ref()).map_or(row, |subset| subset.fit_rows[row as usize]);
     let tasks = by_stretch(share.train_raw, values.len(), size)?;
-    team.for_each(tasks.into_iter().enumerate(), |(task, outputs)| {
+    team.for_each(tasks.into_iter().enumerate(), |(task, mut outputs)| {
         let others = out_of_bag.get(task).map_or(&[][..], |run| run);
         let mut leaves = memory::filled(others.len(), 0)?;
         if let Some(finder) = &finder {
             finder.find(0, Some(others), &mut leaves)?;
         }
-        for (raw, values) in outputs.into_iter().zip(values) {
+        let others = others
+            .iter()
+            .map(|&row| fit_row(row) as usize - task * size)
+            .zip(leaves);
+        if let ([raw], [values]) = (&mut outputs[..], values) {
             assignment.add_values(task, values, raw);
-            for (&row, &leaf) in others.iter().zip(&leaves) {
-                raw[fit_row(row) as usize - task * size] += values[leaf as usize];
-            }
+            others.for_each(|(place, leaf)| raw[place] += values[leaf as usize]);
+            return Ok(());
         }
+        let mut leaves = memory::filled(outputs[0].len(), 0)?;
+        assignment.list_leaves(task, &mut leaves);
+        others.for_each(|(place, leaf)| leaves[place] = leaf);
+        add_to_each(outputs, &leaves, values);
         Ok(())
     })?;
     let Some(valid) = &prepared.labels.valid else {
@@ -47,9 +54,11 @@ pub fn update_scores(
     team.for_each(tasks.into_iter().enumerate(), |(task, outputs)| {
         let mut leaves = memory::filled(outputs[0].len(), 0)?;
         finder.find(task * size, None, &mut leaves)?;
-        for (raw, values) in outputs.into_iter().zip(values) {
-            add_by_leaf(raw, &leaves, values);
-        }
+        add_to_each(outputs, &leaves, values);
         Ok(())
     })
+}
+
+fn add_to_each(outputs: Vec<&mut [f64]>, leaves: &[u32], values: &[Vec<f64>]) {
+    (outputs.into_iter().zip(values)).for_each(|(raw, values)| add_by_leaf(raw, leaves, values));
 }

@@ -151,7 +151,7 @@ parameters! {
     scoring: Option<Metric> = None, METRIC;
     /// The gain of a split: Friedman's fit to the negative gradient, or second-order.
     criterion: Criterion = Criterion::SquaredError, Keywords;
-    /// Try every cut, every edge of the bins, or the promising edges. `auto` is `exact` on small tables and on others `fast`, or `hist` for more than two classes.
+    /// Try every cut, every edge of the bins, or the promising edges. `auto` is `exact` on small tables and `fast` on others.
     tree_method: TreeMethod = TreeMethod::Auto, Keywords;
     /// With several outputs, a tree for each or one tree for all. `auto` is `separate` for classes and `shared` otherwise.
     multi_strategy: MultiStrategy = MultiStrategy::Auto, Keywords;

@@ -36,12 +36,19 @@ pub fn row_bits(rows: usize) -> u32 {
 /// The largest absolute value, ignoring NaN; 0 if there is none.
 #[inline(always)]
 pub fn largest_magnitude<S: Simd>(simd: S, values: &[f64]) -> f64 {
-    let vectors = values.chunks_exact(S::f64s::LEN);
-    let tail = vectors.remainder().iter();
-    let mut top = S::f64s::splat(simd, 0.0);
-    for vector in vectors {
-        let size = S::f64s::from_slice(simd, vector).abs();
-        top = size.simd_gt(top).select(size, top);
+    // Four at a time, since each comparison would otherwise wait for the last.
+    let groups = values.chunks_exact(4 * S::f64s::LEN);
+    let tail = groups.remainder().iter();
+    let mut tops = [S::f64s::splat(simd, 0.0); 4];
+    for group in groups {
+        for (top, vector) in tops.iter_mut().zip(group.chunks_exact(S::f64s::LEN)) {
+            let size = S::f64s::from_slice(simd, vector).abs();
+            *top = size.simd_gt(*top).select(size, *top);
+        }
     }
-    tail.fold(top.reduce_max(), |top, value| top.max(value.abs()))
+    let top = tops[0].max(tops[1]).max(tops[2].max(tops[3])).reduce_max();
+    tail.fold(
+        top,
+        |top, value| if value.abs() > top { value.abs() } else { top },
+    )
 }

@@ -3,7 +3,7 @@
 use super::Workers;
 use crate::Result;
 use crate::simd::vectorized;
-use fearless_simd::prelude::*;
+use fearless_simd::{prelude::*, u8x64};
 
 const BUCKETS: usize = 256;
 
@@ -54,9 +54,9 @@ fn span_of<S: Simd>(simd: S, values: &[f64]) -> (f64, f64) {
 }
 
 impl Pile {
-    /// Each value's bucket, and each bucket's weight.
+    /// Each value's bucket, padded to whole vectors, and each bucket's weight.
     fn count(&self, span: Span) -> Result<(Vec<u8>, [i64; BUCKETS])> {
-        let mut buckets = crate::memory::filled(self.values.len(), 0)?;
+        let mut buckets = crate::memory::filled(self.values.len().next_multiple_of(64), 0)?;
         vectorized!(_ => {
             let bucket_of = span.bucket_of();
             for (bucket, &value) in buckets.iter_mut().zip(&self.values) {
@@ -65,7 +65,7 @@ impl Pile {
         });
         let mut totals = [0; BUCKETS];
         if self.weights.is_empty() {
-            for &bucket in &buckets {
+            for &bucket in &buckets[..self.values.len()] {
                 totals[usize::from(bucket)] += 1;
             }
         }
@@ -77,16 +77,21 @@ impl Pile {
 
     /// Keeps the values in one bucket, and returns their span.
     fn narrow(&mut self, buckets: &[u8], chosen: u8) -> (f64, f64) {
-        fn keep<T: Copy>(items: &mut Vec<T>, buckets: &[u8], chosen: u8) {
-            let mut kept = 0;
-            for (index, &bucket) in (0..items.len()).zip(buckets) {
-                items[kept] = items[index];
-                kept += usize::from(bucket == chosen);
+        let mut kept = 0;
+        vectorized!(simd => for (index, chunk) in buckets.as_chunks().0.iter().enumerate() {
+            let mut bits = u8x64::simd_from(simd, *chunk).simd_eq(chosen).to_bitmask();
+            bits &= u64::MAX >> (64 * (index + 1)).saturating_sub(self.values.len());
+            while bits != 0 {
+                let place = 64 * index + bits.trailing_zeros() as usize;
+                self.values[kept] = self.values[place];
+                if let Some(&weight) = self.weights.get(place) {
+                    self.weights[kept] = weight;
+                }
+                (kept, bits) = (kept + 1, bits & (bits - 1));
             }
-            items.truncate(kept);
-        }
-        keep(&mut self.values, buckets, chosen);
-        keep(&mut self.weights, buckets, chosen);
+        });
+        self.values.truncate(kept);
+        self.weights.truncate(kept);
         self.span()
     }
 

@@ -9,7 +9,7 @@ use crate::objective::rows::{Rows, stretches};
 use crate::objective::scores::by_stretch;
 use crate::objective::start::{allow_for_offsets, log_shares};
 use crate::reduce::Workers;
-use crate::simd::vectorized;
+use crate::simd::{prefetch, vectorized};
 use crate::{Result, memory};
 
 #[derive(Default)]
@@ -28,11 +28,8 @@ impl Softmax {
         }
     }
 
-    fn copy_residuals(&self, block: Block<'_>, out: &mut [f64]) {
-        block.copy(
-            &self.residuals[block.target.output * self.losses.len()..],
-            out,
-        );
+    fn residuals_of(&self, block: Block<'_>) -> &[f64] {
+        &self.residuals[block.target.output * self.losses.len()..]
     }
 }
 
@@ -44,9 +41,10 @@ impl RowLoss for Softmax {
     fn gradients(&self, block: Block<'_>, gradient: &mut [f64], hessian: &mut [f64]) {
         // Friedman's K / (K - 1) allows for the other classes' trees moving too.
         let inflation = self.classes as f64 / (self.classes - 1) as f64;
-        self.copy_residuals(block, gradient);
-        vectorized!(_ => for (hessian, residual) in hessian.iter_mut().zip(&*gradient) {
-            *hessian = inflation * residual.abs() * (1.0 - residual.abs());
+        block.read([self.residuals_of(block)], |[residuals]| {
+            vectorized!(_ => for ((gradient, hessian), &residual) in gradient.iter_mut().zip(hessian).zip(residuals) {
+                (*gradient, *hessian) = (residual, inflation * residual.abs() * (1.0 - residual.abs()));
+            })
         });
     }
 }
@@ -92,7 +90,7 @@ impl Objective for Softmax {
     /// A step is checked by the change in the loss, with the other classes' scores held still.
     fn leaf_values(&self, leaves: &Leaves<'_>) -> Result<Vec<f64>> {
         leaves.shorten(leaves.newton_steps(self)?, &|block, step, out| {
-            self.copy_residuals(block, out);
+            block.copy(self.residuals_of(block), out);
             let (up, down) = (exp(step), exp(-step));
             vectorized!(_ => for out in out {
                 let miss = out.abs();
@@ -119,29 +117,34 @@ fn softmax_block(
         [0.0; BLOCK],
         [0.0; BLOCK],
     ];
-    let [top, others, own, own_raw] = buffers.each_mut().map(|buffer| &mut buffer[..len]);
+    let [top, others, own, own_gap] = buffers.each_mut().map(|buffer| &mut buffer[..len]);
     vectorized!(_ => {
         for raw in raw {
             for (top, &raw) in top.iter_mut().zip(&raw[first..]) {
-                *top = if raw > *top { raw } else { *top };
+                *top = top.max(raw);
             }
         }
         // The other classes are summed apart from the row's own, so that a tiny sum survives.
         for (class, (raw, shares)) in raw.iter().zip(residuals.iter_mut()).enumerate() {
+            // A block of a class is too short for the CPU to see where the reads are going.
+            for next in (first + BLOCK..first + 2 * BLOCK).step_by(8) {
+                prefetch(raw, next);
+                prefetch(shares, next);
+            }
             let (raw, shares) = (&raw[first..][..len], &mut shares[first..][..len]);
             for row in 0..len {
-                let is_own = f64::from(u8::from(label[row] == class as f64));
-                let gap = raw[row] - top[row];
-                shares[row] = exp(gap);
-                others[row] += (1.0 - is_own) * shares[row];
-                own[row] += is_own * shares[row];
-                own_raw[row] += is_own * gap;
+                shares[row] = exp(raw[row] - top[row]);
+                others[row] += if label[row] == class as f64 { 0.0 } else { shares[row] };
             }
+        }
+        for row in 0..len {
+            let class = (label[row] as u32 as usize).min(raw.len() - 1);
+            (own[row], own_gap[row]) = (residuals[class][first + row], raw[class][first + row] - top[row]);
         }
         let reciprocal = top;
         for row in 0..len {
             reciprocal[row] = 1.0 / (own[row] + others[row]);
-            loss[row] = ln_1p((own[row] - 1.0 + others[row]).max(0.0)) - own_raw[row];
+            loss[row] = ln_1p((own[row] - 1.0 + others[row]).max(0.0)) - own_gap[row];
         }
         for (class, shares) in residuals.iter_mut().enumerate() {
             let shares = &mut shares[first..][..len];

@@ -57,6 +57,7 @@ fn digests(n_jobs: usize) -> Vec<String> {
             REGRESSION,
             "max_depth=none max_leaf_nodes=40 monotonic_cst=[1,-1,0,0,0,0]",
         ),
+        (MULTICLASS, "multi_strategy=shared"),
         (
             MULTICLASS,
             "n_iter_no_change=1 class_weight=balanced max_features_per_tree=4",

@@ -133,9 +133,15 @@ fn agree(params: &str, rows: &Rows, size: usize, random: &mut Twister) -> bool {
 #[test]
 fn shards_draw_the_rows_that_one_process_does() {
     let mut random = Twister::new(7);
-    for task in [BINARY, MULTICLASS, REGRESSION] {
+    let cases = [
+        (BINARY, "auto"),
+        (MULTICLASS, "auto"),
+        (MULTICLASS, "shared"),
+        (REGRESSION, "auto"),
+    ];
+    for (task, strategy) in cases {
         let params = format!(
-            "loss={} tree_method=fast n_estimators=4 max_depth=5",
+            "loss={} tree_method=fast multi_strategy={strategy} n_estimators=4 max_depth=5",
             task.loss
         );
         assert!(

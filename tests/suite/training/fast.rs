@@ -11,7 +11,7 @@ const ROWS: usize = 60_000;
 const FAST: &str = "tree_method=fast criterion=newton max_depth=4";
 
 #[test]
-fn it_is_the_default_on_large_tables_of_one_output() {
+fn it_is_the_default_on_large_tables() {
     for task in [BINARY, MULTICLASS] {
         let rows = large(task, ROWS);
         let [auto, fast, hist] = ["auto", "fast", "hist"].map(|method| {
@@ -21,8 +21,7 @@ fn it_is_the_default_on_large_tables_of_one_output() {
             )
             .raw(&rows)
         });
-        assert!(fast != hist);
-        assert!(auto == if task == BINARY { fast } else { hist });
+        assert!(auto == fast && fast != hist);
     }
 }
 
@@ -40,6 +39,16 @@ fn a_warm_start_after_a_load_equals_one_fit() {
             task.loss
         );
     }
+}
+
+#[test]
+fn a_warm_start_follows_the_sample_as_it_grows() {
+    let rows = large(REGRESSION, 21_000);
+    // Rows are drawn for the first 22 stages.
+    let params = |stages| format!("{FAST} learning_rate=1 n_estimators={stages}");
+    let mut first = fit(params(15), &rows).reloaded();
+    first.set_params("warm_start=true n_estimators=25");
+    assert!(first.fitted(&rows.data()).raw(&rows) == fit(params(25), &rows).raw(&rows));
 }
 
 #[test]

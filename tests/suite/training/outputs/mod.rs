@@ -4,6 +4,7 @@ mod custom;
 mod distributions;
 mod laws;
 mod scores;
+mod shared;
 
 use super::assert_close;
 use super::twister::Twister;
