@@ -22,10 +22,12 @@ def test_every_export_is_reached():
     source = "".join(x.read_text() for x in (BINDING / "src/gboost").glob("*.py"))
     exports = {name for name in dir(gboost._library.lib) if name.startswith("gb_")}
     # These are gb_fit_data, gb_predict_data and gb_data_add_coded for C's own types.
-    shorthands = {"gb_fit", "gb_predict", "gb_set_loss", "gb_predict_proba"}
+    shorthands = {"gb_fit", "gb_predict", "gb_predict_proba"}
     shorthands |= {"gb_data_add_strings", "gb_data_add_fixed_text"}
     # Their work is done by gb_get_text, and by the ids that Evaluation needs too.
     shorthands |= {"gb_get_params", "gb_data_set_groups"}
+    # gb_set_loss_multi takes one output too.
+    shorthands |= {"gb_set_loss"}
     assert exports - set(re.findall(r"lib\.(gb_\w+)", source)) == shorthands
     assert metadata.version("gboost") == gboost.__version__
 

@@ -103,6 +103,7 @@ def test_multi_label(targets):
         *_, last = getattr(model, f"staged_{name}")(X)
         assert_array_equal(last, getattr(model, name)(X))
     assert GradientBoostingClassifier.from_model(model.model_).score(X, Y > 0) == 1
+    assert model.fit(X, (Y > 0).astype(object)).predict(X).dtype == int
     assert model.fit(X, Y[:, 0]).predict(X).shape == (200,)
 
 
@@ -190,7 +191,7 @@ def test_survival(loss, sign, lives):
     assert_array_equal(model.model_.predict(X, "survival"), curves)
     assert list(model.set_params(survival_times=[1, 2]).survival_times_) == [1, 2]
 
-    with pytest.raises(DataError, match="needs event"):
+    with pytest.raises(DataError, match="event"):
         model.score(X, time)
     with pytest.raises(DataError, match="event"):
         model.fit(X, time, event=2 * event)

@@ -133,11 +133,12 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
         if y.dtype.kind == "f":
             _check_whole(y)
         if y.ndim == 2:
-            if not np.isin(as_doubles(y, "y", 2), (0, 1)).all():
+            marks = as_doubles(y, "y", 2)
+            if not np.isin(marks, (0, 1)).all():
                 raise DataError(
                     "y has several columns, so it is multi-label and must hold 0 and 1"
                 )
-            return y, None
+            return (y if y.dtype.kind in "biuf" else marks.astype(int)), None
         if fits_doubles(y):
             return y, None
         classes = distinct(y, "y")

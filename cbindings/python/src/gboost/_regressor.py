@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from ._data import Data
 from ._estimator import Estimator
 from ._fields import as_array, as_doubles, has_several_targets, split_events
-from ._library import Array, DataError, ParameterError
+from ._library import Array, ParameterError
 from ._model import Model
 from ._settings import remembers_arguments
 
@@ -77,9 +77,7 @@ class GradientBoostingRegressor(RegressorMixin, Estimator):
     ) -> float:
         """R2, or where that has no meaning the library's default, such as concordance."""
         model, (y, event) = self._fitted(), split_events(y, event)
-        if model.task == "survival" and event is None:
-            raise DataError("the score of a survival model needs event")
-        if event is None and not model.output_names:
+        if event is None and model.task != "survival" and not model.output_names:
             return Estimator.score(self, X, y, sample_weight, offset=offset)
         features, offset = self._inputs(X, offset)
         given = as_array(y, "y")
