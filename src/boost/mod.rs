@@ -28,6 +28,10 @@ mod update;
 pub use job::Job;
 pub use run::fit;
 pub(crate) use {
-    booster::Booster, curves::add_curves, prepare::Prepared, run::run, shared_bins::SharedBins,
+    booster::Booster,
+    curves::{ScoredRows, add_curves},
+    prepare::Prepared,
+    run::run,
+    shared_bins::SharedBins,
     stopping::Stopping,
 };

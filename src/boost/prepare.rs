@@ -128,7 +128,10 @@ impl<'a> Prepared<'a> {
 }
 
 /// The features of some of a data set's rows.
-fn features_of<'a>(data: &'a Dataset<'a>, rows: &Rows<'_>) -> Result<Cow<'a, Dataset<'a>>> {
+pub(super) fn features_of<'a>(
+    data: &'a Dataset<'a>,
+    rows: &Rows<'_>,
+) -> Result<Cow<'a, Dataset<'a>>> {
     let subset = |rows: &Vec<u32>| data.subset(rows).map(Cow::Owned);
     rows.origin.as_ref().map_or(Ok(Cow::Borrowed(data)), subset)
 }

@@ -1,7 +1,7 @@
 //! A whole fit.
 
 use super::booster::Booster;
-use super::curves::add_curves;
+use super::curves::add_curves_of_fit;
 use super::job::Job;
 use super::prepare::Prepared;
 use super::stopping::Stopping;
@@ -23,7 +23,7 @@ pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
         let model = on_this_thread(&mut hooks.loss, |loss| {
             run(workers, &prepared, job.params, progress, loss)
         })?;
-        add_curves(workers, job, prepared.labels.valid.as_ref(), model)
+        add_curves_of_fit(workers, job, model, prepared.labels.valid)
     })
 }
 

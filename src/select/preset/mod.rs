@@ -4,6 +4,7 @@
 mod average;
 mod balance;
 mod copies;
+mod curves;
 mod embedding;
 mod fold_fits;
 mod plan;
@@ -40,10 +41,9 @@ const CLEARLY_WORSE: f64 = 0.025;
 pub fn fit(job: Job<'_>, hooks: &mut Hooks<'_>) -> Result<Model> {
     let team = Team::new(job.threads(recipes::MOST_FITS), hooks.cancel);
     let progress = hooks.progress.as_mut().map(|progress| &mut **progress as _);
-    let model = on_this_thread(&mut hooks.loss, |callback| {
+    on_this_thread(&mut hooks.loss, |callback| {
         run(Workers::local(&team), job, progress, callback)
-    })?;
-    boost::add_curves(Workers::local(&team), job, None, model)
+    })
 }
 
 pub(super) fn run(
@@ -71,7 +71,8 @@ pub(super) fn run(
             true => &plan.single,
             false => &plan.defaults,
         };
-        balance::balance(workers.team, job, preset.fit(params, None, progress)?)
+        let model = balance::balance(workers.team, job, preset.fit(params, None, progress)?)?;
+        boost::add_curves(workers, job, model, None)
     })
 }
 
@@ -254,6 +255,9 @@ impl PresetRun<'_> {
             defaults_weight = 1.0;
         }
 
+        let mix = recipes.iter().zip(weights.iter().copied());
+        let mix = mix.chain(defaults.iter().zip([defaults_weight]));
+        let held_out = curves::held_out_scores(self.workers, job.params, self.splits, mix)?;
         let mut members = Vec::new();
         for (models, weight) in recipes.into_iter().zip(weights).filter(|pair| pair.1 > 0.0) {
             members.extend(
@@ -280,7 +284,7 @@ impl PresetRun<'_> {
                 Some(&is_cancelled),
             )?;
         }
-        Ok(Some(model))
+        boost::add_curves(self.workers, job, model, held_out).map(Some)
     }
 
     /// The model that the defaults give, with the mean held-out losses of their fits to the splits.

@@ -143,7 +143,7 @@ fn select_ensemble(
     Ok((0..candidates.len()).map(weight).collect())
 }
 
-fn score(team: &Team<'_>, params: &Params, model: Model, data: &Dataset<'_>) -> Result<Scored> {
+pub fn score(team: &Team<'_>, params: &Params, model: Model, data: &Dataset<'_>) -> Result<Scored> {
     let params = Params {
         n_jobs: 1,
         ..params.clone()

@@ -166,13 +166,40 @@ fn the_baseline_is_that_of_the_final_model_however_it_came_about() {
         .set_params("warm_start=true n_estimators=9")
         .unwrap();
     resumed.fit(&data, None, &mut Hooks::default()).unwrap();
-    for model in [stopped, resumed, fit("loss=cox preset=auto", &data)] {
+    for model in [
+        stopped,
+        resumed,
+        fit("loss=cox preset=auto n_estimators=5", &data),
+    ] {
         let steps = breslow(&cohort, &predict(&model, &data, Output::Raw));
         for (column, name) in ["baseline_times", "baseline_hazard"].iter().enumerate() {
             let wanted = Vec::from_iter(steps.iter().map(|step| step[column]));
             assert_close(&model.numbers(name).unwrap(), &wanted, 1e-8);
         }
     }
+}
+
+#[test]
+fn held_out_rows_keep_an_overfitted_model_honest() {
+    let lifetime = |x: f64, random: &mut Twister| (x - 1.0 + 0.5 * random.normal()).exp();
+    let cohorts = [13, 14].map(|seed| Cohort::draw(200, seed, lifetime));
+    let [train, valid] = cohorts.each_ref().map(Cohort::data);
+    let scale = |model: &Estimator| model.numbers("aft_scale").unwrap()[0];
+    let mut model = fit("loss=aft max_depth=10 learning_rate=1", &train);
+    assert!(scale(&model) < 0.3);
+    (model.fit(&train, Some(&valid), &mut Hooks::default())).unwrap();
+    assert!(scale(&model) > 0.5);
+    assert_close(&[scale(&fit("loss=aft preset=auto", &train))], &[0.5], 0.06);
+
+    let model = fit(
+        format!("loss=cox preset=auto survival_times={}", (-1f64).exp()),
+        &train,
+    );
+    assert_close(
+        &[curve(&model, 0.0)[0], curve(&model, 1.0)[0]],
+        &[0.5, 0.977],
+        0.12,
+    );
 }
 
 #[test]
