@@ -191,15 +191,15 @@ fn held_out_rows_keep_an_overfitted_model_honest() {
     assert!(scale(&model) > 0.5);
     assert_close(&[scale(&fit("loss=aft preset=auto", &train))], &[0.5], 0.06);
 
-    let model = fit(
-        format!("loss=cox preset=auto survival_times={}", (-1f64).exp()),
-        &train,
-    );
-    assert_close(
-        &[curve(&model, 0.0)[0], curve(&model, 1.0)[0]],
-        &[0.5, 0.977],
-        0.12,
-    );
+    let cohort = Cohort::exponential(300, 15);
+    let (data, mut sums) = (cohort.data(), [0.0; 2]);
+    let model = fit("loss=cox preset=auto survival_times=0.5", &data);
+    for (x, found) in (cohort.x.iter().step_by(2)).zip(predict(&model, &data, Output::Survival)) {
+        sums[0] += found;
+        sums[1] += (-0.5 * (0.5 + 1.5 * x)).exp();
+    }
+    // Two standard errors of a share among 300 rows.
+    assert_close(&[sums[0] / 300.0], &[sums[1] / 300.0], 0.06);
 }
 
 #[test]
