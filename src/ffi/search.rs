@@ -36,7 +36,7 @@ pub unsafe extern "C" fn gb_split(
             let data = &args::reference(d, "d")?.dataset;
             let options = SplitOptions::parse(args::text_or_empty(options, "options")?)?;
             let out = args::output(folds, folds_len, data.rows(), "folds")?;
-            out.copy_from_slice(Folds::deal(data, &options)?.as_slice());
+            out.copy_from_slice(Folds::new(data, &options)?.as_slice());
             Ok(())
         })
     }

@@ -42,12 +42,12 @@ impl Folds {
     }
 
     /// Splits the rows of positive weight, or their groups if there are any.
-    pub fn deal(data: &Dataset<'_>, options: &SplitOptions) -> Result<Self> {
-        Self::deal_with(data, options, &Team::new(1, None))
+    pub fn new(data: &Dataset<'_>, options: &SplitOptions) -> Result<Self> {
+        Self::with_team(data, options, &Team::new(1, None))
     }
 
-    /// [`Folds::deal`], in parallel and open to cancelling.
-    pub(super) fn deal_with(
+    /// [`Folds::new`], in parallel and open to cancelling.
+    pub(super) fn with_team(
         data: &Dataset<'_>,
         options: &SplitOptions,
         team: &Team<'_>,

@@ -77,7 +77,7 @@ pub fn search(
     }
     let alone = Team::new(1, hooks.cancel);
     let folds = folds.map_or_else(
-        || Folds::deal_with(data, &options.split, &alone),
+        || Folds::with_team(data, &options.split, &alone),
         |own| Folds::given(data, own.as_slice()),
     )?;
     let numbers = folds.numbers()?;

@@ -33,7 +33,15 @@ impl<const N: usize> Bins<'_, N> {
         }
     }
 
+    /// The sum of one bin's rows.
+    #[inline]
+    pub fn cell(&self, bin: usize) -> GradStats<N> {
+        let before = self.cumulative.get(bin.wrapping_sub(1)).unwrap_or(&[0; N]);
+        subtract(self.cumulative[bin], *before)
+    }
+
     /// A bin's first code.
+    #[inline]
     pub fn code(&self, bin: usize) -> u32 {
         match self.codes {
             Codes::All => bin as u32,

@@ -8,7 +8,7 @@ use crate::binning::BinMapper;
 use crate::grow::histogram::{Bins, Codes};
 use crate::grow::inputs::TreeParams;
 use crate::grow::partition::Cut;
-use crate::grow::stats::{GradStats, SLACK, add, subtract};
+use crate::grow::stats::{GradStats, SLACK, add};
 use crate::{Result, memory};
 
 /// Many levels are not sorted but put into this many groups by effect.
@@ -29,9 +29,8 @@ pub fn noise_share(realised_gain: f64) -> f64 {
 }
 
 /// A level that the node holds.
-struct Level<const N: usize> {
+struct Level {
     bin: u32,
-    cell: GradStats<N>,
     /// Its gradient, less its share of the node's.
     excess: f64,
     denominator: f64,
@@ -57,29 +56,30 @@ pub fn best_subset<const N: usize>(
         present[count] = bin as u32;
         count += usize::from(std::mem::replace(&mut last, cell[1]) != cell[1]);
     }
-    let (mut before, mut groups) = ([0; N], [[0; N]; GROUPS + SLACK]);
-    let mut levels = memory::collect(present[..count].iter().filter_map(|&bin| {
-        let through = bins.cumulative[bin as usize];
-        let cell = subtract(through, std::mem::replace(&mut before, through));
+    let (mut levels, mut groups) = (memory::with_capacity(count)?, [[0; N]; GROUPS + SLACK]);
+    for &bin in &present[..count] {
+        let cell = bins.cell(bin as usize);
         if mapper.level(bins.code(bin as usize)).is_none() {
             groups[NEUTRAL] = add(groups[NEUTRAL], cell);
-            return None;
+            continue;
         }
         let (gradient, denominator) = evaluator.scales.sums(cell);
-        Some(Level {
+        levels.push(Level {
             bin,
-            cell,
             excess: gradient - mean * denominator,
             denominator,
-            group: 0,
-        })
-    }))?;
+            group: NEUTRAL as u32,
+        });
+    }
+    let (all, cell_of) = (bins.cumulative[bins.len - 1], |level: &Level| {
+        bins.cell(level.bin as usize)
+    });
 
     let has_many_levels = mapper.many_levels().is_some();
     let len = if !has_many_levels {
         levels.sort_by(|a, b| (a.excess / a.denominator).total_cmp(&(b.excess / b.denominator)));
         for (group, level) in levels.iter_mut().enumerate() {
-            (level.group, groups[group]) = (group as u32, level.cell);
+            (level.group, groups[group]) = (group as u32, cell_of(level));
         }
         levels.len()
     } else {
@@ -87,9 +87,16 @@ pub fn best_subset<const N: usize>(
         match rules.max_split_levels {
             Some(most) => {
                 let prior = least_prior * rules.category_smoothing;
-                group_standouts(&mut levels, most, prior, &mut groups)
+                group_standouts(&mut levels, most, prior);
+                for level in &levels {
+                    groups[level.group as usize] =
+                        add(groups[level.group as usize], cell_of(level));
+                }
             }
-            None => group_by_shrunk_effect(&mut levels, noise, least_prior, &mut groups),
+            None => match prior_of(&levels, noise, least_prior) {
+                Some(prior) => group_by_shrunk_effect(&mut levels, bins, prior, &mut groups),
+                None => groups[NEUTRAL] = all,
+            },
         }
         GROUPS
     };
@@ -115,7 +122,7 @@ pub fn best_subset<const N: usize>(
     // right is the side of no effect or, with few levels, the larger side.
     let low_side = match has_many_levels {
         true => found.bin < NEUTRAL,
-        false => evaluator.scales.rows(groups[found.bin]) * 2 <= evaluator.scales.rows(before),
+        false => evaluator.scales.rows(groups[found.bin]) * 2 <= evaluator.scales.rows(all),
     };
     levels.retain(|level| (level.group as usize <= found.bin) == low_side);
     found.missing_left = found.missing_left.map(|left| left == low_side);
@@ -124,7 +131,7 @@ pub fn best_subset<const N: usize>(
     } else {
         [0; N]
     };
-    found.left = levels.iter().map(|level| level.cell).fold(missing, add);
+    found.left = levels.iter().map(cell_of).fold(missing, add);
     let mut codes = memory::collect(levels.iter().map(|level| bins.code(level.bin as usize)))?;
     codes.sort_unstable();
     Ok(Some((found, Cut::Bins(codes))))
@@ -132,15 +139,9 @@ pub fn best_subset<const N: usize>(
 
 /// Gives a group of its own to each of the `most` levels that stand out furthest on either side, the
 /// furthest outermost. The rest are neutral, so a split peels off a few levels and fits little noise.
-fn group_standouts<const N: usize>(
-    levels: &mut [Level<N>],
-    most: usize,
-    prior: f64,
-    groups: &mut [GradStats<N>],
-) {
+fn group_standouts(levels: &mut [Level], most: usize, prior: f64) {
     let mut sides = [[(0.0, usize::MAX); NEUTRAL]; 2];
-    for (index, level) in levels.iter_mut().enumerate() {
-        level.group = NEUTRAL as u32;
+    for (index, level) in levels.iter().enumerate() {
         let strength = level.excess * level.excess / (level.denominator + prior);
         let side = &mut sides[usize::from(level.excess > 0.0)][..most];
         if strength > side[most - 1].0 {
@@ -156,36 +157,28 @@ fn group_standouts<const N: usize>(
             }
         }
     }
-    for level in levels {
-        groups[level.group as usize] = add(groups[level.group as usize], level.cell);
-    }
 }
 
-/// Sums the levels into groups by shrunk effect. If they differ no more than noise would make
-/// them, all are neutral, and only missing values can be split off.
+/// The denominator that each level's effect is shrunk by, unless the levels differ no more than noise
+/// would make them. Then all are neutral, and only missing values can be split off.
+fn prior_of(levels: &[Level], noise: f64, least: f64) -> Option<f64> {
+    let (spread, denominator) = levels.iter().fold((0.0, 0.0), |sums, level| {
+        (
+            sums.0 + level.excess * level.excess / level.denominator,
+            sums.1 + level.denominator,
+        )
+    });
+    let signal = (spread - noise * levels.len().saturating_sub(1) as f64) / denominator;
+    Some((noise / signal).max(least)).filter(|&prior| signal > 0.0 && prior < f64::INFINITY)
+}
+
+/// Sums the levels into groups by shrunk effect.
 fn group_by_shrunk_effect<const N: usize>(
-    levels: &mut [Level<N>],
-    noise: f64,
-    least_prior: f64,
+    levels: &mut [Level],
+    bins: Bins<'_, N>,
+    prior: f64,
     groups: &mut [GradStats<N>],
 ) {
-    let spread: f64 = levels
-        .iter()
-        .map(|l| l.excess * l.excess / l.denominator)
-        .sum();
-    let denominator: f64 = levels.iter().map(|level| level.denominator).sum();
-    let signal = (spread - noise * levels.len().saturating_sub(1) as f64) / denominator;
-    let prior = if signal > 0.0 {
-        (noise / signal).max(least_prior)
-    } else {
-        f64::INFINITY
-    };
-    if prior == f64::INFINITY {
-        for level in levels {
-            (level.group, groups[NEUTRAL]) = (NEUTRAL as u32, add(groups[NEUTRAL], level.cell));
-        }
-        return;
-    }
     // From here on `excess` is the level's shrunk effect.
     let mut widest = f64::MIN_POSITIVE;
     for level in levels.iter_mut() {
@@ -197,17 +190,19 @@ fn group_by_shrunk_effect<const N: usize>(
         };
     }
     let (middle, narrowing) = (NEUTRAL as f32 + 0.5, 1.0 / widest);
-    let mut removed = 0i64;
-    for level in levels {
+    // Loops of their own, so that the long calculations of many levels overlap.
+    for level in levels.iter_mut() {
         // The square root keeps a few extreme levels from crowding the rest into one group.
         let effect = (level.excess * narrowing) as f32;
-        let group =
-            ((middle + middle * effect.abs().sqrt().copysign(effect)) as usize).min(GROUPS - 1);
-        let mut cell = level.cell;
-        let shrinkage = (level.excess * prior) as i64;
+        level.group = (middle + middle * effect.abs().sqrt().copysign(effect))
+            .min((GROUPS - 1) as f32) as u8 as u32;
+    }
+    let mut removed = 0i64;
+    for level in levels {
+        let (mut cell, shrinkage) = (bins.cell(level.bin as usize), (level.excess * prior) as i64);
         cell[0] = cell[0].wrapping_sub(shrinkage);
         removed = removed.wrapping_add(shrinkage);
-        (level.group, groups[group]) = (group as u32, add(groups[group], cell));
+        groups[level.group as usize] = add(groups[level.group as usize], cell);
     }
     // The node's total must stay: what was removed goes back, in proportion to the denominators.
     let lanes: f64 = groups.iter().map(|cell| cell[1] as f64).sum();

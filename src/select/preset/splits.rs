@@ -118,7 +118,7 @@ fn assign_folds(
             stratify: true,
             random_state: job.params.random_state.wrapping_add(seed as u64),
         };
-        match Folds::deal_with(data, &options, team) {
+        match Folds::with_team(data, &options, team) {
             Err(Error::Data(_)) => None,
             outcome => Some(outcome),
         }

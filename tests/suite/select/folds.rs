@@ -2,7 +2,7 @@ use super::*;
 use gboost::select::{Folds, SplitOptions};
 
 fn folds_of(data: &Dataset<'_>, options: &str) -> Vec<i32> {
-    Folds::deal(data, &SplitOptions::parse(options).unwrap())
+    Folds::new(data, &SplitOptions::parse(options).unwrap())
         .unwrap()
         .as_slice()
         .to_vec()
@@ -79,7 +79,7 @@ fn groups_stay_whole_and_no_fold_is_empty() {
         assert!((0..100).all(|a| (0..100).all(|b| group(a) != group(b) || folds[a] == folds[b])));
         assert!((0..tested).all(|fold| (1..50).contains(&count(&folds, fold, |_| true))));
     }
-    let error = Folds::deal(&data, &SplitOptions::parse("cv=11").unwrap()).unwrap_err();
+    let error = Folds::new(&data, &SplitOptions::parse("cv=11").unwrap()).unwrap_err();
     assert!(
         error
             .to_string()

@@ -57,7 +57,7 @@ fn scores_equal_those_of_separate_fits() {
                 .unwrap()
                 .candidates
         );
-        let folds = Folds::deal(&data, &SearchOptions::parse(&options).unwrap().split).unwrap();
+        let folds = Folds::new(&data, &SearchOptions::parse(&options).unwrap().split).unwrap();
         for fold in 0..3 {
             let [train, test] = folds.split(&data, fold as i32).unwrap();
             for one in &results.candidates {
@@ -92,7 +92,7 @@ fn folds_take_their_levels_from_their_own_rows() {
     for extra in ["", "subsample=0.7 n_iter_no_change=3", "max_split_levels=2"] {
         let base = format!("categorical_features=[0] n_estimators=8 {extra}");
         let results = search(&base, &data, "", "cv=4").unwrap();
-        let folds = Folds::deal(&data, &SearchOptions::parse("cv=4").unwrap().split).unwrap();
+        let folds = Folds::new(&data, &SearchOptions::parse("cv=4").unwrap().split).unwrap();
         for fold in 0..4 {
             let [train, test] = folds.split(&data, fold).unwrap();
             let alone = score(&fit(&base, &train, None), &test, "r2");

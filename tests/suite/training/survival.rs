@@ -359,7 +359,7 @@ fn rare_events_reach_every_fold_and_the_held_out_rows() {
     cohort.event = (0..300).map(|row| f64::from(row < 5)).collect();
     for seed in 0..5 {
         let options = SplitOptions::parse(&format!("cv=5 random_state={seed}")).unwrap();
-        let mut folds = Folds::deal(&cohort.data(), &options).unwrap().as_slice()[..5].to_vec();
+        let mut folds = Folds::new(&cohort.data(), &options).unwrap().as_slice()[..5].to_vec();
         folds.sort_unstable();
         assert_eq!(folds, [0, 1, 2, 3, 4]);
         fit(

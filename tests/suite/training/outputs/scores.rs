@@ -189,7 +189,7 @@ fn a_search_scores_each_fold_as_a_fit_to_the_others_does() {
         );
         let params: gboost::Params = format!("{loss} n_estimators=4").parse().unwrap();
         let results = search(&params, &data, "", &options, None, &mut Default::default()).unwrap();
-        let folds = Folds::deal(&data, &options.split).unwrap();
+        let folds = Folds::new(&data, &options.split).unwrap();
         let by_hand = [0, 1, 2].map(|fold| {
             let ([train, test], mut model) = (
                 folds.split(&data, fold).unwrap(),
@@ -205,7 +205,7 @@ fn a_search_scores_each_fold_as_a_fit_to_the_others_does() {
 #[test]
 fn folds_share_out_each_set_of_labels() {
     let problem = Problem::multi_label(0, 400);
-    let folds = Folds::deal(
+    let folds = Folds::new(
         &problem.data(),
         &SearchOptions::parse("cv=2").unwrap().split,
     )
