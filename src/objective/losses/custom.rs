@@ -148,7 +148,7 @@ impl Objective for Custom<'_> {
                 place += &format!(", output {}", score / rows.len());
             }
             Err(Error::Data(format!(
-                "the custom loss gave {name} {value} at {place}: it must lie between {least:e} and {LIMIT:e}"
+                "the custom loss gave {name} {value:?} at {place}: it must lie between {least:e} and {LIMIT:e}"
             )))
         })
     }

@@ -104,7 +104,7 @@ fn a_bad_answer_names_its_output() {
     };
     assert_fails(
         fit(&Problem::shares(0, 10), "", bad),
-        "hessian -1 at row 4, output 2",
+        "hessian -1.0 at row 4, output 2",
     );
 }
 
