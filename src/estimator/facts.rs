@@ -5,7 +5,7 @@ use crate::data::{id_text, level_number};
 use crate::model::{Baseline, Feature, Levels, Link};
 use crate::params::{Params, Task, parse_pairs, typed_pairs};
 use crate::suggest::brief;
-use crate::{Error, Result, explain, memory};
+use crate::{Error, Result, explain, format, memory};
 use std::borrow::Cow;
 
 type Numbers = fn(&Estimator) -> Result<Cow<'_, [f64]>>;
@@ -25,10 +25,12 @@ const NUMBERS: &[(&str, Numbers)] = &[
     ("n_features", |fit| one(fit.model()?.schema.features.len())),
     ("n_stages", |fit| one(fit.model()?.stages())),
     ("n_outputs", |fit| one(fit.model()?.outputs())),
-    ("n_targets", |fit| one(fit.model()?.targets())),
+    ("n_targets", |fit| one(format::targets(fit.model()?))),
     ("levels", |fit| {
-        let params = fit.fitted_params()?;
-        all(if params.loss.has_levels() {
+        let (model, params) = (fit.model()?, fit.fitted_params()?);
+        // An import's alpha may not have carried over.
+        let is_whole = params.alpha.len() * format::targets(model) == model.outputs();
+        all(if params.loss.has_levels() && is_whole {
             &params.alpha
         } else {
             &[]
@@ -91,7 +93,7 @@ const TEXTS: &[(&str, Texts)] = &[
         let (model, levels) = (fit.model()?, &fit.fitted_params()?.alpha);
         Ok(match model.link {
             Link::MeanDeviation => ["mean", "deviation"].map(String::from).to_vec().into(),
-            Link::Ascending if levels.len() == model.outputs() => {
+            _ if levels.len() > 1 && levels.len() == model.outputs() => {
                 memory::collect(levels.iter().map(f64::to_string))?.into()
             }
             _ => Cow::default(),

@@ -7,7 +7,7 @@ mod list;
 mod native;
 
 pub use export::export;
-pub use import::resume;
+pub use import::{resume, targets};
 
 use std::path::Path;
 

@@ -126,7 +126,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// Refuses a metric that would take censored rows for events, or misread a model's scores.
-    fn check_events(&self, metric: Metric) -> Result<()> {
+    pub(super) fn check_events(&self, metric: Metric) -> Result<()> {
         let is_survival = |loss: &Loss| loss.task() == Task::Survival;
         let own = self.own_loss.loss.clone().ok().filter(is_survival);
         let needs_events = match metric.measure {

@@ -21,17 +21,31 @@ pub fn score(all: &Evaluation<'_>, metric: Metric) -> Result<f64> {
         Measure::Loss(loss) => Some(loss),
         _ => None,
     };
+    all.check_events(metric)?;
     let level_loss = loss.filter(|loss| loss.has_levels());
+    // An import may have levels that it does not sort.
+    let is_sorted = link == Some(Link::Ascending);
+    let has_levels = is_sorted || all.own_loss.levels.len() > 1;
     match (loss, link) {
         (Some(Loss::Normal), _) => normal(all),
         (Some(Loss::Custom), _) => joint(all, Loss::Custom),
-        (None, Some(Link::Ascending | Link::MeanDeviation))
-            if metric.measure == Measure::Default =>
+        _ if metric.measure == Measure::Default
+            && (has_levels || link == Some(Link::MeanDeviation)) =>
         {
             Ok(-score(all, Measure::OwnLoss.into())?)
         }
-        (_, Some(Link::Ascending)) => match (level_loss, metric.setting) {
-            (Some(loss), None) => joint(all, loss),
+        _ if has_levels => match (level_loss, metric.setting) {
+            (Some(loss), None) if is_sorted => joint(all, loss),
+            (Some(loss), None) => {
+                let of = |&level: &f64| {
+                    let metric = Metric {
+                        setting: Some(level),
+                        ..Measure::Loss(loss).into()
+                    };
+                    at_level(all, metric, level)
+                };
+                Ok(levels(all)?.iter().map(of).sum::<Result<f64>>()? / width as f64)
+            }
             (loss, level) => at_level(all, metric, loss.and(level).unwrap_or(0.5)),
         },
         (_, Some(Link::MeanDeviation)) => {
@@ -136,10 +150,12 @@ fn at_level(all: &Evaluation<'_>, metric: Metric, level: f64) -> Result<f64> {
             "{metric} reads the level {level}, which the model's alpha does not list: use the metric 'loss', or one of its levels after @"
         )));
     };
-    let mut values = memory::to_vec(all.predictions.values)?;
-    (values.chunks_mut(width)).for_each(|row| row.sort_unstable_by(f64::total_cmp));
-    let mut sorted = *all;
-    sorted.predictions.values = &values;
+    let (mut sorted, mut values) = (*all, Vec::new());
+    if all.predictions.link == Some(Link::Ascending) {
+        memory::extend(&mut values, all.predictions.values.iter().copied())?;
+        (values.chunks_mut(width)).for_each(|row| row.sort_unstable_by(f64::total_cmp));
+        sorted.predictions.values = &values;
+    }
     with_column(&sorted, output, Some(Link::Identity), &[], |one| {
         one.score(metric)
     })

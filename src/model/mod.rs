@@ -154,14 +154,6 @@ impl Model {
         (self.trees.first()).is_some_and(|tree| tree.outputs.len() > 1)
     }
 
-    /// The number of labels a row that it predicts.
-    pub fn targets(&self) -> usize {
-        match self.link {
-            Link::Identity | Link::Exp | Link::Logistic { .. } => self.outputs(),
-            _ => 1,
-        }
-    }
-
     /// The number of trees in a stage.
     pub fn trees_per_stage(&self) -> usize {
         if self.is_shared() {

@@ -7,7 +7,7 @@ use crate::model::{Classes, Link, Model, Tree};
 use crate::params::{Loss, Params};
 use crate::predict::{Output, Predictor};
 use crate::threads::Team;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, format, memory};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -134,12 +134,12 @@ impl Scored {
             own_loss: params.own_loss(None),
         };
         scored.evaluation().truth.total_weight()?;
+        let targets = format::targets(model);
         // A custom loss may read any number of labels.
-        if scored.targets != model.targets() && params.loss != Loss::Custom {
+        if scored.targets != targets && params.loss != Loss::Custom {
             return Err(Error::Data(format!(
-                "the data has {} labels a row, but the model predicts {}",
-                scored.targets,
-                model.targets()
+                "the data has {} labels a row, but the model predicts {targets}",
+                scored.targets
             )));
         }
         scored.match_classes(data.class_names());

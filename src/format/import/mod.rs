@@ -7,7 +7,7 @@ mod objective;
 mod resume;
 pub mod xgboost;
 
-pub use objective::upgrade_v1;
+pub use objective::{targets, upgrade_v1};
 pub use resume::resume;
 
 use std::fmt::Display;
@@ -68,7 +68,7 @@ impl Draft {
         };
         let fits = |given: &Classes| given.labels.len() == numbered.labels.len();
         let classes = self.classes.filter(fits).unwrap_or(numbered);
-        let params = self.objective.params(&classes)?;
+        let params = self.objective.params(&classes, outputs)?;
         let model = Model {
             schema: self.schema,
             loss: self.objective.name,

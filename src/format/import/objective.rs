@@ -95,13 +95,14 @@ impl Objective {
     }
 
     /// Our loss, and its parameters.
-    pub fn params(&self, classes: &Classes) -> Result<Params> {
+    pub fn params(&self, classes: &Classes, outputs: usize) -> Result<Params> {
         let setting = match (self.loss, self.link) {
             (Loss::Quantile, _) => match &self.alpha[..] {
                 [] => None,
                 [alpha] => Some(format!("alpha={alpha}")),
                 levels => Some(format!("alpha={levels:?}")),
             },
+            (Loss::Custom, _) if outputs > 1 => Some(format!("n_outputs={outputs}")),
             _ if self.name == LINEAR_GAINS => Some("ndcg_gain=linear".into()),
             (Loss::Tweedie, _) => {
                 (self.tweedie_power).map(|power| format!("tweedie_power={power}"))
@@ -130,6 +131,15 @@ pub fn of_import(model: &Model) -> Option<Match> {
             .filter(|_| is_import)?
             .1,
     )
+}
+
+/// The number of labels a row that a model predicts. For some imports the link does not tell.
+pub fn targets(model: &Model) -> usize {
+    match (model.loss.as_str(), model.link) {
+        ("reg:quantileerror" | UNSORTED_LEVELS | "reg:normal", _) => 1,
+        (_, Link::Identity | Link::Exp | Link::Logistic { .. }) => model.outputs(),
+        _ => 1,
+    }
 }
 
 /// Gives an import in a version 1 file the loss that its objective has today.

@@ -13,7 +13,7 @@ use crate::threads::Team;
 use crate::{Error, Result, memory};
 
 /// The model as the trainer needs it to add stages. Only an import changes, and its predictions
-/// do not.
+/// do not, except that quantiles no longer cross.
 pub fn resume<'m>(
     model: &'m Model,
     params: &Params,
@@ -37,6 +37,9 @@ pub fn resume<'m>(
                 .for_each(|value| *value *= *slope);
             *slope = 1.0;
         }
+        if params.loss.has_levels() && model.outputs() > 1 {
+            model.link = Link::Ascending;
+        }
         add_codes(&mut model.schema, train, cluster)?;
         Ok(Cow::Owned(model))
     })
@@ -54,10 +57,6 @@ fn check_loss(model: &Model, found: Match, params: &Params) -> Result<()> {
             "it goes on with loss={}, not loss={}",
             loss.name(),
             params.loss.name()
-        )),
-        Match::Same(Loss::Custom) if model.outputs() > 1 => Some(format!(
-            "it has {} outputs, and loss=custom has one",
-            model.outputs()
         )),
         Match::Same(Loss::Quantile) => lacks("alpha"),
         Match::Same(Loss::Tweedie) => lacks("tweedie_power"),

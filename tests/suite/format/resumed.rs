@@ -1,6 +1,7 @@
 //! Imported models, trained further.
 
 use gboost::data::{Dataset, Field, Layout};
+use gboost::hooks::{Hooks, LossQuery};
 use gboost::predict::Output;
 use gboost::{Error, Estimator, Result};
 use ndarray::{Array2, ArrayView2};
@@ -127,6 +128,67 @@ fn survival_imports_have_a_concordance_and_gain_curves() {
             assert!(model.predict(&data, Output::Survival).unwrap().ncols() > 1);
         });
     }
+}
+
+#[test]
+fn quantiles_are_of_one_target_whether_or_not_their_release_sorts_them() {
+    for release in ["3.3.0", "3.4.0"] {
+        let case = fixtures::case(&format!("releases/xgboost-{release}-quantiles"));
+        let mut model = saved_and_loaded(&open(&case.files[0]));
+        case.with_data(|mut data| {
+            let rows = case.prediction.chunks(3);
+            let labels = Vec::from_iter(rows.clone().map(|row| row[0]));
+            data.set(Field::Label, &labels).unwrap();
+            let pinball = |output: usize, level: f64| {
+                let residuals = rows.clone().map(|row| row[0] - row[output]);
+                let losses = residuals.map(|r| (level * r).max((level - 1.0) * r));
+                losses.sum::<f64>() / labels.len() as f64
+            };
+            let [low, middle, high] = [pinball(0, 0.49), pinball(1, 0.5), pinball(2, 0.51)];
+            let scores = model.evaluate(&data, 0, None).unwrap();
+            let found = ["", "quantile@0.51", "mae"].map(|name| scores.get(name).unwrap()[0]);
+            let expected = [-(low + middle + high) / 3.0, high, 2.0 * middle];
+            assert_close(&found, &expected, 1e-4, release);
+
+            go_on(&mut model, &data, 1, "").unwrap();
+            let values = model.predict(&data, Output::Value).unwrap();
+            assert!(values.outer_iter().all(|row| row.iter().is_sorted()));
+
+            data.set(Field::Event, &vec![1.0; labels.len()]).unwrap();
+            let refusal = model.evaluate(&data, 0, None).unwrap().get("loss");
+            assert!(refusal.unwrap_err().to_string().contains("\"event\""));
+        });
+    }
+}
+
+#[test]
+fn levels_that_do_not_carry_over_are_not_made_up() {
+    let model = open("releases/xgboost-2.0.3-unsorted.json");
+    assert!(model.numbers("levels").unwrap().is_empty());
+    assert_eq!(model.numbers("n_targets").unwrap()[..], [1.0]);
+}
+
+#[test]
+fn a_custom_loss_goes_on_with_several_outputs() {
+    let text = String::from_utf8(bytes("lightgbm-multiclass.txt")).unwrap();
+    let text = text.replacen("objective=multiclass num_class:3", "objective=custom", 1);
+    let mut model = Estimator::import("lightgbm", text.as_bytes()).unwrap();
+    let x = Array2::ones((2, model.model().unwrap().schema.features.len()));
+    let data = labelled(x.view(), &[0.0, 1.0]);
+    let total = stages(&model) + 30;
+    let settings = format!("warm_start=true n_estimators={total} learning_rate=0.5");
+    model.set_params(&settings).unwrap();
+    let mut to_seven = |query: LossQuery<'_>| {
+        (query.gradient.iter_mut().zip(query.raw)).for_each(|(out, raw)| *out = raw - 7.0);
+        Ok(())
+    };
+    let mut hooks = Hooks {
+        loss: Some(&mut to_seven),
+        ..Hooks::default()
+    };
+    model.fit(&data, None, &mut hooks).unwrap();
+    let found = model.predict(&data, Output::Value).unwrap();
+    assert_close(found.as_slice().unwrap(), &[7.0; 6], 1e-6, "custom");
 }
 
 #[test]
