@@ -13,7 +13,8 @@ use std::sync::Mutex;
 
 /// The largest size of anything that the callback returns.
 const LIMIT: f64 = 1e100;
-/// With several outputs, a step no longer than this is taken untried: each trial asks about all of them.
+/// With several outputs, each trial asks about all of them. So a step is taken untried if it is no
+/// longer than this, nor than the way to its leaf's labels.
 const SHORT_STEP: f64 = 1.0;
 
 #[derive(Default)]
@@ -157,23 +158,22 @@ impl Objective for Custom<'_> {
     fn leaf_values(&self, leaves: &Leaves<'_>) -> Result<Vec<f64>> {
         let mut steps = leaves.newton_steps(self)?;
         let longest = LONGEST_STEP * leaves.shrinkage.learning_rate;
-        if self.outputs > 1
-            && steps
-                .iter()
-                .all(|step| step.abs() <= SHORT_STEP.min(longest))
-        {
-            return Ok(steps);
-        }
-        let before = gradients_and_losses(leaves, &self.current)?;
         let own = leaves.target.rows.of_output(leaves.target.output);
-        let is_long = |leaf: usize| steps[leaf].abs() > longest;
-        let distances = leaves.sums(&is_long, &|_, block, distance, ones| {
+        let is_measured = |leaf: usize| self.outputs > 1 || steps[leaf].abs() > longest;
+        let distances = leaves.sums(&is_measured, &|_, block, distance, ones| {
             block.copy(&own.label, distance);
             block.copy(block.target.raw, ones);
             for (label, raw) in distance.iter_mut().zip(ones) {
                 (*label, *raw) = ((*label - *raw).abs(), 1.0);
             }
         })?;
+        let is_short = |(step, [distance, weight]): (&f64, &[f64; 2])| {
+            step.abs() <= SHORT_STEP.min(longest).min(distance / weight)
+        };
+        if self.outputs > 1 && steps.iter().zip(&distances).all(is_short) {
+            return Ok(steps);
+        }
+        let before = gradients_and_losses(leaves, &self.current)?;
         for (leaf, [distance, weight]) in distances.into_iter().enumerate() {
             // The scale may be a logarithm's, the labels' or the gradient's own: allow the widest.
             let reach = distance.max(before[leaf][0].abs()) / weight;

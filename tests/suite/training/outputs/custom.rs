@@ -97,6 +97,22 @@ fn long_steps_of_each_output_are_tried_first() {
 }
 
 #[test]
+fn steps_that_are_long_beside_small_labels_are_tried_too() {
+    let label = |x: f64| if x > 0.5 { 3e-4 } else { 1e-4 };
+    let problem = Problem::new(0, 100, 2, |_, x, target| label(x[target]));
+    let absolute = |query: LossQuery<'_>| {
+        for (index, (raw, label)) in query.raw.iter().zip(query.labels).enumerate() {
+            query.gradient[index] = (raw - label).signum();
+            query.loss[index / 2] += (raw - label).abs();
+        }
+        Ok(())
+    };
+    let model = fit(&problem, &format!("n_estimators=30 {SEPARATE}"), absolute).unwrap();
+    let errors = problem.raw(&model) - &problem.y;
+    assert!(errors.iter().all(|error| error.abs() < 1e-6), "{errors}");
+}
+
+#[test]
 fn a_bad_answer_names_its_output() {
     let bad = |query: LossQuery<'_>| {
         query.hessian[3 * 4 + 2] = -1.0;
