@@ -83,8 +83,12 @@ fn monotone_constraints_hold_every_output() {
     );
     for (loss, problem, _) in every_kind(150) {
         for strategy in STRATEGIES {
-            let values = line
-                .values(&problem.fit(format!("{loss} {strategy} {SHORT} monotonic_cst=[0,1,0]")));
+            let params = format!("{loss} {strategy} {SHORT} monotonic_cst=[0,1,0]");
+            if loss == "loss=normal" {
+                assert_fails(problem.try_fit(&params, None, Hooks::default()), loss);
+                continue;
+            }
+            let values = line.values(&problem.fit(params));
             assert!(
                 values
                     .columns()
