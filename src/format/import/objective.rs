@@ -29,6 +29,7 @@ fn meaning(name: &str, outputs: usize) -> Option<(Link, Match)> {
         "regression" | "reg:squarederror" | "reg:linear" => (Identity, Same(SquaredError)),
         "regression_l1" | "reg:absoluteerror" => (Identity, Same(AbsoluteError)),
         "quantile" | "reg:quantileerror" => (Identity, Same(Quantile)),
+        "reg:expectileerror" => (Identity, Same(Expectile)),
         "lambdarank" | "rank:ndcg" | LINEAR_GAINS => (Identity, Same(LambdaRank)),
         // XGBoost breaks ties by Breslow's rule, which estimates the same hazards.
         "survival:cox" => (Exp, Same(Cox)),
@@ -47,11 +48,8 @@ fn meaning(name: &str, outputs: usize) -> Option<(Link, Match)> {
         "mape" => (Identity, Nearest(AbsoluteError)),
         UNSORTED_LEVELS => (Identity, Nearest(Quantile)),
         // XGBoost predicts the mean and the log of the variance.
-        "reg:normal"
-        | "fair"
-        | "reg:squaredlogerror"
-        | "reg:expectileerror"
-        | "binary:logitraw" => (Identity, Nearest(SquaredError)),
+        "reg:normal" => (Identity, Nearest(SquaredError)),
+        "fair" | "reg:squaredlogerror" | "binary:logitraw" => (Identity, Nearest(SquaredError)),
         "rank_xendcg" | "rank:pairwise" | "rank:map" | OWN_GAINS => (Identity, Nearest(LambdaRank)),
         OTHER_ERRORS => (Exp, Nearest(Aft)),
         _ => return None,
@@ -97,7 +95,8 @@ impl Objective {
     /// Our loss, and its parameters.
     pub fn params(&self, classes: &Classes, outputs: usize) -> Result<Params> {
         let setting = match (self.loss, self.link) {
-            (Loss::Quantile, _) => match &self.alpha[..] {
+            (Loss::Custom, _) if outputs > 1 => Some(format!("n_outputs={outputs}")),
+            (Loss::Quantile | Loss::Expectile, _) => match &self.alpha[..] {
                 [] => None,
                 [alpha] => Some(format!("alpha={alpha}")),
                 levels => Some(format!("alpha={levels:?}")),

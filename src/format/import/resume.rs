@@ -58,7 +58,7 @@ fn check_loss(model: &Model, found: Match, params: &Params) -> Result<()> {
             loss.name(),
             params.loss.name()
         )),
-        Match::Same(Loss::Quantile) => lacks("alpha"),
+        Match::Same(loss) if loss.has_levels() => lacks("alpha"),
         Match::Same(Loss::Tweedie) => lacks("tweedie_power"),
         Match::Same(_) if model.loss == objective::LINEAR_GAINS => (params.ndcg_gain
             != NdcgGain::Linear)

@@ -192,6 +192,54 @@ fn a_custom_loss_goes_on_with_several_outputs() {
 }
 
 #[test]
+fn training_goes_on_with_several_outputs() {
+    let x = Array2::<f64>::ones((100, 2));
+    let amounts: Vec<f64> = (1..=100).map(f64::from).collect();
+    let targets = [1.0, 2.0, 3.0, 3.0, 0.0, -1.0].repeat(50);
+    let shares = [1.0, 0.0, 0.2, 0.0, 0.5, 0.2].repeat(50);
+    let (means, mean_shares) = ([2.0, 1.0, 1.0], [0.5, 0.25, 0.2]);
+    let check = |name: &str, labels: &[f64], expected: &[f64], tolerance| {
+        let mut data = Dataset::from_view(x.view()).unwrap();
+        data.set(Field::Labels, labels).unwrap();
+        let mut model = saved_and_loaded(&open(&format!("releases/{name}")));
+        let was_shared = model.model().unwrap().is_shared();
+        go_on(&mut model, &data, 30, "learning_rate=0.5").unwrap();
+        assert_eq!(model.model().unwrap().is_shared(), was_shared, "{name}");
+        let found = model.predict(&data, Output::Value).unwrap();
+        assert_close(&found.row(0).to_vec(), expected, tolerance, name);
+    };
+    for name in [
+        "xgboost-1.6.2-targets.json",
+        "xgboost-2.0.3-vector.json",
+        "xgboost-3.2.0-vector.json",
+    ] {
+        check(name, &targets, &means, 1e-3);
+    }
+    for name in ["xgboost-3.5.0-vector-labels.ubj", "lightgbm-4.7.0-ova.txt"] {
+        check(name, &shares, &mean_shares, 1e-3);
+    }
+    for name in [
+        "xgboost-3.3.0-quantiles.json",
+        "xgboost-3.5.0-vector-quantiles.json",
+    ] {
+        check(name, &amounts, &[49.5, 50.5, 51.5], 0.501);
+    }
+    // At 0.2, four times the distance from 0 equals the distance from 5.
+    check(
+        "xgboost-3.5.0-expectile.json",
+        &[0.0, 5.0].repeat(50),
+        &[1.0],
+        1e-3,
+    );
+    check(
+        "xgboost-3.1.3-vector-softmax.json",
+        &cycle(&[0.0, 1.0, 2.0, 1.0, 1.0]),
+        &[1.0],
+        0.0,
+    );
+}
+
+#[test]
 fn the_tweedie_power_carries_over() {
     for file in [
         "releases/lightgbm-4.7.0-tweedie.txt",
@@ -245,6 +293,8 @@ fn another_loss_or_a_lost_parameter_is_refused_by_name() {
             "ndcg_gain=auto",
             "ndcg_gain=linear",
         ),
+        ("releases/xgboost-2.0.3-unsorted.json", "", "out of order"),
+        ("releases/xgboost-3.5.0-normal.json", "", "reg:normal"),
         ("lightgbm-poisson.txt", "loss=gamma", "loss=poisson"),
         ("lightgbm-dart.txt", "", "tweedie_power"),
         ("v1/lightgbm-no-missing.gboost", "", "alpha"),
