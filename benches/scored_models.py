@@ -1,6 +1,7 @@
 """The models that the scoring benchmarks share. They are trained once and kept on disk."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,14 @@ from .harness import Options, isolated
 from .problem import Problem
 
 SCORED_ROWS = 50_000
-# Name: stages and depth. The generated tables have 28 features.
-GENERATED = {"100x6": (100, 6), "100x8": (100, 8), "1000x6": (1000, 6)}
-REAL = ("adult", "california", "covertype")
+# Generated tables are named stages x depth, then x features unless there are 28. With
+# "-gaps", a tenth of the values are missing.
+GENERATED = re.compile(r"(\d+)x(\d+)(?:x(\d+))?(-gaps)?")
+USUAL = ("100x6", "100x8", "1000x6", "adult", "california", "covertype")
+NUMERIC = (
+    *("100x4x10", "1000x4-gaps", "100x6", "500x6x100-gaps", "100x6x400"),
+    *("300x8", "500x8x400-gaps", "100x9", "100x10x50-gaps"),
+)
 
 
 @dataclass(frozen=True)
@@ -61,12 +67,22 @@ class Workload:
         return {"feature_types": types, "enable_categorical": True}
 
 
-def workloads(options: Options) -> Iterator[Workload]:
-    """The usual six, or those that --only names, which may be any real tables."""
-    names = options.only or (*GENERATED, *REAL)
-    for name in names:
-        if name in GENERATED:
-            problem = synthetic.dense(options.seed, options.rows(100_000), 28)
+def generated(options: Options, features: int, gaps: bool) -> Problem:
+    rows = options.rows(100_000 if features <= 50 else 20_000)
+    problem = synthetic.dense(options.seed, rows, features)
+    random = np.random.default_rng(options.seed)
+    for x in (problem.train.x, problem.test.x) if gaps else ():
+        x[random.random(x.shape) < 0.1] = np.nan
+    return problem
+
+
+def workloads(options: Options, usual: tuple[str, ...] = USUAL) -> Iterator[Workload]:
+    """The usual ones, or those that --only names, which may be any real tables."""
+    for name in options.only or usual:
+        stages, depth = 100, 6
+        if shape := GENERATED.fullmatch(name):
+            stages, depth = int(shape[1]), int(shape[2])
+            problem = generated(options, int(shape[3] or 28), bool(shape[4]))
         elif table := tables.load(options, name):
             problem = table.split(options.seed)
         else:
@@ -75,7 +91,6 @@ def workloads(options: Options) -> Iterator[Workload]:
         folder = options.out / "models" / f"{name}-{digest}"
         folder.mkdir(parents=True, exist_ok=True)
         x = np.resize(problem.test.x, (SCORED_ROWS, problem.test.x.shape[1]))
-        stages, depth = GENERATED.get(name, (100, 6))
         yield Workload(name, problem, stages, depth, x, folder)
 
 

@@ -35,6 +35,10 @@ def batch_gboost(work: Workload, x: Array) -> Run:
     return lambda: model.predict(gboost.Data(x), kind)
 
 
+def batch_gboost_doubles(work: Workload, x: Array) -> Run:
+    return batch_gboost(work, x.astype(np.float64))
+
+
 def batch_lightgbm(work: Workload, x: Array) -> Run:
     import lightgbm
 

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from . import scorers
+from . import gboost, scorers
 from .gboost import Array
 from .harness import (
     Options,
@@ -17,7 +17,7 @@ from .harness import (
     mean_ratio,
     times,
 )
-from .scored_models import Workload, workloads
+from .scored_models import NUMERIC, SCORED_ROWS, Workload, workloads
 from .scorers import Maker, at_avx2
 
 Field = dict[str, float]
@@ -32,7 +32,7 @@ BATCH: dict[str, Maker] = {
     "tl2cgen": scorers.batch_tl2cgen,
     "catboost": scorers.batch_catboost,
     "gboost": scorers.batch_gboost,
-    "gboost-f64": lambda work, x: scorers.batch_gboost(work, x.astype(np.float64)),
+    "gboost-f64": scorers.batch_gboost_doubles,
     "gboost-avx2": at_avx2(scorers.batch_gboost),
 }
 ONE_ROW: dict[str, Maker] = {
@@ -45,6 +45,11 @@ SHAP: dict[str, Maker] = {
     "xgboost": scorers.shap_xgboost,
     "gboost": scorers.shap_gboost,
     "gboost-avx2": at_avx2(scorers.shap_gboost),
+}
+NUMERIC_BATCH: dict[str, Maker] = {
+    **{name: BATCH[name] for name in ("hessboost", "xgboost", "onedal", "gboost")},
+    "gboost-avx2": BATCH["gboost-avx2"],
+    "gboost-avx2-f64": at_avx2(scorers.batch_gboost_doubles),
 }
 COUNTED = ("lightgbm", "xgboost", "onedal", "hessboost", "tl2cgen")
 ONE_ROW_CALLS = 10_000
@@ -83,7 +88,7 @@ def compare(
             continue
         x = work.x[:rows]
         field[library], answers = isolated(time_one, make, work, x, options.repeats)
-        if makers is BATCH and library in ("xgboost", "catboost"):
+        if makers is not SHAP and library in ("xgboost", "catboost"):
             continue
         reference = answers if reference is None else reference
         agreeing = np.isclose(answers, reference, rtol=1e-4, atol=1e-5).mean()
@@ -147,6 +152,64 @@ def run(options: Options) -> Results:
         "one row, worst against TL2cgen": (min(compiled, default=None), 5),
     }
     return {"batch": batch, "one_row": single, "summary": checked(figures)}
+
+
+def run_numeric(options: Options) -> Results:
+    """Models of many shapes without categories, which the peers score fastest."""
+    works = list(workloads(options, NUMERIC))
+    batch = table("Batches", NUMERIC_BATCH, works, SCORED_ROWS, options)
+    makers = {name: make for name, make in ONE_ROW.items() if name != "tl2cgen"}
+    single = table("One row a call from C", makers, works, ONE_ROW_CALLS, options)
+    avx2 = ratios(batch, "gboost-avx2", COUNTED)
+    avx2 += ratios(batch, "gboost-avx2-f64", COUNTED)
+    fast_path = ratios(single, "gboost-avx2", ("lightgbm",))
+    figures: dict[str, tuple[float | None, float]] = {
+        "batch with AVX2, mean against the fastest peer": (mean_ratio(avx2), 3.5),
+        "batch with AVX2, worst against the fastest peer": (
+            min(avx2, default=None),
+            2.5,
+        ),
+        "one row with AVX2, mean against LightGBM": (mean_ratio(fast_path), 12),
+        "one row with AVX2, worst against LightGBM": (min(fast_path, default=None), 6),
+    }
+    return {"batch": batch, "one_row": single, "summary": checked(figures)}
+
+
+def time_shared(outputs: int, options: Options) -> Field:
+    """XGBoost's 100 trees of depth 5 with vector leaves, scored by both libraries."""
+    import xgboost
+
+    random = np.random.default_rng(options.seed)
+    x = random.standard_normal((4096, 16), np.float32)
+    labels = x[:500] @ random.standard_normal((16, outputs))
+    params = {"multi_strategy": "multi_output_tree", "max_depth": 5, "max_bin": 32}
+    params |= {"eta": 0.05, "nthread": 1}
+    theirs = xgboost.train(params, xgboost.DMatrix(x[:500], labels), 100)
+    ours = gboost.Model.imported("xgboost", bytes(theirs.save_raw()))
+    ours.set_params("n_jobs=1")
+    runs: dict[str, scorers.Run] = {
+        "xgboost": lambda: np.asarray(theirs.inplace_predict(x)),
+        "gboost": lambda: ours.predict(gboost.Data(x)),
+    }
+    np.testing.assert_allclose(runs["gboost"](), runs["xgboost"](), atol=1e-3)
+    return {
+        name: 1e9 * best_seconds(run, 4 * options.repeats) / len(x)
+        for name, run in runs.items()
+    }
+
+
+def run_shared(options: Options) -> Results:
+    report = Report(
+        "Shared trees, ns a row", ["outputs", "xgboost ", "gboost  ", "ratio"]
+    )
+    fields = {}
+    for outputs in (2, 7, 26, 1000):
+        field = fields[str(outputs)] = isolated(time_shared, outputs, options)
+        cells = (f"{time:,.0f}" for time in field.values())
+        report.row(outputs, *cells, times(speedup(field, "gboost", COUNTED)))
+    worst = min(ratios(fields, "gboost", COUNTED))
+    figures = checked({"shared trees, worst against XGBoost": (worst, 2)})
+    return {"shared": fields, "summary": figures}
 
 
 def run_shap(options: Options) -> Results:
