@@ -21,7 +21,7 @@ const CYCLES_PER_THREAD: usize = 1_000_000;
 /// Walked rows are cut into blocks of at most this many keys.
 const WALK_KEYS: usize = 1 << 17;
 /// The stages that a walked block goes through row by row, so that they stay in the cache.
-const WALK_STAGES: usize = 8;
+const WALK_STAGES: usize = 16;
 /// The shared trees whose leaves are found before any is added.
 const SHARED_STAGES: usize = 16;
 
@@ -175,8 +175,7 @@ impl<'a> Request<'a> {
             for (column, value) in row[..predictor.columns.len()].iter_mut().enumerate() {
                 *value = values[column * range.len() + at];
             }
-            let first = (range.start + at) * predictor.model.outputs();
-            let offset = self.source.offset.map(|offset| &offset[first..]);
+            let offset = self.offset(range.start + at);
             predictor.score_single_row(kernel, &row, offset, self.kind, out);
         }
         Ok(())
@@ -247,7 +246,7 @@ impl<'a> Request<'a> {
         parts: &mut [&mut [f64]],
         team: &Team<'_>,
     ) -> Result<()> {
-        let (model, count) = (&*self.predictor.model, range.len());
+        let model = &*self.predictor.model;
         match (self.kind, &mut rows) {
             (Output::Leaf, Rows::Masks(block)) => return block.leaves(self.width, parts[0]),
             (Output::Leaf, Rows::Keys(rows)) => {
@@ -259,47 +258,53 @@ impl<'a> Request<'a> {
             }
             _ => {}
         }
-        let Scratch {
-            sums,
-            columns,
-            spare,
-            found,
-        } = scratch;
-        let (columns, vectors) = (
-            &mut columns[..self.width * count],
-            self.predictor.vectors.as_ref(),
-        );
-        let place = |output| vectors.map_or((output * count, 1), |it| it.place(output, count));
-        for (output, &start) in model.start.iter().enumerate() {
-            let (first, step) = place(output);
-            for (row, sums) in range.clone().zip(sums[first..].chunks_mut(step)) {
-                let offset = self
-                    .source
-                    .offset
-                    .map(|all| all[row * model.outputs() + output]);
-                sums[0] = offset.map_or(start, |offset| start + offset);
+        let vectors = self.predictor.vectors.as_ref();
+        match vectors.filter(|_| !matches!(&rows, Rows::Masks(block) if block.layout.adds_shared()))
+        {
+            Some(vectors) => self.write_by_row(vectors, rows, range, scratch, parts, team),
+            None => self.write_by_column(rows, range, scratch, parts, team),
+        }
+    }
+
+    /// The stages that are added before this part of the output is written.
+    fn stages_for(&self, part: usize) -> Range<usize> {
+        if self.staged {
+            part..part + 1
+        } else {
+            0..self.stages
+        }
+    }
+
+    /// The offsets of a row.
+    fn offset(&self, row: usize) -> Option<&[f64]> {
+        (self.source.offset).map(|all| &all[row * self.predictor.model.outputs()..])
+    }
+
+    /// Keeps the sums output by output, which suits trees with one output or a few.
+    fn write_by_column(
+        &self,
+        mut rows: Rows<'_, '_>,
+        range: Range<usize>,
+        scratch: &mut Scratch,
+        parts: &mut [&mut [f64]],
+        team: &Team<'_>,
+    ) -> Result<()> {
+        let (model, count) = (&*self.predictor.model, range.len());
+        let sums = &mut scratch.sums[..model.outputs() * count];
+        memory::resize(&mut scratch.columns, self.width * count, 0.0)?;
+        let (columns, spare) = (&mut scratch.columns[..], &mut scratch.spare[..]);
+        for (output, sums) in sums.chunks_mut(count).enumerate() {
+            for (sum, row) in sums.iter_mut().zip(range.clone()) {
+                *sum = self.predictor.start(self.offset(row), output);
             }
         }
         for (stage, part) in parts.iter_mut().enumerate() {
-            let stages = if self.staged {
-                stage..stage + 1
-            } else {
-                0..self.stages
-            };
-            if let Some(vectors) = vectors {
-                self.add_shared(&mut rows, (vectors, stages), found, (sums, count), team)?;
-            } else {
-                for (output, sums) in sums.chunks_mut(count).take(model.outputs()).enumerate() {
-                    self.add(&mut rows, (output, stages.clone()), sums, team)?;
-                }
+            let per_tree = sums.len() / model.trees_per_stage();
+            for (output, sums) in sums.chunks_mut(per_tree).enumerate() {
+                self.add(&mut rows, (output, self.stages_for(stage)), sums, team)?;
             }
-            let raw = |output: usize, scores: &mut [f64]| match place(output) {
-                (first, 1) => scores.copy_from_slice(&sums[first..][..count]),
-                (first, step) => {
-                    for (score, sums) in scores.iter_mut().zip(sums[first..].chunks(step)) {
-                        *score = sums[0];
-                    }
-                }
+            let raw = |output: usize, scores: &mut [f64]| {
+                scores.copy_from_slice(&sums[output * count..][..count]);
             };
             let linked = if self.width == 1 {
                 &mut **part
@@ -316,6 +321,38 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
+    /// Keeps each row's sums together, as shared leaves keep their values.
+    fn write_by_row(
+        &self,
+        vectors: &Vectors,
+        mut rows: Rows<'_, '_>,
+        range: Range<usize>,
+        Scratch { sums, found, .. }: &mut Scratch,
+        parts: &mut [&mut [f64]],
+        team: &Team<'_>,
+    ) -> Result<()> {
+        let (model, count) = (&*self.predictor.model, range.len());
+        let place = |row: usize, output: usize| {
+            let (first, step) = vectors.place(output, count);
+            first + row * step
+        };
+        for row in 0..count {
+            let offset = self.offset(range.start + row);
+            for output in 0..model.outputs() {
+                sums[place(row, output)] = self.predictor.start(offset, output);
+            }
+        }
+        for (stage, part) in parts.iter_mut().enumerate() {
+            let stages = self.stages_for(stage);
+            self.add_shared(&mut rows, (vectors, stages), found, (sums, count), team)?;
+            vectorized!(self.predictor.level, _ => for (row, out) in part.chunks_mut(self.width).enumerate() {
+                let raw = |output, score: &mut [f64]| score[0] = sums[place(row, output)];
+                link::apply(model, self.kind, 1, raw, (out, &mut [0.0; 2]));
+            });
+        }
+        Ok(())
+    }
+
     fn scratch(&self, rows: usize) -> Result<Scratch> {
         if self.kind == Output::Leaf {
             return Ok(Scratch::default());
@@ -326,7 +363,7 @@ impl<'a> Request<'a> {
         );
         Ok(Scratch {
             sums: memory::table(rows, vectors.map_or(outputs, |it| it.width), 0.0)?,
-            columns: memory::table(rows, self.width, 0.0)?,
+            columns: Vec::new(),
             spare: memory::filled(outputs.max(2 * rows), 0.0)?,
             found: memory::filled(vectors.map_or(0, |_| SHARED_STAGES), Shuffled([0; BLOCK]))?,
         })

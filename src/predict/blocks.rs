@@ -4,7 +4,7 @@ use super::conditions::Conditions;
 use super::evaluate::{self, Search};
 use super::flat::FlatModel;
 use super::mask::{BLOCK, Mask};
-use super::sliced::{MOST_MASKS, Shuffled, Trees, Workspace, position_of};
+use super::sliced::{MOST_MASKS, Pending, Shuffled, Trees, Workspace, position_of};
 use super::source::Reader;
 use super::vectors::leaf_of;
 use crate::simd::vectorized;
@@ -13,7 +13,7 @@ use crate::{Result, memory};
 use fearless_simd::{Level, Simd};
 
 #[cfg(target_arch = "x86_64")]
-use super::avx512;
+use super::x86;
 
 /// The trees between looks for a cancel.
 const TREES_PER_CHECK: usize = 128;
@@ -26,8 +26,10 @@ pub struct Layout {
     /// For each column.
     searches: Vec<Search>,
     trees: Trees,
+    /// The outputs of each tree.
+    width: usize,
     #[cfg(target_arch = "x86_64")]
-    wide: Option<avx512::Layout>,
+    wide: Option<x86::Layout>,
     /// A rough cost of scoring one block.
     pub cycles: usize,
 }
@@ -58,13 +60,22 @@ impl Layout {
         let trees = Trees::new(flat, &first_masks)?;
         Ok(Some(Layout {
             #[cfg(target_arch = "x86_64")]
-            wide: avx512::Layout::new(level, flat, &trees)?,
+            wide: x86::Layout::new(level, flat, &trees)?,
             level,
             first_masks,
             searches,
             trees,
+            width: flat.model.outputs() / flat.model.trees_per_stage(),
             cycles,
         }))
+    }
+
+    /// Whether [`Block::add`] takes shared trees, which is then the faster way.
+    pub fn adds_shared(&self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return (self.wide.as_ref()).is_some_and(|wide| wide.leaves.is_some());
+        #[cfg(not(target_arch = "x86_64"))]
+        false
     }
 
     /// Whether blocks beat scoring `rows` rows one by one, at `row_cycles` each.
@@ -75,11 +86,14 @@ impl Layout {
 
 /// One thread's buffers.
 pub struct Block<'a> {
-    layout: &'a Layout,
+    pub layout: &'a Layout,
     team: &'a Team<'a>,
     space: Workspace,
+    /// For each output that a tree adds to.
+    sums: Vec<Shuffled<f64>>,
     #[cfg(target_arch = "x86_64")]
-    wide: Option<avx512::Ranker<'a>>,
+    wide: Option<x86::Ranker<'a>>,
+    pending: Box<Pending<'a>>,
     unchecked: usize,
 }
 
@@ -89,8 +103,17 @@ impl<'a> Block<'a> {
             layout,
             team,
             space: layout.trees.workspace()?,
+            sums: memory::filled(
+                if layout.adds_shared() {
+                    layout.width
+                } else {
+                    1
+                },
+                Shuffled([0.0; BLOCK]),
+            )?,
             #[cfg(target_arch = "x86_64")]
-            wide: layout.wide.as_ref().map(avx512::Ranker::new).transpose()?,
+            wide: layout.wide.as_ref().map(x86::Ranker::new).transpose()?,
+            pending: Box::new(Pending::new()),
             unchecked: 0,
         })
     }
@@ -150,30 +173,50 @@ impl<'a> Block<'a> {
         sums: &mut [f64],
     ) -> Result<()> {
         let layout = self.layout;
-        let mut shuffled = Shuffled([0.0; BLOCK]);
-        for (row, sum) in sums.iter().enumerate() {
-            shuffled.0[position_of(row)] = *sum;
+        let rows = sums.len() / self.sums.len();
+        for (shuffled, sums) in self.sums.iter_mut().zip(sums.chunks(rows)) {
+            for (row, sum) in sums.iter().enumerate() {
+                shuffled.0[position_of(row)] = *sum;
+            }
         }
         for tree in trees {
             self.check()?;
             let low = layout.trees.low_bytes(simd, tree, &mut self.space);
             #[cfg(target_arch = "x86_64")]
-            if let (Level::Avx512(simd), Some(wide)) = (simd.level(), &layout.wide)
-                && wide.leaves.add(simd, low, tree, &mut shuffled)
+            if let (
+                Level::Avx512(simd),
+                Some(x86::Layout {
+                    leaves: Some(leaves),
+                    ..
+                }),
+            ) = (simd.level(), &layout.wide)
             {
-                continue;
+                let mut is_done = true;
+                for (output, sums) in self.sums.iter_mut().enumerate() {
+                    is_done &= leaves.add(simd, low, (tree, output), sums);
+                }
+                if is_done {
+                    continue;
+                }
             }
-            (layout.trees).update(low, tree, &mut self.space, &mut shuffled, |sum, value| {
-                *sum += value
-            });
+            let sums = &mut self.sums[0];
+            if let Some(values) = layout.trees.values_by_byte(tree) {
+                self.pending.push(low, values, sums);
+            } else {
+                self.pending.flush(sums);
+                (layout.trees).update(low, tree, &mut self.space, sums, |sum, value| *sum += value);
+            }
         }
-        for (row, sum) in sums.iter_mut().enumerate() {
-            *sum = shuffled.0[position_of(row)];
+        self.pending.flush(&mut self.sums[0]);
+        for (shuffled, sums) in self.sums.iter().zip(sums.chunks_mut(rows)) {
+            for (row, sum) in sums.iter_mut().enumerate() {
+                *sum = shuffled.0[position_of(row)];
+            }
         }
         Ok(())
     }
 
-    /// Adds these trees' leaves to each row's sum.
+    /// Adds these trees' leaves to each row's sum, for each of their outputs in turn.
     pub fn add(&mut self, trees: impl Iterator<Item = usize>, sums: &mut [f64]) -> Result<()> {
         vectorized!(self.layout.level, simd => self.add_with(simd, trees, sums))
     }

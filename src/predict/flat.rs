@@ -7,9 +7,6 @@ use super::conditions::{Collector, Condition, Conditions};
 use crate::model::Model;
 use crate::{Error, Result, memory};
 
-/// The deepest tree whose paths fit in a byte.
-pub const MOST_DEPTH: usize = 8;
-
 #[derive(Clone, Copy)]
 pub struct Leaf {
     pub position: u32,
@@ -141,7 +138,7 @@ impl FlatTree<'_> {
         })
     }
 
-    /// Fills a tree of at most [`MOST_DEPTH`] out to `paths` leaves, each numbered by its path with
+    /// Fills a shallow tree out to `paths` leaves, each numbered by its path with
     /// the first decision in the lowest bit. A split's slot is `(1 << depth) + path`.
     /// `slots` has room for every node.
     #[inline]

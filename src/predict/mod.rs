@@ -3,8 +3,6 @@
 //! Every kernel sums in the same way, and so gives the same bits: the start value, plus the offset,
 //! then each stage's leaf in turn, all in doubles.
 
-#[cfg(target_arch = "x86_64")]
-mod avx512;
 mod batch;
 mod blocks;
 mod conditions;
@@ -21,6 +19,8 @@ mod source;
 pub(crate) mod tests;
 mod vectors;
 mod walk;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 pub(crate) use source::{Reader, Replacement, Source};
 

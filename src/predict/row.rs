@@ -69,7 +69,10 @@ impl Predictor {
                 }
                 self.score_single_row(single_row, &values, offset, kind, out);
             }
-            (_, None) => self.walk_row(read, offset, kind, out),
+            (_, None) if self.row.plain => {
+                self.walk_row::<true>(|at| x[at].to_f64(), offset, kind, out)
+            }
+            (_, None) => self.walk_row::<false>(read, offset, kind, out),
             (_, Some(_)) if self.row.plain => {
                 let keys = NumericKeys {
                     features: &self.features,
@@ -114,7 +117,7 @@ impl Predictor {
     }
 
     #[inline(always)]
-    fn start(&self, offset: Option<&[f64]>, output: usize) -> f64 {
+    pub(super) fn start(&self, offset: Option<&[f64]>, output: usize) -> f64 {
         let start = self.model.start[output];
         offset.map_or(start, |offset| start + offset[output])
     }
@@ -203,7 +206,7 @@ impl Predictor {
 
     /// Apart from its caller, so that only a walk pays for the large stack frame.
     #[inline(never)]
-    fn walk_row(
+    fn walk_row<const PLAIN: bool>(
         &self,
         read: impl Fn(usize) -> f64,
         offset: Option<&[f64]>,
@@ -211,7 +214,14 @@ impl Predictor {
         out: &mut [f64],
     ) {
         let mut room = [MaybeUninit::uninit(); MOST_KEYS];
-        let keys = (self.walker).store(&self.columns, &mut room, |at| read(self.features[at]));
+        let keys = match PLAIN {
+            true => (self.walker).store_numbers(
+                self.level,
+                &mut room,
+                self.features.iter().map(|&at| read(at)),
+            ),
+            false => (self.walker).store(&self.columns, &mut room, |at| read(self.features[at])),
+        };
         self.score_keys(&keys, offset, kind, out);
     }
 

@@ -10,13 +10,15 @@ use super::flat::{FlatModel, FlatTree, too_large};
 use super::vectors::leaf_of;
 use crate::math::order_key;
 use crate::model::Model;
+use crate::simd::vectorized;
 use crate::{Result, memory};
+use fearless_simd::Level;
 use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// Trees walked at once, so that their loads overlap.
-const LANES: usize = 8;
+const LANES: usize = 16;
 /// Steps between looks at whether every lane has reached its leaf.
 const STRIDE: u32 = 4;
 /// Steps taken before the first such look.
@@ -124,6 +126,13 @@ fn numeric_keys(value: f64) -> [u64; 2] {
     let missing = u64::from(value.is_nan()).wrapping_neg();
     let key = order_key(value);
     [key & !missing, key | missing]
+}
+
+/// Turns the bits of numbers into their keys. Apart from the reading of a row, it is vectorised.
+fn to_numeric_keys(level: Level, pairs: &mut [[u64; 2]]) {
+    vectorized!(level, _ => for pair in pairs {
+        *pair = [numeric_keys(f64::from_bits(pair[0]))[0], numeric_keys(f64::from_bits(pair[1]))[1]];
+    });
 }
 
 impl Walker {
@@ -242,6 +251,27 @@ impl Walker {
         StoredKeys(unsafe { keys.assume_init_ref() })
     }
 
+    /// The same, with no branch, from the values of columns that are all numeric.
+    #[inline(always)]
+    pub fn store_numbers<'a>(
+        &self,
+        level: Level,
+        room: &'a mut [MaybeUninit<u64>],
+        values: impl Iterator<Item = f64>,
+    ) -> StoredKeys<'a> {
+        let (keys, mut written) = (&mut room[..self.keys()], 1);
+        keys[0].write(0);
+        for (pair, value) in keys[1..].as_chunks_mut().0.iter_mut().zip(values) {
+            *pair = [MaybeUninit::new(value.to_bits()); 2];
+            written += 2;
+        }
+        assert_eq!(written, keys.len());
+        // SAFETY: the loop wrote every key in turn.
+        let keys = unsafe { keys.assume_init_mut() };
+        to_numeric_keys(level, keys[1..].as_chunks_mut().0);
+        StoredKeys(keys)
+    }
+
     /// Keys that call `value_of` with a column each time one is read.
     pub fn lazy_keys<'a>(
         &'a self,
@@ -266,19 +296,20 @@ impl Walker {
         stages: Range<usize>,
         mut visit: impl FnMut(usize),
     ) {
-        let (groups, rest) = self.roots[output * self.stages..][stages].as_chunks();
+        let (groups, rest) = self.roots[output * self.stages..][stages].as_chunks::<LANES>();
         for roots in groups {
             self.descend(keys, roots).into_iter().for_each(&mut visit);
         }
-        if !rest.is_empty() {
+        // An idle lane costs as much as a busy one.
+        for rest in rest.chunks(LANES / 2) {
             let roots = std::array::from_fn(|lane| rest.get(lane).copied().unwrap_or_default());
-            let leaves = self.descend(keys, &roots);
-            leaves[..rest.len()].iter().copied().for_each(visit);
+            let leaves: [_; LANES / 2] = self.descend(keys, &roots);
+            leaves[..rest.len()].iter().copied().for_each(&mut visit);
         }
     }
 
     #[inline(always)]
-    fn descend(&self, keys: &impl Keys, roots: &[Root; LANES]) -> [usize; LANES] {
+    fn descend<const N: usize>(&self, keys: &impl Keys, roots: &[Root; N]) -> [usize; N] {
         let mut at = roots.map(|root| root.step as usize);
         let mut depth = roots.iter().fold(0, |most, root| root.depth.max(most));
         let mut stride = FIRST_STRIDE;

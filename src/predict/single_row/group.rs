@@ -1,11 +1,13 @@
 //! Up to 64 trees of one output, side by side.
 #![allow(unsafe_code)]
 
-use crate::predict::flat::{FlatSplit, FlatTree, Leaf, MOST_DEPTH};
+use crate::predict::flat::{FlatSplit, FlatTree, Leaf};
 use crate::{Result, memory};
 use fearless_simd::{Simd, mask8x64, prelude::*, u8x64};
 
 pub const LANES: usize = 64;
+/// The deepest tree whose paths fit in a byte.
+const MOST_DEPTH: usize = 8;
 const MOST_LEAVES: usize = 256;
 
 /// Two bytes for each tree.

@@ -4,12 +4,16 @@
 mod bounds;
 mod masks;
 mod paths;
+mod pending;
 
 use super::flat::{FlatModel, Leaf};
 use super::mask::{BLOCK, Mask, transpose};
+use crate::simd::prefetch;
 use crate::{Result, memory};
 use fearless_simd::{Simd, u64x8};
 use masks::{Masks, Offsets};
+
+pub use pending::Pending;
 
 /// The most masks, and leaves in a tree, that offsets can address.
 pub const MOST_MASKS: usize = u32::MAX as usize / size_of::<Mask>() - 16;
@@ -52,6 +56,8 @@ pub struct Workspace {
     /// Whether any number in the block is missing.
     pub has_missing: bool,
     bounds: Vec<Mask>,
+    /// The decisions after the eighth, in the last tree that was evaluated by its paths.
+    deep: [Mask; 8],
 }
 
 impl Trees {
@@ -106,6 +112,7 @@ impl Trees {
             masks: memory::filled(self.masks, Mask::NONE)?,
             bounds: memory::filled(self.most_leaves + 8, Mask::NONE)?,
             has_missing: false,
+            deep: [Mask::NONE; 8],
         })
     }
 
@@ -132,10 +139,22 @@ impl Trees {
             simd,
             masks: &space.masks[..self.masks],
         };
+        let slots = &self.slots[start.slot..end.slot];
         // SAFETY: `new` laid out this tree, with offsets below the number of masks.
         unsafe {
-            if start.slot < end.slot {
-                return paths::find(masks, &self.slots[start.slot..end.slot]);
+            if slots.len() > 256 {
+                for value in (start.leaf..end.leaf).step_by(8) {
+                    prefetch(&self.values, value);
+                }
+                let [a, b, c, d, e, f, g, h, deep @ ..] =
+                    paths::find::<S, MISSING, { paths::MOST_DEPTH }>(masks, slots);
+                for (mask, bits) in space.deep.iter_mut().zip(deep) {
+                    *mask = Mask::of(bits);
+                }
+                return [a, b, c, d, e, f, g, h];
+            }
+            if !slots.is_empty() {
+                return paths::find(masks, slots);
             }
             bounds::low_bits(
                 simd,
@@ -163,21 +182,34 @@ impl Trees {
         tree: usize,
         space: &mut Workspace,
     ) -> Shuffled<u32> {
-        let (mut bytes, mut leaves) = (low, Shuffled([0; BLOCK]));
+        let (simd, mut bytes, mut leaves) = (low[0].simd, low, Shuffled([0; BLOCK]));
         let count = self.values(tree).len().next_multiple_of(8);
-        let mut bounds = space.bounds.get_mut(..count).unwrap_or_default();
+        let by_path = self.starts[tree].slot < self.starts[tree + 1].slot;
+        let mut bounds = &mut space.bounds[..if by_path { 0 } else { count }];
         for shift in (0..u32::BITS).step_by(8) {
             for (leaf, byte) in leaves.0.iter_mut().zip(&to_bytes(bytes).0) {
                 *leaf |= u32::from(*byte) << shift;
             }
-            let Some(coarser) = bounds::coarsen(bounds) else {
+            if by_path && count >> shift > 256 {
+                for (bits, mask) in bytes.iter_mut().zip(&space.deep) {
+                    *bits = mask.load(simd);
+                }
+            } else if let Some(coarser) = bounds::coarsen(bounds) {
+                bounds = coarser;
+                bytes = bounds::low_bits(simd, bounds);
+            } else {
                 break;
-            };
-            bounds = coarser;
-            bytes = bounds::low_bits(low[0].simd, bounds);
+            }
             transpose::<S, 1>(&mut bytes);
         }
         leaves
+    }
+
+    /// A tree's values if its leaf numbers fit in a byte, padded so that any byte is an index.
+    #[inline(always)]
+    pub fn values_by_byte(&self, tree: usize) -> Option<&[f64; 256]> {
+        (self.values[self.starts[tree].leaf..].first_chunk())
+            .filter(|_| self.values(tree).len() <= 256)
     }
 
     /// Updates each row's number by its leaf's value, right after [`Trees::low_bytes`] gave `low`.
@@ -187,30 +219,17 @@ impl Trees {
         low: [u64x8<S>; 8],
         tree: usize,
         space: &mut Workspace,
-        sums: &mut Shuffled<T>,
+        numbers: &mut Shuffled<T>,
         update: impl Fn(&mut T, f64),
     ) {
-        let values = self.values(tree);
-        // The values are padded so that any byte is a safe index.
-        let Some(values) = self.values[self.starts[tree].leaf..]
-            .first_chunk::<256>()
-            .filter(|_| values.len() <= 256)
-        else {
-            for (sum, leaf) in sums.0.iter_mut().zip(&self.leaves(low, tree, space).0) {
-                update(sum, values[*leaf as usize]);
+        if let Some(values) = self.values_by_byte(tree) {
+            for (number, &leaf) in numbers.0.iter_mut().zip(&to_bytes(low).0) {
+                update(number, values[usize::from(leaf)]);
             }
-            return;
-        };
-        let leaves = to_bytes(low);
-        for (sums, leaves) in sums
-            .0
-            .as_chunks_mut::<8>()
-            .0
-            .iter_mut()
-            .zip(leaves.0.as_chunks::<8>().0)
-        {
-            for lane in 0..8 {
-                update(&mut sums[lane], values[usize::from(leaves[lane])]);
+        } else {
+            let values = self.values(tree);
+            for (number, &leaf) in numbers.0.iter_mut().zip(&self.leaves(low, tree, space).0) {
+                update(number, values[leaf as usize]);
             }
         }
     }

@@ -5,13 +5,16 @@
 #![allow(unsafe_code)]
 
 use super::masks::{Masks, Offsets};
-use crate::predict::flat::MOST_DEPTH;
 use crate::predict::mask::Mask;
 use fearless_simd::{Simd, u64x8};
 
+pub const MOST_DEPTH: usize = 11;
+
 /// The paths of a tree that is worth filling out, or none.
 pub fn count(depth: usize, leaves: usize) -> Option<usize> {
-    (depth <= MOST_DEPTH && 1 << depth <= 5 * leaves).then(|| 1 << depth.max(3))
+    // Past one byte, a leaf's number costs more to look up.
+    let most = leaves * if depth <= 8 { 5 } else { 3 };
+    (depth <= MOST_DEPTH && 1 << depth <= most).then(|| 1 << depth.max(3))
 }
 
 #[inline(always)]
@@ -41,12 +44,12 @@ unsafe fn of_four<S: Simd, const MISSING: bool>(
 /// # Safety
 /// The slots were laid out for these masks.
 #[inline(always)]
-pub unsafe fn find<S: Simd, const MISSING: bool>(
+pub unsafe fn find<S: Simd, const MISSING: bool, const DEPTH: usize>(
     masks: Masks<'_, S, MISSING>,
     slots: &[Offsets],
-) -> [u64x8<S>; 8] {
+) -> [u64x8<S>; DEPTH] {
     let (top, mut levels) = slots.split_at(8);
-    let mut bits = [Mask::NONE.load(masks.simd); 8];
+    let mut bits = [Mask::NONE.load(masks.simd); DEPTH];
     // SAFETY, here and below: the caller's promise.
     let first = unsafe { masks.get(top[1]) };
     let second = unsafe { either(first, masks.get(top[2]), masks.get(top[3])) };
@@ -54,7 +57,7 @@ pub unsafe fn find<S: Simd, const MISSING: bool>(
     bits[..3].copy_from_slice(&[first, second, third]);
 
     // The rows on each path from the fourth decision on.
-    let mut reaching = [std::mem::MaybeUninit::uninit(); 16];
+    let mut reaching = [std::mem::MaybeUninit::uninit(); 1 << (MOST_DEPTH - 4)];
     reaching[0].write(Mask::ALL);
     for (depth, bit) in bits[3..].iter_mut().enumerate() {
         let Some(level) = levels.split_off(..8 << depth) else {

@@ -112,7 +112,7 @@ fn kernels_equal_the_plain_walk_on_random_models() {
             cuts: draws.pick(&[1, 3, 8, 17, 40, 100, 255, 256, 900]),
             leaves: draws.pick(&[1, 2, 8, 16, 17, 64, 65, 128, 129, 256, 257, 700]),
             chain: draws.below(4) == 0,
-            stages: draws.pick(&[0, 1, 7, 8, 19]),
+            stages: draws.pick(&[0, 1, 7, 9, 19]),
             outputs: draws.pick(&[1, 1, 3]),
         };
         check(spec, draws.pick(&[1, 15, 70, 512, 601]), draws);
@@ -128,6 +128,7 @@ fn kernels_equal_the_plain_walk_on_shared_trees() {
         (3, 17, 200, 17, 601),
         (4, 2, 1, 3, 15),
         (5, 65, 17, 6, 15),
+        (8, 3, 100, 6, 70),
         (9, 20, 256, 3_000, 15),
         (20, 3, 257, 6, 70),
         (26, 17, 31, 6, 520),
@@ -143,6 +144,18 @@ fn kernels_equal_the_plain_walk_on_shared_trees() {
         };
         check_model(RandomModel::shared(spec, draws), rows, draws);
     }
+}
+
+#[test]
+fn full_trees_are_exact_past_a_byte_of_path() {
+    let draws = &mut Draws::new(10);
+    let mut sample = RandomModel::new(ModelSpec { stages: 0, ..SMALL }, draws);
+    // Small trees wait to be added, and must keep their place among the large.
+    for depth in [3, 9, 2, 8, 11, 10, 12, 1] {
+        let tree = sample.full_tree(depth, draws);
+        sample.model.trees.push(tree);
+    }
+    check_model(sample, 530, draws);
 }
 
 #[test]

@@ -111,7 +111,15 @@ impl RandomModel {
             } else {
                 1 + draws.below(spec.leaves)
             };
-            let tree = sample.tree(index % spec.outputs, leaves, spec.chain, draws);
+            let next = |open: &[usize], draws: &mut Draws| {
+                let newest = open.len() - 1 - draws.below(open.len().min(2));
+                if spec.chain {
+                    newest
+                } else {
+                    draws.below(open.len())
+                }
+            };
+            let tree = sample.tree(index % spec.outputs, leaves, next, draws);
             sample.model.trees.push(tree);
         }
         sample
@@ -129,7 +137,21 @@ impl RandomModel {
         sample
     }
 
-    fn tree(&self, output: usize, leaves: usize, chain: bool, draws: &mut Draws) -> Tree {
+    /// A tree with every leaf at this depth.
+    pub fn full_tree(&self, depth: u32, draws: &mut Draws) -> Tree {
+        let oldest =
+            |open: &[usize], _: &mut Draws| (0..open.len()).min_by_key(|&at| open[at]).unwrap();
+        self.tree(0, 1 << depth, oldest, draws)
+    }
+
+    /// `next` picks the leaf to split, from their nodes.
+    fn tree(
+        &self,
+        output: usize,
+        leaves: usize,
+        next: impl Fn(&[usize], &mut Draws) -> usize,
+        draws: &mut Draws,
+    ) -> Tree {
         let leaf = |weight, draws: &mut Draws| ScalarNode {
             weight,
             value: draws.number(),
@@ -137,12 +159,7 @@ impl RandomModel {
         };
         let (mut nodes, mut open) = (vec![leaf(1000.0, draws)], vec![0]);
         while open.len() < leaves {
-            let newest = open.len() - 1 - draws.below(open.len().min(2));
-            let parent = open.swap_remove(if chain {
-                newest
-            } else {
-                draws.below(open.len())
-            });
+            let parent = open.swap_remove(next(&open, draws));
             let feature = draws.below(self.pools.len());
             let pool = &self.pools[feature];
             let rule = if self.model.schema.features[feature].levels().is_some() {

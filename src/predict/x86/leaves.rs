@@ -1,6 +1,7 @@
 //! Leaf values looked up in registers. The sums are the same doubles as the portable code's.
 #![allow(unsafe_code)]
 
+use crate::model::Model;
 use crate::predict::mask::Mask;
 use crate::predict::sliced::{Shuffled, Trees};
 use crate::{Result, memory};
@@ -9,11 +10,16 @@ use std::arch::x86_64::*;
 use std::array::from_fn;
 use std::mem::transmute;
 
-/// Each tree's leaf values. Up to 16 are kept as doubles; up to 256 as eight tables, one for each
+/// The most outputs of a shared tree that are looked up one by one. Rows of more are added whole.
+const MOST_OUTPUTS: usize = 8;
+
+/// Each tree's leaf values, output by output. Up to 16 are kept as doubles; up to 256 as eight tables, one for each
 /// byte of a double, of one, two or four vectors; larger trees have none.
 pub struct LeafTables {
     vectors: Vec<Mask>,
     starts: Vec<usize>,
+    /// The outputs of each tree.
+    width: usize,
 }
 
 fn vectors_for(leaves: usize) -> usize {
@@ -36,17 +42,35 @@ const BEFORE_UNPACKING: [u8; 64] = {
 };
 
 impl LeafTables {
-    pub fn new(trees: &Trees, count: usize) -> Result<Self> {
+    /// None for shared trees that are too wide or too large.
+    pub fn new(trees: &Trees, model: &Model) -> Result<Option<Self>> {
+        let width = model.outputs() / model.trees_per_stage();
+        let is_large = |tree| vectors_for(trees.nodes(tree).len()) == 0;
+        if width > MOST_OUTPUTS || (width > 1 && (0..model.trees.len()).any(is_large)) {
+            return Ok(None);
+        }
+        let count = model.trees.len() * width;
         let mut starts = memory::filled(count + 1, 0)?;
-        for tree in 0..count {
-            starts[tree + 1] = starts[tree] + vectors_for(trees.values(tree).len());
+        for index in 0..count {
+            starts[index + 1] = starts[index] + vectors_for(trees.nodes(index / width).len());
         }
         let mut vectors = memory::filled(starts[count], Mask::NONE)?;
-        for tree in 0..count {
-            let table = &mut vectors[starts[tree]..starts[tree + 1]];
+        for index in 0..count {
+            let (tree, table) = (
+                index / width,
+                &mut vectors[starts[index]..starts[index + 1]],
+            );
             let per_byte = table.len() / 8;
             let groups = trees.values(tree).chunks(8).take(8 * table.len());
-            for (group, values) in groups.enumerate() {
+            for (group, mut values) in groups.enumerate() {
+                let own: [f64; 8];
+                if width > 1 {
+                    let nodes = &trees.nodes(tree)[8 * group..];
+                    let value =
+                        |&node: &u32| model.trees[tree].values(node as usize)[index % width];
+                    own = from_fn(|at| nodes.get(at).map_or(0.0, value));
+                    values = &own;
+                }
                 let bits: [u64; 8] = from_fn(|at| values.get(at).map_or(0, |it| it.to_bits()));
                 if per_byte == 0 {
                     table[group] = Mask(bits);
@@ -58,19 +82,24 @@ impl LeafTables {
                 }
             }
         }
-        Ok(LeafTables { vectors, starts })
+        Ok(Some(LeafTables {
+            vectors,
+            starts,
+            width,
+        }))
     }
 
-    /// Adds a tree's leaf values to the rows' sums, unless it is too large.
+    /// Adds a tree's leaf values for one of its outputs to the rows' sums, unless it is too large.
     #[inline(always)]
     pub fn add<S: Simd>(
         &self,
         _: Avx512,
         leaves: [u64x8<S>; 8],
-        tree: usize,
+        (tree, output): (usize, usize),
         sums: &mut Shuffled<f64>,
     ) -> bool {
-        let table = &self.vectors[self.starts[tree]..self.starts[tree + 1]];
+        let index = tree * self.width + output;
+        let table = &self.vectors[self.starts[index]..self.starts[index + 1]];
         if table.is_empty() {
             return false;
         }

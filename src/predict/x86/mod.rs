@@ -1,5 +1,6 @@
-//! The steps of block scoring that AVX-512's permutes do faster than the portable code.
+//! The steps of block scoring that the permutes of AVX2 and AVX-512 do faster than the portable code.
 
+mod lanes;
 mod leaves;
 mod rank;
 mod tile;
@@ -9,15 +10,17 @@ use super::mask::{BLOCK, Mask};
 use super::sliced::Trees;
 use super::source::{Matrix, Reader};
 use crate::{Result, memory};
-use fearless_simd::{Avx512, Level};
+use fearless_simd::Level;
+use lanes::Lanes;
 use leaves::LeafTables;
 use rank::{Floats, Pivots};
 use tile::{TILE, Tile};
 
 /// What these steps add to a model's layout.
 pub struct Layout {
-    simd: Avx512,
-    pub leaves: LeafTables,
+    level: Level,
+    /// With AVX-512, unless the trees are shared and wide or large.
+    pub leaves: Option<LeafTables>,
     /// For each numeric column whose thresholds fit in registers.
     pivots: Vec<Option<Pivots>>,
 }
@@ -25,14 +28,17 @@ pub struct Layout {
 impl Layout {
     /// None at other levels.
     pub fn new(level: Level, flat: &FlatModel<'_>, trees: &Trees) -> Result<Option<Self>> {
-        let Some(simd) = level.as_avx512() else {
+        if level.as_avx2().is_none() {
             return Ok(None);
-        };
+        }
         let pivots =
             memory::try_collect(flat.columns.iter().map(|it| Pivots::new(it.thresholds())))?;
-        let leaves = LeafTables::new(trees, flat.model.trees.len())?;
+        let leaves = match level.as_avx512() {
+            Some(_) => LeafTables::new(trees, flat.model)?,
+            None => None,
+        };
         Ok(Some(Layout {
-            simd,
+            level,
             leaves,
             pivots,
         }))
@@ -57,6 +63,7 @@ impl<'a> Ranker<'a> {
     }
 
     /// Fills a column's masks, or says that the portable code must. `spare` is overwritten.
+    #[inline(always)]
     pub fn evaluate(
         &mut self,
         reader: &Reader<'_>,
@@ -64,7 +71,22 @@ impl<'a> Ranker<'a> {
         spare: &mut [f64; BLOCK],
         masks: &mut [Mask],
     ) -> bool {
-        let simd = self.layout.simd;
+        match self.layout.level {
+            Level::Avx512(simd) => self.evaluate_with(simd, reader, column, spare, masks),
+            Level::Avx2(simd) => self.evaluate_with(simd, reader, column, spare, masks),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    fn evaluate_with<L: Lanes>(
+        &mut self,
+        simd: L,
+        reader: &Reader<'_>,
+        column: usize,
+        spare: &mut [f64; BLOCK],
+        masks: &mut [Mask],
+    ) -> bool {
         let Some(pivots) = &self.layout.pivots[column] else {
             return false;
         };
@@ -78,7 +100,9 @@ impl<'a> Ranker<'a> {
             );
         }
         reader.read(column, &mut spare[..reader.rows().len()]);
-        self.column.set(simd, spare);
+        for (float, double) in self.column.0.iter_mut().zip(&*spare) {
+            *float = *double as f32;
+        }
         pivots.evaluate(simd, &self.column, true, masks)
     }
 }
