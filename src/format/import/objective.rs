@@ -95,7 +95,6 @@ impl Objective {
     /// Our loss, and its parameters.
     pub fn params(&self, classes: &Classes, outputs: usize) -> Result<Params> {
         let setting = match (self.loss, self.link) {
-            (Loss::Custom, _) if outputs > 1 => Some(format!("n_outputs={outputs}")),
             (Loss::Quantile | Loss::Expectile, _) => match &self.alpha[..] {
                 [] => None,
                 [alpha] => Some(format!("alpha={alpha}")),
