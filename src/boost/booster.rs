@@ -102,8 +102,8 @@ impl<'a> Booster<'a> {
             0
         };
         let is_monotone = !params.monotone_signs(&prepared.schema)?.is_empty();
-        let sketch =
-            sketch::is_shared(params, &model)?.then(|| Sketch::new(rows.len(), is_monotone));
+        let sketch = sketch::is_shared(params, &model)?
+            .then(|| Sketch::new(rows.len(), model.outputs(), is_monotone));
         let trees = if sketch.is_some() { 1 } else { model.outputs() };
         let mut booster = Booster {
             workers,
@@ -132,15 +132,21 @@ impl<'a> Booster<'a> {
 
     /// Brings the scores from the start value up to the model's last stage.
     fn open(&mut self) -> Result<()> {
+        let (workers, Scores { rows, raw, .. }) = (self.workers, &self.train);
+        let fingerprint = &|row| self.prepared.binned.fingerprint(row);
         if let Some(valid) = &mut self.valid {
             // Validation keeps to the first stage's loss, or a shrinking Huber delta would pass for progress.
-            let fingerprint = &|row| self.prepared.binned.fingerprint(row);
-            (valid.objective).begin_stage(
-                self.workers,
-                self.train.rows,
-                &self.train.raw,
-                fingerprint,
-            )?;
+            (valid.objective).begin_stage(workers, rows, raw, fingerprint)?;
+        }
+        if let Some(sketch) = &mut self.sketch {
+            self.train.refresh(workers)?;
+            let Scores {
+                rows,
+                objective,
+                raw,
+            } = &mut self.train;
+            objective.begin_stage(workers, rows, raw, fingerprint)?;
+            sketch.balance(workers, &self.train)?;
         }
         let at_start = self.validation_loss()?.unwrap_or(0.0);
         self.opening_losses = (at_start, at_start);

@@ -86,7 +86,13 @@ fn check_warm_start(
             model.outputs()
         )));
     }
-    if model.loss != loss || params.link(model.outputs()).ok() != Some(model.link) {
+    let is_same_link = params.link(model.outputs()).ok() == Some(model.link);
+    if model.loss == loss && model.outputs() > 1 && !is_same_link {
+        return Err(Error::Parameter(
+            "warm_start: a model of several targets cannot go on with several levels of alpha, nor the reverse".into(),
+        ));
+    }
+    if model.loss != loss || !is_same_link {
         let fitted = &model.loss;
         return Err(Error::Parameter(format!(
             "warm_start: the model was fitted with loss {fitted}, and cannot go on with loss={loss}"

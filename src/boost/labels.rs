@@ -210,6 +210,10 @@ impl<'a> Labelled<'a> {
             Cow::Borrowed(values) => Ok(Cow::Borrowed(*values)),
             Cow::Owned(values) => memory::to_vec(values).map(Cow::from),
         };
+        let eventless = match chosen {
+            Some(_) => "too few events to set some aside for n_iter_no_change",
+            None => "no events: every row with a weight above zero is censored",
+        };
         let rows = Rows {
             weight: self.weight.as_ref().map(copy).transpose()?,
             offset: offset.map(Cow::from),
@@ -235,9 +239,7 @@ impl<'a> Labelled<'a> {
             rows if params.loss.task() == Task::Survival
                 && !cluster.any(rows.events().contains(&1.0))? =>
             {
-                Err(Error::Data(format!(
-                    "the {role} data has no events: every row with a weight above zero is censored"
-                )))
+                Err(Error::Data(format!("the {role} data has {eventless}")))
             }
             rows => Ok(rows),
         }

@@ -9,6 +9,7 @@ mod job;
 mod labels;
 mod leaf_rows;
 mod monotone;
+mod output_scales;
 mod prepare;
 mod quantize;
 mod replay;

@@ -1,11 +1,12 @@
 //! One tree for all outputs. Its splits are chosen on a sketch, a random mix of the outputs'
 //! gradients, whose expected gain is the mean of theirs. Its leaves are then fitted to each output.
 
+use super::output_scales::equalizers;
 use crate::model::{Link, Model};
-use crate::objective::{BLOCK, Objective, Precomputed, Rows, Scores, Target, stretches, weigh};
+use crate::objective::{BLOCK, Objective, Precomputed, Rows, Scores, Target, stretches};
 use crate::params::{MultiStrategy, Params};
 use crate::random::Key;
-use crate::reduce::{Sum, Workers, largest_magnitude};
+use crate::reduce::{Workers, largest_magnitude};
 use crate::simd::vectorized;
 use crate::{Error, Result, memory};
 use std::ops::Range;
@@ -16,6 +17,8 @@ pub struct Sketch {
     pub rows: Precomputed,
     /// For each output, its largest gradient and hessian on this process.
     pub largest: Vec<[f64; 2]>,
+    /// For each output, what brings its gradient and hessian to the common scale.
+    factors: Vec<[f64; 2]>,
     /// Whether the mix keeps every output's sign, as monotone constraints need.
     keeps_signs: bool,
 }
@@ -56,7 +59,7 @@ pub fn for_blocks(
 }
 
 impl Sketch {
-    pub fn new(rows: usize, keeps_signs: bool) -> Result<Self> {
+    pub fn new(rows: usize, outputs: usize, keeps_signs: bool) -> Result<Self> {
         Ok(Sketch {
             rows: Precomputed {
                 gradient: memory::filled(rows, 0.0)?,
@@ -64,6 +67,7 @@ impl Sketch {
                 loss: Vec::new(),
             },
             largest: Vec::new(),
+            factors: memory::filled(outputs, [1.0; 2])?,
             keeps_signs,
         })
     }
@@ -74,7 +78,11 @@ impl Sketch {
             scores.rows,
             (&*scores.objective, scores.rows, &scores.raw[..]),
         );
-        let (team, mix) = (workers.team, self.mix(workers, key, scores)?);
+        if scores.objective.link() == Link::MeanDeviation {
+            // The deviation's gradient never fades, and would crowd out the mean's.
+            self.balance(workers, scores)?;
+        }
+        let (team, mix) = (workers.team, self.mix(key)?);
         let size = rows.task_rows(team.size());
         let outs = (self.rows.gradient.chunks_mut(size)).zip(self.rows.hessian.chunks_mut(size));
         let tasks = team.map(rows.tasks(team.size()).zip(outs), |(task, mixed)| {
@@ -99,36 +107,31 @@ impl Sketch {
         Ok(())
     }
 
-    /// For each output, the factors of its gradient and hessian.
-    fn mix(&self, workers: Workers<'_>, key: Key, scores: &Scores<'_>) -> Result<Vec<[f64; 2]>> {
-        let outputs = scores.objective.outputs();
-        let mut mix = memory::collect((0..outputs as u64).map(|output| {
-            let draw = (key.draw(output) | 1) as i64 as f64;
-            [
-                if self.keeps_signs { draw.abs() } else { draw },
-                1.0 / outputs as f64,
-            ]
-        }))?;
-        let norm = (mix.iter().map(|mix| mix[0] * mix[0]).sum::<f64>() * outputs as f64).sqrt();
-        mix.iter_mut().for_each(|mix| mix[0] /= norm);
-        // Log odds have one scale, and so have levels. Other outputs must be made to count alike.
+    /// Makes outputs with units of their own count alike. Done at the start value, so that an output
+    /// fades from the mix as it is learnt.
+    pub fn balance(&mut self, workers: Workers<'_>, scores: &Scores<'_>) -> Result<()> {
+        // Log odds have one scale, and so have the levels of one target.
         if !is_log_odds(&*scores.objective) && scores.objective.link() != Link::Ascending {
-            let sizes = sizes(workers, (&*scores.objective, scores.rows, &scores.raw))?;
-            let mean = |lane: usize| {
-                sizes
-                    .iter()
-                    .map(|sizes| sizes[lane] / outputs as f64)
-                    .sum::<f64>()
-            };
-            let means = [mean(0), mean(1)];
-            for (mix, sizes) in mix.iter_mut().zip(&sizes) {
-                for lane in 0..2 {
-                    let factor = means[lane] / sizes[lane];
-                    mix[lane] *= if factor.is_finite() { factor } else { 0.0 };
-                }
-            }
+            self.factors = equalizers(workers, (&*scores.objective, scores.rows, &scores.raw))?;
         }
-        Ok(mix)
+        Ok(())
+    }
+
+    /// For each output, the factors of its gradient and hessian in one stage.
+    fn mix(&self, key: Key) -> Result<Vec<[f64; 2]>> {
+        let outputs = self.factors.len();
+        let draw = |output: usize| match (key.draw(output as u64) | 1) as i64 as f64 {
+            draw if self.keeps_signs => draw.abs(),
+            draw => draw,
+        };
+        let squares: f64 = (0..outputs).map(|output| draw(output) * draw(output)).sum();
+        let norm = (squares * outputs as f64).sqrt();
+        memory::collect(self.factors.iter().enumerate().map(|(output, factors)| {
+            [
+                factors[0] * (draw(output) / norm),
+                factors[1] / outputs as f64,
+            ]
+        }))
     }
 }
 
@@ -146,33 +149,4 @@ fn add_scaled(sums: &mut [f64], factor: f64, terms: &[f64]) -> f64 {
         (sums.iter_mut().zip(terms)).for_each(|(sum, term)| *sum += factor * term);
         largest_magnitude(simd, terms)
     })
-}
-
-/// For each output, the root of its summed squared gradients, and its summed hessians.
-fn sizes(workers: Workers<'_>, source: Source<'_>) -> Result<Vec<[f64; 2]>> {
-    let (team, rows, lanes) = (workers.team, source.1, 2 * source.0.outputs());
-    let tasks = team.map(rows.tasks(team.size()), |task| {
-        let mut sums = memory::filled(lanes, Sum::default())?;
-        for (output, sums) in sums.chunks_mut(2).enumerate() {
-            team.check()?;
-            for_blocks(source, (output, task.clone()), |block, terms| {
-                terms[0].iter_mut().for_each(|term| *term *= *term);
-                let weights = rows.weight.as_ref().map(|weight| &weight[block]);
-                for (sum, terms) in sums.iter_mut().zip(terms) {
-                    weigh(terms, weights);
-                    *sum += Sum::of(terms);
-                }
-            });
-        }
-        Ok(sums)
-    })?;
-    let mut sums = memory::filled(lanes, Sum::default())?;
-    for task in tasks {
-        (sums.iter_mut().zip(task)).for_each(|(sum, more)| *sum += more);
-    }
-    let sums = workers.cluster.totals(sums)?;
-    memory::collect(
-        sums.chunks(2)
-            .map(|sums| [sums[0].value().sqrt(), sums[1].value()]),
-    )
 }

@@ -97,6 +97,21 @@ fn targets_on_very_different_scales_are_all_learnt() {
 }
 
 #[test]
+fn targets_that_are_learnt_make_way_for_the_rest() {
+    let label = |_: &mut Twister, x: &[f64], target: usize| match target {
+        0 => (9.0 * x[0]).sin(),
+        1 => 1e9,
+        _ => f64::from(x[1 + target % 2] > 0.5),
+    };
+    let problem = Problem::new(1, 1000, 8, label);
+    for params in ["init=none", "init=zero l2_regularization=1"] {
+        let errors = problem.values(&problem.fit(params)) - &problem.y;
+        let share = errors.pow2().column(0).mean().unwrap() / problem.y.column(0).var(0.0);
+        assert!(share < 0.02, "{share}");
+    }
+}
+
+#[test]
 fn one_huge_label_leaves_the_other_rows_their_digits() {
     for loss in ["squared_error", "expectile alpha=0.5"] {
         let mut problem = Problem::new(1, 40, 2, |random, _, _| random.uniform());
