@@ -221,9 +221,8 @@ impl<'a> Request<'a> {
             let some = first..stages.end.min(first + SHARED_STAGES);
             let found = &mut found[..some.len()];
             match rows {
-                Rows::Masks(block) => {
-                    (some.zip(&mut *found)).for_each(|(tree, found)| block.find(tree, found))
-                }
+                Rows::Masks(block) => (some.clone().zip(&mut *found))
+                    .for_each(|(tree, found)| block.find(tree, found)),
                 Rows::Keys(rows) => {
                     for (row, keys) in rows.iter().enumerate() {
                         let found = found.iter_mut().map(|found| &mut found.0[position_of(row)]);
@@ -232,7 +231,7 @@ impl<'a> Request<'a> {
                 }
             }
             let leaves_of = |row| found.iter().map(move |found| found.0[position_of(row)]);
-            vectorized!(self.predictor.level, _ => vectors.add(0..vectors.width, count, leaves_of, sums));
+            vectorized!(self.predictor.level, _ => vectors.add((some, 0..vectors.width), count, leaves_of, sums));
         }
         Ok(())
     }

@@ -165,7 +165,7 @@ impl Predictor {
                         let count = LANES.min(stages - first);
                         find(first..first + count, &mut found);
                         let outputs = output..vectors.width.min(output + WINDOW);
-                        vectors.add(outputs, 1, |_| found[..count].iter().copied(), &mut sums);
+                        vectors.add((first..first + count, outputs), 1, |_| found[..count].iter().copied(), &mut sums);
                     }
                 }
                 sums[output % WINDOW]

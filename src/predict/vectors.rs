@@ -4,6 +4,7 @@
 //! outputs at a time. The panel's sums stay in registers, and its part of the leaves in the cache.
 
 use crate::model::Model;
+use crate::simd::prefetch;
 use crate::{Result, memory};
 use std::ops::Range;
 
@@ -11,6 +12,8 @@ use std::ops::Range;
 const PANEL: usize = 32;
 /// The doubles in a cache line.
 const LINE: usize = 8;
+/// The most values that are likely to stay in the last-level cache between blocks.
+const CACHED: usize = 1 << 21;
 
 /// Panel by panel, the values of every leaf of a model. Leaves are numbered in the model's order.
 pub struct Vectors {
@@ -18,6 +21,8 @@ pub struct Vectors {
     /// The first value that begins a cache line.
     first: usize,
     leaves: usize,
+    /// Each stage's first leaf, and then the number of leaves.
+    first_leaves: Vec<usize>,
     /// The outputs, and the zeros that pad the last panel.
     pub width: usize,
     /// A rough cost of adding one row's leaves.
@@ -38,13 +43,18 @@ impl Vectors {
         }
         let outputs = model.outputs();
         let width = outputs.next_multiple_of(if outputs <= 4 { 4 } else { LINE });
-        let leaves: usize = model.trees.iter().map(|tree| tree.leaf_count()).sum();
+        let mut first_leaves = memory::filled(model.trees.len() + 1, 0)?;
+        for (stage, tree) in model.trees.iter().enumerate() {
+            first_leaves[stage + 1] = first_leaves[stage] + tree.leaf_count();
+        }
+        let leaves = first_leaves[model.trees.len()];
         let values = memory::table(leaves + LINE, width, 0.0)?;
         let mut vectors = Vectors {
             first: values.as_ptr().align_offset(8 * LINE) % LINE,
             cycles: model.trees.len() * (1 + width / LINE),
             values,
             leaves,
+            first_leaves,
             width,
         };
         let rows = (model.trees.iter()).flat_map(|tree| tree.leaves.chunks(outputs));
@@ -66,20 +76,36 @@ impl Vectors {
         (first * rows + output - first, PANEL.min(self.width - first))
     }
 
-    /// Adds each row's leaves, in order, to its sums of these outputs, which are whole panels and
-    /// laid out as such.
+    /// Adds each row's leaves in some stages, in order, to its sums of these outputs, which are
+    /// whole panels and laid out as such.
     #[inline(always)]
     pub fn add<I: Iterator<Item = u32>>(
         &self,
-        outputs: Range<usize>,
+        (stages, outputs): (Range<usize>, Range<usize>),
         rows: usize,
         leaves_of: impl Fn(usize) -> I,
         sums: &mut [f64],
     ) {
+        let leaves = self.first_leaves[stages.start]..self.first_leaves[stages.end];
         for first in outputs.clone().step_by(PANEL) {
             let (start, stride) = self.place(first, self.leaves);
             let values = &self.values[self.first + start..];
             let sums = &mut sums[(first - outputs.start) * rows..][..stride * rows];
+            // The next panel's values are fetched meanwhile, unless few of them will be read.
+            let next = values
+                .get(self.leaves * PANEL + leaves.start * PANEL..)
+                .unwrap_or_default();
+            let pays = self.values.len() > CACHED && leaves.len() <= 4 * rows;
+            let per_row = match pays && first + PANEL < self.width {
+                true => leaves.len().div_ceil(rows) * PANEL,
+                false => 0,
+            };
+            let leaves_of = |row: usize| {
+                for value in (row * per_row..(row + 1) * per_row).step_by(LINE) {
+                    prefetch(next, value);
+                }
+                leaves_of(row)
+            };
             match stride {
                 4 => add_panel::<4, I>(values, &leaves_of, sums),
                 8 => add_panel::<8, I>(values, &leaves_of, sums),
