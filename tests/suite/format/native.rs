@@ -79,7 +79,7 @@ fn version_1_files_keep_their_bits_when_saved_again() {
 fn parameters_of_a_later_release_score_and_are_saved_again() {
     let mut bytes = std::fs::read(version_1("binary")).unwrap();
     let old_len = u64::from_le_bytes(bytes[24..32].try_into().unwrap()) as usize;
-    let later = "learning_rate=0.25 loss=focal alpha=[0.1, 0.9] focus={a: 2.5}";
+    let later = "learning_rate=0.25 loss=focal max_depth=[2, 4] focus={a: 2.5}";
     let field = [&(later.len() as u64).to_le_bytes(), later.as_bytes()].concat();
     bytes.splice(24..32 + old_len, field);
     let first = Estimator::import("gboost", &mended(bytes)).unwrap();
@@ -99,7 +99,7 @@ fn parameters_of_a_later_release_score_and_are_saved_again() {
         assert!(report.contains("</html>"));
         for (cause, remedy) in [
             ("loss=focal", "loss=log_loss"),
-            ("alpha=", "alpha=0.5"),
+            ("max_depth=", "max_depth=2"),
             ("focus=", ""),
         ] {
             let refit = model.fit(&data, None, &mut Default::default());
