@@ -30,6 +30,7 @@ SECTIONS = {
     "search": "search:run",
     "waits": "waits:run",
     "preset": "preset:run",
+    "intervals": "intervals:run",
     "cpp-go": "cpp_go:run",
     "python": "from_python:run",
     "r": "r_binding:run",

@@ -235,7 +235,7 @@ public:
                      names.size());
     }
 
-    /// For each row, the split that tests it, or -1. See gb_split for the options.
+    /// For each row, the split that tests it, or a negative number. See gb_split for the options.
     std::vector<std::int32_t> split(const std::string &options = "") const {
         std::vector<std::int32_t> folds(rows_);
         detail::call(gb_split, handle(), detail::text(options), folds.data(), folds.size());
@@ -246,9 +246,11 @@ public:
     std::pair<Data, Data> fold(Span<const std::int32_t> folds, std::int32_t which = 0) const {
         gb_data *train = nullptr, *test = nullptr;
         detail::call(gb_data_fold, handle(), folds.data(), folds.size(), which, &train, &test);
-        const auto tested = static_cast<std::size_t>(std::count(folds.begin(), folds.end(), which));
-        return {Data(detail::Owned<gb_data>(train), rows_ - tested),
-                Data(detail::Owned<gb_data>(test), tested)};
+        std::pair<Data, Data> sides{Data(detail::Owned<gb_data>(train), 0),
+                                    Data(detail::Owned<gb_data>(test), 0)};
+        for (Data *side : {&sides.first, &sides.second})
+            detail::call(gb_data_shape, side->handle(), &side->rows_, nullptr);
+        return sides;
     }
 
     std::size_t rows() const noexcept { return rows_; }

@@ -3,7 +3,8 @@
 
 use crate::random::Key;
 use crate::reduce::{Pile, Workers, select};
-use crate::{Result, memory};
+use crate::{Error, Result, memory};
+use std::collections::HashMap;
 
 /// A uniform number below 2^52, exact as a double.
 #[inline(always)]
@@ -39,6 +40,32 @@ pub fn stratified(
         counts[stratum] > 0 && draw(key, unit) as f64 <= last[stratum]
     };
     memory::collect(units.iter().map(is_chosen))
+}
+
+/// The number of units that one split holds out. It leaves at least one, if there is one.
+pub fn held_count(share: f64, units: usize) -> usize {
+    ((share * units as f64).ceil() as usize).min(units.saturating_sub(1))
+}
+
+/// Numbers the groups of `rows` from 0 in time order, and gives each row's number. With no groups,
+/// each row is one. Groups that overlap in time cannot be both kept whole and tested in order.
+pub fn units_in_time(rows: &[u32], groups: Option<&[f64]>) -> Result<Vec<u32>> {
+    let Some(ids) = groups else {
+        return memory::collect(0..rows.len() as u32);
+    };
+    let id = |row: u32| (ids[row as usize] + 0.0).to_bits();
+    let (mut units, mut seen) = (memory::with_capacity(rows.len())?, HashMap::new());
+    for (group, unit) in rows.chunk_by(|&a, &b| id(a) == id(b)).zip(0..) {
+        memory::reserve_entries(&mut seen, 1)?;
+        if seen.insert(id(group[0]), ()).is_some() {
+            return Err(Error::Data(format!(
+                "ordered=true needs the rows of each \"group\" next to each other, but row {} goes back to an earlier group",
+                group[0]
+            )));
+        }
+        units.extend(group.iter().map(|_| unit));
+    }
+    Ok(units)
 }
 
 /// Marks `wanted` of all `total` rows, of which `chosen` covers those from `first_row` on.

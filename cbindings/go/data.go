@@ -208,8 +208,8 @@ func (d *Data) setNames(field string, names []string) error {
 	})
 }
 
-// Split deals rows into folds. For each row it returns the split that tests it, or -1. The options
-// are those of gb_split, such as "cv=5" or "test_size=0.25 stratify=true".
+// Split deals rows into folds. For each row it returns the split that tests it, or a negative
+// number. The options are those of gb_split, such as "cv=5" or "test_size=0.25 stratify=true".
 func (d *Data) Split(options string) (folds []int32, err error) {
 	err = d.read(func() error {
 		folds = make([]int32, d.rows)
@@ -234,13 +234,10 @@ func (d *Data) Fold(folds []int32, fold int32) (train, test *Data, err error) {
 		if err != nil {
 			return err
 		}
-		tested := 0
-		for _, f := range folds {
-			if f == fold {
-				tested++
-			}
-		}
-		train, test = emptyData(d.rows-tested, d.borrowed...), emptyData(tested, d.borrowed...)
+		var trained, tested C.size_t
+		C.gb_data_shape(trainC, &trained, nil, nil)
+		C.gb_data_shape(testC, &tested, nil, nil)
+		train, test = emptyData(int(trained), d.borrowed...), emptyData(int(tested), d.borrowed...)
 		train.c, test.c = trainC, testC
 		return nil
 	})

@@ -55,8 +55,9 @@ impl<'a> Prepared<'a> {
 
     /// Whether two sets of parameters prepare the same rows in the same way.
     pub fn serves_both(a: &Params, b: &Params) -> bool {
-        let held =
-            |p: &Params| (p.n_iter_no_change).map(|_| (p.validation_fraction, p.random_state));
+        let held = |p: &Params| {
+            (p.n_iter_no_change).map(|_| (p.validation_fraction, p.ordered, p.random_state))
+        };
         let labels = |p: &Params| {
             (
                 p.loss,

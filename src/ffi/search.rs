@@ -21,7 +21,9 @@ pub type gb_search_fn =
 /// if none does. `options` is NULL or a string of:
 /// - cv=5: the number of folds; or test_size=0.25: one split, whose test rows are fold 0;
 /// - shuffle=true, random_state=0: with shuffle=false, folds are blocks in the order of the rows;
-/// - stratify=true: each fold gets its share of every label. Groups are kept whole instead.
+/// - stratify=true: each fold gets its share of every label. Groups are kept whole instead;
+/// - ordered=false: with ordered=true the rows are in time order, folds are blocks at their end, and
+///   rows that are never tested get -2 in place of -1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_split(
     d: *const gb_data,
@@ -43,7 +45,8 @@ pub unsafe extern "C" fn gb_split(
 }
 
 /// Makes the two sides of one split: `test` has the rows whose entry in `folds` is `fold`, and
-/// `train` the rest. Both borrow the same feature arrays as `d`, and may outlive `d` itself.
+/// `train` the rest or, if any entry is -2, only the rows before those. Both borrow the same feature
+/// arrays as `d`, and may outlive `d` itself.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_data_fold(
     d: *const gb_data,
@@ -105,6 +108,7 @@ pub unsafe extern "C" fn gb_cross_validate(
 /// list of dicts. `options` are those of gb_split, with scoring=METRIC and, for a random search,
 /// n_iter=DRAWS; the grid may then hold uniform(low, high), loguniform(low, high) and
 /// randint(low, high). `folds` is NULL, or your own in the form that gb_split gives.
+/// ordered=true, on `m` or as an option, holds for both the folds and the fits.
 ///
 /// `progress` may be NULL. Unless `best` is NULL, it gets a new model: the best candidate, fitted
 /// to all rows. The cancel and loss callbacks of `m` serve throughout, and its progress callback in

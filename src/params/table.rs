@@ -145,6 +145,8 @@ parameters! {
     n_iter_no_change: Option<usize> = None, OrNone(at_least(1));
     /// The share of rows held out for early stopping when no validation set is given.
     validation_fraction: f64 = 0.1, BELOW_ONE;
+    /// The rows are in time order: early stopping and the preset hold out the latest, and a fold is tested after the rows that it trains on.
+    ordered: bool = false, FLAG;
     /// The least fall in validation loss that counts, relative to the starting loss.
     tol: f64 = 1e-4, NOT_NEGATIVE;
     /// The metric that early stopping watches, in place of the loss.

@@ -7,19 +7,22 @@ use crate::objective::{Queries, positive_rows};
 use crate::params::Loss;
 use crate::random::Key;
 use crate::threads::Team;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, splits};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// The fold of a row that is trained on in every split.
 pub const NEVER_TESTED: i32 = -1;
+/// The same among rows in time order. One such row puts all folds in that order: a split then trains
+/// only on the rows before its test rows.
+pub const PAST: i32 = -2;
 
 /// The child of the seed's key that shuffles rows. A fit's stages use the numbers from 0.
 const SHUFFLE_KEY: u64 = u64::MAX - 1;
 /// A few milliseconds of sorting.
 const SORTED_AT_ONCE: usize = 1 << 16;
 
-/// For each row, the number of the split that tests it, or [`NEVER_TESTED`].
+/// For each row, the number of the split that tests it, or [`NEVER_TESTED`] or [`PAST`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Folds(pub(super) Vec<i32>);
 
@@ -32,9 +35,9 @@ impl Folds {
                 "folds has {len} values, but the data has {rows} rows"
             )));
         }
-        if let Some(row) = folds.iter().position(|&fold| fold < NEVER_TESTED) {
+        if let Some(row) = folds.iter().position(|&fold| fold < PAST) {
             return Err(Error::Argument(format!(
-                "the fold of row {row} is {}: expected 0 or more, or -1 for a row that is never tested",
+                "the fold of row {row} is {}: expected 0 or more, or for a row that is never tested -1, or -2 in time order",
                 folds[row]
             )));
         }
@@ -53,6 +56,9 @@ impl Folds {
         team: &Team<'_>,
     ) -> Result<Self> {
         let rows = weighted_rows(data)?;
+        if options.ordered {
+            return Self::in_time(data, &rows, options.parts);
+        }
         let pick =
             |values: &[f64]| memory::collect(rows.iter().map(|&row| values[row as usize] + 0.0));
         let key = Key::new(options.random_state).child(SHUFFLE_KEY);
@@ -100,6 +106,53 @@ impl Folds {
         Ok(Folds(folds))
     }
 
+    /// Blocks of equal size at the end of `rows` or their groups, as in scikit-learn's `TimeSeriesSplit`.
+    fn in_time(data: &Dataset<'_>, rows: &[u32], parts: Parts) -> Result<Self> {
+        let units = splits::units_in_time(rows, data.group())?;
+        let count = units.last().map_or(0, |&last| last as usize + 1);
+        let (blocks, size) = match parts {
+            Parts::Folds(folds) => (folds, count / (folds + 1)),
+            Parts::HoldOut(share) => (1, splits::held_count(share, count)),
+        };
+        require_units(blocks + 1, count, data.group().map_or("rows", |_| "groups"))?;
+        let mut folds = memory::filled(data.rows(), PAST)?;
+        for (&row, unit) in rows.iter().zip(units) {
+            if let Some(place) = (unit as usize).checked_sub(count - blocks * size) {
+                folds[row as usize] = (place / size) as i32;
+            }
+        }
+        Ok(Folds(folds))
+    }
+
+    /// Whether a split trains only on the rows before its test rows.
+    pub fn is_ordered(&self) -> bool {
+        self.0.contains(&PAST)
+    }
+
+    /// The caller's own folds, for rows in time order.
+    pub(super) fn into_ordered(mut self) -> Result<Self> {
+        if let Some(fold) = self.0.first().filter(|&&fold| fold >= 0) {
+            return Err(Error::Argument(format!(
+                "fold {fold} cannot be tested under ordered=true: no row comes before it. Leave the earliest rows out of all folds"
+            )));
+        }
+        (self.0.iter_mut().filter(|fold| **fold < 0)).for_each(|fold| *fold = PAST);
+        Ok(self)
+    }
+
+    /// Whether a split has a row on its test side, or else on its training side.
+    pub(super) fn has_row(&self, fold: i32, tested: bool) -> impl Fn(usize) -> bool {
+        let first_tested = self.0.iter().position(|&own| own == fold);
+        let end = (first_tested.filter(|_| self.is_ordered())).unwrap_or(self.0.len());
+        move |row| (self.0[row] == fold) == tested && (tested || row < end)
+    }
+
+    /// The rows of one side of a split, ascending.
+    fn rows_of(&self, fold: i32, tested: bool) -> Result<Vec<u32>> {
+        let has_row = self.has_row(fold, tested);
+        memory::collect((0..self.0.len() as u32).filter(|&row| has_row(row as usize)))
+    }
+
     /// The fold of each row.
     pub fn as_slice(&self) -> &[i32] {
         &self.0
@@ -115,12 +168,8 @@ impl Folds {
 
     /// The training rows and the test rows of one split. They share the features of `data`.
     pub fn split<'a>(&self, data: &Dataset<'a>, fold: i32) -> Result<[Dataset<'a>; 2]> {
-        self.check(fold)?;
-        let side = |tested: bool| {
-            let rows =
-                (0..self.0.len() as u32).filter(|&row| (self.0[row as usize] == fold) == tested);
-            data.subset(&memory::collect(rows)?)
-        };
+        self.check(data, fold)?;
+        let side = |tested: bool| data.subset(&self.rows_of(fold, tested)?);
         Ok([side(false)?, side(true)?])
     }
 
@@ -135,16 +184,16 @@ impl Folds {
         if loss != Loss::Custom {
             return self.split(data, fold);
         }
-        self.check(fold)?;
+        self.check(data, fold)?;
         let side = |tested: bool| {
-            let weight = |(row, &own): (usize, &i32)| {
-                f64::from((own == fold) == tested)
-                    * data.weight().map_or(1.0, |weights| weights[row])
+            let has_row = self.has_row(fold, tested);
+            let weight = |row: usize| {
+                f64::from(has_row(row)) * data.weight().map_or(1.0, |weights| weights[row])
             };
             let mut side = data.clone();
             side.set(
                 Field::Weight,
-                &memory::collect(self.0.iter().enumerate().map(weight))?,
+                &memory::collect((0..self.0.len()).map(weight))?,
             )?;
             Ok::<_, Error>(side)
         };
@@ -157,17 +206,26 @@ impl Folds {
         side: &Dataset<'_>,
         fold: i32,
     ) -> Result<Option<Vec<u32>>> {
-        let rows = (0..self.0.len() as u32).filter(|&row| self.0[row as usize] != fold);
         (side.rows() < self.0.len())
-            .then(|| memory::collect(rows))
+            .then(|| self.rows_of(fold, false))
             .transpose()
     }
 
-    fn check(&self, fold: i32) -> Result<()> {
+    fn check(&self, data: &Dataset<'_>, fold: i32) -> Result<()> {
+        let is_scattered = || {
+            let is_seen = |&row: &usize| data.weight().is_none_or(|weight| weight[row] > 0.0);
+            let mut is_in = (0..self.0.len())
+                .filter(is_seen)
+                .map(|row| self.0[row] == fold);
+            is_in.any(|is_in| is_in) && is_in.any(|is_in| !is_in) && is_in.any(|is_in| is_in)
+        };
         let problem = match self.0.iter().filter(|&&own| own == fold).count() {
             _ if fold < 0 => "folds are numbered from 0",
             0 => "no row is in it",
             tested if tested == self.0.len() => "every row is in it, which leaves none to train on",
+            _ if !self.is_ordered() => return Ok(()),
+            _ if self.0[0] == fold => "under ordered=true, some rows must come before it",
+            _ if is_scattered() => "under ordered=true, its rows must be next to each other",
             _ => return Ok(()),
         };
         Err(Error::Argument(format!(
@@ -180,6 +238,15 @@ impl Folds {
 pub(super) fn weighted_rows(data: &Dataset<'_>) -> Result<Vec<u32>> {
     let all = || memory::collect(0..data.rows() as u32);
     positive_rows(data.weight())?.map_or_else(all, Ok)
+}
+
+fn require_units(needed: usize, units: usize, noun: &str) -> Result<()> {
+    if units < needed {
+        return Err(Error::Data(format!(
+            "cannot split the data into {needed} parts: the number of {noun} of positive weight is {units}"
+        )));
+    }
+    Ok(())
 }
 
 /// The fold of each place among `units`. Shuffled units go round-robin, so that any stretch of
@@ -195,11 +262,7 @@ fn fold_of_place(
     } else {
         2
     };
-    if units < needed {
-        return Err(Error::Data(format!(
-            "cannot split the data into {needed} parts: the number of {noun} of positive weight is {units}"
-        )));
-    }
+    require_units(needed, units, noun)?;
     Ok(move |place: usize| match parts {
         Parts::Folds(folds) if shuffle => (place % folds) as i32,
         Parts::Folds(folds) => {
@@ -208,7 +271,7 @@ fn fold_of_place(
             (place / (size + 1)).max(place.saturating_sub(longer) / size) as i32
         }
         Parts::HoldOut(share) => {
-            let tested = ((share * units as f64).ceil() as usize).clamp(1, units - 1);
+            let tested = splits::held_count(share, units);
             let tested_before = |place: usize| (place * tested + units / 2) / units;
             let is_tested = if shuffle {
                 tested_before(place + 1) > tested_before(place)

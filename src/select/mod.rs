@@ -8,7 +8,7 @@ mod results;
 mod scored;
 mod search;
 
-pub use folds::{Folds, NEVER_TESTED};
+pub use folds::{Folds, NEVER_TESTED, PAST};
 pub use options::{Parts, SearchOptions, SplitOptions};
 pub use results::{Candidate, Results};
 pub use scored::{Scored, score_stages};

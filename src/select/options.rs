@@ -6,7 +6,14 @@ use crate::params::{self, Value};
 use crate::suggest::{brief, did_you_mean};
 use crate::{Error, Result};
 
-const SPLIT_NAMES: [&str; 5] = ["cv", "test_size", "shuffle", "stratify", "random_state"];
+const SPLIT_NAMES: [&str; 6] = [
+    "cv",
+    "test_size",
+    "shuffle",
+    "stratify",
+    "ordered",
+    "random_state",
+];
 const SEARCH_NAMES: [&str; 2] = ["scoring", "n_iter"];
 
 /// How many rows a split tests.
@@ -27,6 +34,8 @@ pub struct SplitOptions {
     pub shuffle: bool,
     /// Whether each fold gets its share of every label.
     pub stratify: bool,
+    /// Whether the rows are in time order, which overrules `shuffle` and `stratify`.
+    pub ordered: bool,
     /// The seed of the split, and of a random search.
     pub random_state: u64,
 }
@@ -40,6 +49,8 @@ pub struct SearchOptions {
     pub scoring: Option<Metric>,
     /// The number of candidates to draw; by default all are tried.
     pub n_iter: Option<usize>,
+    /// An option that was given, and that rows in time order do not allow.
+    against_order: Option<&'static str>,
 }
 
 impl SplitOptions {
@@ -53,6 +64,17 @@ impl SearchOptions {
     /// Reads a string such as `"cv=10 scoring=f1_macro n_iter=50"`.
     pub fn parse(text: &str) -> Result<Self> {
         read(text, &[&SPLIT_NAMES[..], &SEARCH_NAMES].concat())
+    }
+
+    /// The same options for rows in time order, unless one of them contradicts that.
+    pub(super) fn in_time_order(mut self) -> Result<Self> {
+        if let Some(option) = self.against_order {
+            return Err(Error::Parameter(format!(
+                "the option {option} contradicts ordered=true, under which each fold is a block of rows that follows its training rows"
+            )));
+        }
+        (self.split.ordered, self.split.shuffle, self.split.stratify) = (true, false, false);
+        Ok(self)
     }
 }
 
@@ -89,8 +111,15 @@ fn read(text: &str, names: &[&str]) -> Result<SearchOptions> {
         (_, Some(share)) => Parts::HoldOut(share),
         (folds, None) => Parts::Folds(folds.unwrap_or(5)),
     };
-    let shuffle = (given.get("shuffle", "true or false", Value::as_bool)?).unwrap_or(true);
-    let stratify = given.get("stratify", "true or false", Value::as_bool)?;
+    let flag = |name| given.get(name, "true or false", Value::as_bool);
+    let (shuffle, stratify, ordered) = (flag("shuffle")?, flag("stratify")?, flag("ordered")?);
+    let against_order = match (shuffle, stratify, ordered) {
+        (Some(true), ..) => Some("shuffle=true"),
+        (_, Some(true), _) => Some("stratify=true"),
+        (.., Some(false)) => Some("ordered=false"),
+        _ => None,
+    };
+    let shuffle = shuffle.unwrap_or(true);
     if stratify == Some(true) && !shuffle {
         return Err(Error::Parameter("stratify=true needs shuffle=true".into()));
     }
@@ -103,18 +132,24 @@ fn read(text: &str, names: &[&str]) -> Result<SearchOptions> {
         value.as_text().map(Metric::parse)
     })?;
     let draws = format!("a whole number from 1 to {MAX_CANDIDATES}");
-    Ok(SearchOptions {
+    let options = SearchOptions {
         split: SplitOptions {
             parts,
             shuffle,
             stratify: stratify.unwrap_or(shuffle),
+            ordered: false,
             random_state: seed.unwrap_or(0),
         },
         scoring: name
             .transpose()
             .map_err(|cause| Error::Parameter(format!("scoring: {cause}")))?,
         n_iter: given.get("n_iter", &draws, whole(1, MAX_CANDIDATES))?,
-    })
+        against_order,
+    };
+    match ordered {
+        Some(true) => options.in_time_order(),
+        _ => Ok(options),
+    }
 }
 
 struct Given(Vec<(String, Value)>);

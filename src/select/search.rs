@@ -76,10 +76,17 @@ pub fn search(
         return Err(Error::Data("the data has no \"label\" to fit".into()));
     }
     let alone = Team::new(1, hooks.cancel);
-    let folds = folds.map_or_else(
-        || Folds::with_team(data, &options.split, &alone),
-        |own| Folds::given(data, own.as_slice()),
-    )?;
+    if (changes.iter().flatten()).any(|(name, _)| name.eq_ignore_ascii_case("ordered")) {
+        return Err(Error::Parameter(
+            "ordered cannot be in a grid, since all candidates share the folds: set it on the model".into(),
+        ));
+    }
+    let folds = folds_of(base, data, options, folds, &alone)?;
+    // Fits that hold out rows of their own must keep to the order too.
+    let base = &Params {
+        ordered: folds.is_ordered(),
+        ..base.clone()
+    };
     let numbers = folds.numbers()?;
     if numbers.is_empty() {
         return Err(Error::Argument(
@@ -142,6 +149,26 @@ pub fn search(
     }
     let candidates = slots.iter().map(|slot| lock(slot).0.clone());
     Results::new(metric, memory::collect(candidates)?, base)
+}
+
+/// They are in time order if the model, the options or the caller's own folds say so.
+fn folds_of(
+    base: &Params,
+    data: &Dataset<'_>,
+    options: &SearchOptions,
+    own: Option<&Folds>,
+    team: &Team<'_>,
+) -> Result<Folds> {
+    let is_ordered = base.ordered || options.split.ordered || own.is_some_and(Folds::is_ordered);
+    let split = match is_ordered {
+        true => options.clone().in_time_order()?.split,
+        false => options.split,
+    };
+    match own.map(|own| Folds::given(data, own.as_slice())) {
+        Some(own) if is_ordered => own?.into_ordered(),
+        Some(own) => own,
+        None => Folds::with_team(data, &split, team),
+    }
 }
 
 /// The fits that score the candidates, in batches that bin alike. Bad candidates get their error.
@@ -272,9 +299,15 @@ impl Search<'_> {
     /// Runs each batch of fits on the folds with these numbers.
     fn run(&self, batches: &[Vec<Fit>], numbers: &[i32]) -> Result<()> {
         let (team, threads) = (self.team, self.team.size());
+        // In time order the last split has the most training rows.
+        let typical = if self.folds.is_ordered() {
+            numbers.len() - 1
+        } else {
+            0
+        };
+        let has_row = self.folds.has_row(numbers[typical], false);
         let is_trained_on = |&row: &usize| {
-            self.folds.as_slice()[row] != numbers[0]
-                && self.data.weight().is_none_or(|weight| weight[row] > 0.0)
+            has_row(row) && self.data.weight().is_none_or(|weight| weight[row] > 0.0)
         };
         let training_rows = (0..self.data.rows()).filter(is_trained_on).count();
         let mut binned: Option<(&Params, Result<SharedBins>)> = None;

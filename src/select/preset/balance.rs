@@ -18,8 +18,7 @@ fn most_rise(rows: usize) -> f64 {
     (0.5 / (rows as f64).sqrt()).max(0.01)
 }
 
-/// Adds a constant to each raw score of a model with a log link. It goes into the last stage, which
-/// leaves the start value and a warm start's earlier stages as they are.
+/// Adds a constant to each raw score of a model with a log link.
 pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
     if model.link != Link::Exp || job.train.event().is_some() {
         return Ok(model);
@@ -29,30 +28,30 @@ pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
     let scored = Scored::from_model(&predictor, job.params, job.train, 0, Some(&is_cancelled))?;
     drop(predictor);
     let (all, mut model) = (scored.evaluation(), Arc::unwrap_or_clone(model));
-    let (outputs, last_stage) = (
-        model.outputs(),
-        model.trees.len().saturating_sub(model.trees_per_stage()),
-    );
-    for tree in &mut model.trees[last_stage..] {
-        for (place, output) in tree.outputs.clone().enumerate() {
-            team.check()?;
-            let (labels, raw) = (
-                column(all.truth.labels, outputs, output)?,
-                column(all.predictions.values, outputs, output)?,
-            );
-            let mut one = all;
-            (one.truth.labels, one.truth.targets) = (&labels, 1);
-            (one.predictions.values, one.predictions.width) = (&raw, 1);
-            let shift = shift(one)?;
-            let values = tree
-                .leaves
-                .iter_mut()
-                .skip(place)
-                .step_by(tree.outputs.len());
-            values.for_each(|value| *value += shift);
-        }
-    }
+    let outputs = model.outputs();
+    let shifts = memory::try_collect((0..outputs).map(|output| {
+        team.check()?;
+        let (labels, raw) = (
+            column(all.truth.labels, outputs, output)?,
+            column(all.predictions.values, outputs, output)?,
+        );
+        let mut one = all;
+        (one.truth.labels, one.truth.targets) = (&labels, 1);
+        (one.predictions.values, one.predictions.width) = (&raw, 1);
+        shift(one)
+    }))?;
+    add_to_last_stage(&mut model, &shifts);
     Ok(model)
+}
+
+/// Adds a constant to each raw score. In the last stage, it leaves the start value and a warm start's
+/// earlier stages as they are.
+pub fn add_to_last_stage(model: &mut Model, shifts: &[f64]) {
+    let last_stage = model.trees.len().saturating_sub(model.trees_per_stage());
+    for tree in &mut model.trees[last_stage..] {
+        let shifts = shifts[tree.outputs.clone()].iter().cycle();
+        (tree.leaves.iter_mut().zip(shifts)).for_each(|(value, shift)| *value += shift);
+    }
 }
 
 /// The constant for one target.

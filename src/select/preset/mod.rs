@@ -3,23 +3,25 @@
 
 mod average;
 mod balance;
+mod calibrate;
 mod copies;
-mod curves;
 mod embedding;
 mod fold_fits;
+mod held_out;
 mod plan;
 mod recipes;
+mod refit;
 mod sparse;
 mod splits;
 mod weights;
 
 use super::score_stages;
-use crate::boost::{self, Job, Prepared, SharedBins};
+use crate::boost::{self, Job, Prepared, ScoredRows, SharedBins};
 use crate::data::Dataset;
 use crate::hooks::{Flow, Hooks, LossCallback, Progress, on_this_thread};
 use crate::metrics::Measure;
 use crate::model::Model;
-use crate::params::Params;
+use crate::params::{Params, Task};
 use crate::reduce::Workers;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
@@ -67,12 +69,7 @@ pub(super) fn run(
         if averages && let Some(model) = preset.average(&mut progress)? {
             return Ok(model);
         }
-        let params = match preset.single_beats_defaults()? {
-            true => &plan.single,
-            false => &plan.defaults,
-        };
-        let model = balance::balance(workers.team, job, preset.fit(params, None, progress)?)?;
-        boost::add_curves(workers, job, model, None)
+        preset.single(progress)
     })
 }
 
@@ -123,9 +120,29 @@ impl PresetRun<'_> {
         }
     }
 
+    /// One fit to all rows: that of the rules, or the defaults.
+    fn single(self, progress: Option<&mut dyn FnMut(&Progress) -> Flow>) -> Result<Model> {
+        let PresetRun { job, plan, .. } = self;
+        let mut on_splits = [Vec::new(), Vec::new()];
+        let (params, on_splits) = match self.single_beats_defaults(&mut on_splits)? {
+            true => (&plan.single, &on_splits[0]),
+            false => (&plan.defaults, &on_splits[1]),
+        };
+        let mut model = self.fit_all_rows(params, progress)?;
+        // The model that a warm start adds to has seen the held-out rows.
+        if calibrate::applies_to(job.params.loss) && job.previous.is_none() {
+            self.calibrate(
+                &mut model,
+                self.held_out([(on_splits, 1.0)].into_iter())?.as_ref(),
+            )?;
+        }
+        let model = balance::balance(self.workers.team, job, model)?;
+        boost::add_curves(self.workers, job, model, None)
+    }
+
     /// Whether the one fit that the rules give does better than the defaults on held-out rows: in
-    /// total, and on two thirds of the splits.
-    fn single_beats_defaults(self) -> Result<bool> {
+    /// total, and on two thirds of the splits. `fitted` gets the models of each, if they calibrate.
+    fn single_beats_defaults(self, fitted: &mut [Vec<Model>; 2]) -> Result<bool> {
         let (mut held_rows, mut tried, mut wins, mut gain) = (0, 0, 0, 0.0);
         for split in self.splits.sides.chunks(1) {
             let Some(single) = self.fit_each(&self.plan.single, split)? else {
@@ -134,12 +151,18 @@ impl PresetRun<'_> {
             let Some(defaults) = self.fit_each(&self.plan.defaults, split)? else {
                 return Ok(true);
             };
-            if self.splits.has_copies && underfits(train_loss(&single), train_loss(&defaults)) {
-                return Ok(false);
-            }
+            let is_underfit =
+                self.splits.has_copies && underfits(train_loss(&single), train_loss(&defaults));
             let held_out = &split[0][1];
             let loss = |models| held_out_loss(self.workers.team, self.job.params, models, held_out);
             let lead = loss(&defaults)? - loss(&single)?;
+            if calibrate::applies_to(self.job.params.loss) {
+                fitted[0].extend(single);
+                fitted[1].extend(defaults);
+            }
+            if is_underfit {
+                return Ok(false);
+            }
             (tried, wins, gain) = (tried + 1, wins + usize::from(lead > 0.0), gain + lead);
             held_rows += held_out.rows();
             if held_rows >= ENOUGH_ROWS && !self.splits.has_large_group {
@@ -149,13 +172,33 @@ impl PresetRun<'_> {
         Ok(gain > 0.0 && 3 * wins >= 2 * tried)
     }
 
+    /// The held-out rows as a mix of candidates scores them, if the loss has a use for that.
+    fn held_out<'m>(
+        self,
+        mix: impl Iterator<Item = (&'m Vec<Model>, f64)> + Clone,
+    ) -> Result<Option<ScoredRows<'static>>> {
+        let params = self.job.params;
+        if params.loss.task() != Task::Survival && !calibrate::applies_to(params.loss) {
+            return Ok(None);
+        }
+        held_out::scores(self.workers, params, self.splits, mix)
+    }
+
+    fn calibrate(self, model: &mut Model, held_out: Option<&ScoredRows<'_>>) -> Result<()> {
+        let params = self.job.params;
+        let held_out = held_out.filter(|_| calibrate::applies_to(params.loss));
+        held_out.map_or(Ok(()), |rows| {
+            calibrate::calibrate(self.workers, params, model, rows)
+        })
+    }
+
     /// Whether so many stages of a recipe are clearly worse than the defaults once each row is held
     /// out together with its neighbours. Its lead then came from copies too blurred to be found.
     fn leans_on_neighbours(self, recipe: &Params, stages: usize) -> Result<bool> {
         let (PresetRun { job, plan, .. }, team) = (self, self.workers.team);
         // A large table has too few fits to afford one more.
         let tries = (plan.fits - 1) / 2;
-        if tries == 0 || job.valid.is_some() {
+        if tries == 0 || job.valid.is_some() || job.params.ordered {
             return Ok(false);
         }
         let splits = Splits::new(job, plan, Closeness::Neighbours, team)?;
@@ -257,20 +300,22 @@ impl PresetRun<'_> {
 
         let mix = recipes.iter().zip(weights.iter().copied());
         let mix = mix.chain(defaults.iter().zip([defaults_weight]));
-        let held_out = curves::held_out_scores(self.workers, job.params, self.splits, mix)?;
+        let held_out = self.held_out(mix)?;
+        let recipes = match self.refits() {
+            true => self.refit(recipes, &weights)?,
+            false => recipes,
+        };
         let mut members = Vec::new();
         for (models, weight) in recipes.into_iter().zip(weights).filter(|pair| pair.1 > 0.0) {
-            members.extend(
-                models
-                    .into_iter()
-                    .map(|model| (model, weight / fits as f64)),
-            );
+            let share = weight / models.len() as f64;
+            members.extend(models.into_iter().map(|model| (model, share)));
         }
         if let Some(on_splits) = defaults.filter(|_| defaults_weight > 0.0) {
             members.push((self.defaults_on_all_rows(on_splits)?, defaults_weight));
         }
         let model = average::average(plan.schema.try_clone()?, members)?;
         let mut model = balance::balance(team, job, model)?;
+        self.calibrate(&mut model, held_out.as_ref())?;
         if let Some(valid) = job.valid.filter(|_| weights::has_plain_loss(job.params)) {
             let (stops, is_cancelled) = (memory::collect(1..=model.stages())?, || {
                 team.check().is_err()
@@ -285,19 +330,5 @@ impl PresetRun<'_> {
             )?;
         }
         boost::add_curves(self.workers, job, model, held_out).map(Some)
-    }
-
-    /// The model that the defaults give, with the mean held-out losses of their fits to the splits.
-    fn defaults_on_all_rows(self, mut on_splits: Vec<Model>) -> Result<Model> {
-        if self.job.valid.is_some() {
-            return Ok(on_splits.remove(0));
-        }
-        let mut model = self.fit(&self.plan.defaults, None, None)?;
-        let mean = |stage: usize| {
-            let loss = |fit: &Model| fit.history.validation_score[stage.min(fit.stages() - 1)];
-            on_splits.iter().map(loss).sum::<f64>() / on_splits.len() as f64
-        };
-        model.history.validation_score = memory::collect((0..model.stages()).map(mean))?;
-        Ok(model)
     }
 }

@@ -12,6 +12,9 @@ use crate::select::options::{Parts, SplitOptions};
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 
+/// The most folds of rows in time order. Earlier ones would be trained on too little, too long ago.
+const FOLDS_IN_TIME: usize = 3;
+
 /// Training and held-out rows. Groups and copies of a row stay on one side.
 #[derive(Default)]
 pub struct Splits<'a> {
@@ -37,6 +40,9 @@ impl<'a> Splits<'a> {
         }
         if !plan.can_spare_rows {
             return Ok(Splits::default());
+        }
+        if params.ordered {
+            return Self::in_time(job, plan, team);
         }
         let rows = weighted_rows(data)?;
         let weighted = data.subset(&rows)?;
@@ -87,6 +93,62 @@ impl<'a> Splits<'a> {
         }
         Ok(splits)
     }
+
+    /// The latest folds, last first. A copy of an earlier row is as likely to come again as it was to
+    /// be held out, so none are sought.
+    fn in_time(job: Job<'a>, plan: &Plan, team: &Team<'_>) -> Result<Self> {
+        let (data, params, mut splits) = (job.train, job.params, Splits::default());
+        let mut units = data.clone();
+        // One group tells nothing.
+        if (data.group()).is_some_and(|ids| ids.iter().all(|&id| id == ids[0])) {
+            units.clear(Field::Group);
+        }
+        // Groups that overlap are the caller's to mend, while too few only leave no folds.
+        crate::splits::units_in_time(&weighted_rows(data)?, units.group())?;
+        let Some(folds) = assign_folds(job, plan, &units, team)?.pop() else {
+            return Ok(splits);
+        };
+        let latest = folds.numbers()?.into_iter().rev();
+        for fold in latest.take(plan.fits.min(FOLDS_IN_TIME)) {
+            team.check()?;
+            if let Some(sides) = judgeable(params.loss, folds.for_loss(params.loss, data, fold)?)? {
+                splits.places.push(folds.training_places(&sides[0], fold)?);
+                splits.sides.push(sides);
+            }
+        }
+        Ok(splits)
+    }
+}
+
+/// A split less the held-out rows of classes that come too late for its fit. None if a side has
+/// nothing to learn from or to judge by.
+fn judgeable(loss: Loss, [train, mut held]: [Dataset<'_>; 2]) -> Result<Option<[Dataset<'_>; 2]>> {
+    if loss.is_classifier() {
+        let weighted = train.subset(&weighted_rows(&train)?)?;
+        let classes = distinct(&[weighted.label().unwrap_or_default()])?;
+        let is_known = |label: f64| {
+            classes.get(classes.partition_point(|&class| class < label)) == Some(&label)
+        };
+        let labels = held
+            .label()
+            .unwrap_or_default()
+            .iter()
+            .step_by(held.targets());
+        let known = labels.zip(0..).filter(|(label, _)| is_known(**label));
+        let known = memory::collect(known.map(|(_, row)| row))?;
+        if classes.len() < 2 || known.is_empty() {
+            return Ok(None);
+        }
+        held = held.subset(&known)?;
+    }
+    for side in [&train, &held] {
+        if let Some(events) = side.event()
+            && !(weighted_rows(side)?.iter()).any(|&row| events[row as usize] == 1.0)
+        {
+            return Ok(None);
+        }
+    }
+    Ok(Some([train, held]))
 }
 
 /// Joins the rows of each group, and says whether there are several. One group tells nothing.
@@ -116,6 +178,7 @@ fn assign_folds(
             parts,
             shuffle: true,
             stratify: true,
+            ordered: job.params.ordered,
             random_state: job.params.random_state.wrapping_add(seed as u64),
         };
         match Folds::with_team(data, &options, team) {
@@ -125,11 +188,12 @@ fn assign_folds(
     };
     if job.params.is_set("validation_fraction") {
         let parts = Parts::HoldOut(job.params.validation_fraction);
-        return (0..plan.fits)
+        return (0..if job.params.ordered { 1 } else { plan.fits })
             .filter_map(|fit| assign(parts, fit))
             .collect();
     }
-    let mut counts = (2..=plan.folds).rev();
+    // In time order, the earliest part is no fold.
+    let mut counts = (2..=plan.folds - usize::from(job.params.ordered)).rev();
     let most = counts.find_map(|folds| assign(Parts::Folds(folds), 0));
     most.into_iter().collect()
 }

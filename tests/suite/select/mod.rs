@@ -1,7 +1,9 @@
 //! Metrics, folds, searches and the preset.
 
+mod calibration;
 mod folds;
 mod metrics;
+mod ordered;
 mod preset;
 mod preset_guards;
 mod search;

@@ -1,6 +1,7 @@
 //! Validation, early stopping, out-of-bag scores and the rules of a warm start.
 
 use super::api::{Booster, fit};
+use super::distributed::on_ranks;
 use super::rows::{BINARY, MULTICLASS, REGRESSION, Rows, every_setting};
 use super::twister::Twister;
 use super::{METHODS, assert_close, mean};
@@ -156,5 +157,53 @@ fn a_warm_start_must_add_stages_to_the_same_problem() {
             .unwrap_err()
             .assert_is(status, cause);
         assert_eq!(booster.model(), before);
+    }
+}
+
+#[test]
+fn the_latest_of_ordered_rows_are_those_of_the_last_ranks() {
+    use gboost::hooks::{Collective, Hooks};
+    use gboost::{Dataset, Estimator, Field, ndarray::ArrayView2};
+
+    let x = Vec::from_iter((0..120).map(|row| f64::from(row * 37 % 120)));
+    let mut data = Dataset::from_view(ArrayView2::from_shape((120, 1), &x).unwrap()).unwrap();
+    // Class 2 comes too late to be held out. Class 3 has an early row on the first rank only.
+    let class = |row: usize| match row {
+        116.. => 2.0,
+        0 | 100 => 3.0,
+        _ => f64::from(x[row] > 50.0),
+    };
+    data.set(Field::Label, &Vec::from_iter((0..120).map(class)))
+        .unwrap();
+    data.set(
+        Field::Group,
+        &Vec::from_iter((0..120).map(|row| f64::from(row / 8))),
+    )
+    .unwrap();
+    for loss in ["log_loss", "lambdarank"] {
+        let fit = |rows: std::ops::Range<u32>, collective: Option<&dyn Collective>| {
+            let params = "ordered=true n_estimators=9 n_iter_no_change=3 validation_fraction=0.25";
+            let mut model = Estimator::new(
+                format!("{params} tree_method=hist loss={loss}")
+                    .parse()
+                    .unwrap(),
+            );
+            let own = data.subset(&Vec::from_iter(rows)).unwrap();
+            model
+                .fit(
+                    &own,
+                    None,
+                    &mut Hooks {
+                        collective,
+                        ..Hooks::default()
+                    },
+                )
+                .unwrap();
+            model.model().unwrap().try_clone().unwrap()
+        };
+        let ends = [0, 80, 104, 104, 120];
+        let (models, _) = on_ranks(4, |rank| fit(ends[rank.0]..ends[rank.0 + 1], Some(rank)));
+        let alone = fit(0..120, None);
+        assert!(models.iter().all(|model| *model == alone), "{loss}");
     }
 }

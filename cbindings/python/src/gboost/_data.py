@@ -100,14 +100,17 @@ class Data:
         self._set_table(b"offset", offset, "offset")
 
     def split(self, **options: Any) -> Array:
-        """Each row's fold. Options: cv or test_size, shuffle, random_state, stratify."""
+        """Each row's fold, or a negative number if none tests it.
+
+        Options: cv or test_size, shuffle, random_state, stratify, ordered.
+        """
         folds = np.empty(len(self), np.int32)
         out = ffi.from_buffer("int32_t[]", folds)
         call(lib.gb_split, self._handle, c_text(to_text(options)), out, folds.size)
         return folds
 
     def fold(self, folds: ArrayLike, fold: int = 0) -> tuple[Self, Self]:
-        """The rows outside and inside one fold. Both share these features."""
+        """The training and test rows of one fold. Both share these features."""
         train, test = Slot("gb_data **"), Slot("gb_data **")
         call(
             lib.gb_data_fold,
@@ -117,13 +120,14 @@ class Data:
             train.out,
             test.out,
         )
-        tested = int(np.count_nonzero(np.asarray(folds) == fold))
-        return self._part(train, len(self) - tested), self._part(test, tested)
+        return self._part(train), self._part(test)
 
-    def _part(self, slot: Slot, rows: int) -> Self:
+    def _part(self, slot: Slot) -> Self:
         part = object.__new__(type(self))
         vars(part).update(vars(self), _handle=slot.handle())
-        part.shape = (rows, self.shape[1])
+        rows = ffi.new("size_t *")
+        call(lib.gb_data_shape, part._handle, rows, ffi.NULL)
+        part.shape = (rows[0], self.shape[1])
         return part
 
     def _borrow(self, values: Array) -> Pointer:

@@ -263,10 +263,12 @@ class Fitting(Settings, ABC):
         """The init estimator must not see the rows that decide when to stop."""
         if self.n_iter_no_change is None:
             return None
+        ordered = model.param("ordered")
         return data.split(
             test_size=self.validation_fraction,
             random_state=model.param("random_state"),
-            stratify=model.task == "classification",
+            stratify=model.task == "classification" and not ordered,
+            ordered=ordered,
         )
 
     def _fit_initial(self, train: _Rows, y: Array, folds: Array | None) -> None:

@@ -64,6 +64,7 @@ class Settings(BaseEstimator):
     max_leaf_nodes: int | None = None
     warm_start: bool = False
     validation_fraction: float = 0.1
+    ordered: bool = False
     n_iter_no_change: int | None = None
     tol: float = 1e-4
     ccp_alpha: float = 0.0

@@ -2,28 +2,33 @@
 
 gboost_folds <- function(y, folds = 5L, test_size = NULL, group = NULL,
                          stratify = !is.numeric(y) && NCOL(y) == 1L,
-                         shuffle = NULL, seed = NULL) {
+                         shuffle = NULL, seed = NULL, ordered = NULL) {
   y <- as_column(y)
   rows <- NROW(y)
   features <- list(x = matrix(0, rows, 1L), rows = rows)
   options <- options_text(
     cv = if (is.null(test_size) || !missing(folds)) folds,
     test_size = test_size, shuffle = shuffle, random_state = seed,
-    stratify = if (is.null(group) || !missing(stratify)) stratify
+    ordered = ordered,
+    stratify = if (!missing(stratify) || is.null(group) && !isTRUE(ordered)) {
+      stratify
+    }
   )
   data <- with_fields(features, list(y = y, group = group))
   folds <- native("split", data = data, options = options) + 1L
-  replace(folds, folds == 0L, NA)
+  structure(replace(folds, folds < 1L, NA), ordered = if (any(folds < 0L)) TRUE)
 }
 
-# Folds numbered from 0, with -1 for rows that are never tested.
+# Folds numbered from 0, with -1 for rows that are never tested, or -2 for
+# those of rows in time order.
 own_folds <- function(folds, rows) {
   if (!is.atomic(folds) || length(folds) != rows) {
     refuse("argument", "`folds` must be a count, or have a value for each row")
   }
   ids <- id_numbers(folds)
   numbers <- match(ids, sort(unique(ids)))
-  replace(numbers, is.na(numbers), 0L) - 1L
+  never <- if (isTRUE(attr(folds, "ordered"))) -2L else -1L
+  replace(numbers - 1L, is.na(numbers), never)
 }
 
 gboost_range <- function(low, high, log = FALSE) {

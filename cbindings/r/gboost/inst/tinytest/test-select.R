@@ -51,6 +51,13 @@ expect_identical(sum(!is.na(gboost_folds(1:100, test_size = 0.2))), 20L)
 group <- rep(letters[1:10], 3)
 spread <- table(group, gboost_folds(1:30, group = group))
 expect_true(all(spread %in% c(0, 3)))
+in_time <- gboost_folds(factor(rep(1:2, 4)), 3, ordered = TRUE)
+expect_identical(c(in_time), c(NA, NA, 1L, 1L, 2L, 2L, 3L, 3L))
+in_time <- gboost_folds(mtcars$mpg, 3, ordered = TRUE)
+expect_identical(
+  gboost_cv(mpg ~ ., mtcars, folds = in_time)$test_scores,
+  gboost_cv(mpg ~ ., mtcars, folds = 3, ordered = TRUE)$test_scores
+)
 
 # Cross-validation and search against separate fits.
 folds <- rep(1:4, 8)
