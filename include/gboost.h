@@ -745,7 +745,7 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
    "needs_offset"            1 if the model was fitted with offsets, else 0
    "is_categorical"          for each feature, 1 if trees split on sets of its levels, else 0
    "feature_importances"     for each feature, its share of the splits' gain
-   "split_counts"            for each feature, the number of splits on it
+   "split_counts"            for each feature, the splits on it, and half of those on each derived from it
    "train_score"             for each stage, the loss on the rows it was fitted to
    "validation_score"        for each stage, the loss on the validation rows
    "oob_scores"              for each stage, the loss on the rows it left out
@@ -778,6 +778,7 @@ gb_status gb_get_params(const struct gb_model *m,
    "feature_names"  one for each feature, if the data named them
    "feature_kinds"  one for each feature: "number", "time", "duration", "ordered", "names",
                     "ids", "codes" (an import with no levels) or "untyped" (not recorded)
+   "derived_features"  the formula of each, such as "rooms / people"
    "class_names"    one for each of "classes", if the data named them
    "output_names"   one for each value, if they are levels of `alpha`, or "mean" and "deviation"
    "loss"           one string: the loss, or an imported model's objective

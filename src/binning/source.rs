@@ -1,5 +1,6 @@
 //! Reads dense and sparse inputs alike, a block of one feature at a time.
 
+pub(super) use crate::data::is_stored;
 use crate::data::{Inputs, SparseColumns};
 use crate::reduce::Workers;
 use crate::threads::Team;
@@ -91,7 +92,7 @@ impl<'a> Source<'a> {
 
     /// The number of levels of a categorical feature.
     pub fn levels(&self, index: usize) -> Option<usize> {
-        let feature = &self.inputs.schema().features[self.features[index] as usize];
+        let feature = self.inputs.schema().feature(self.features[index] as usize);
         feature.levels().map(|levels| levels.count())
     }
 
@@ -183,10 +184,4 @@ impl<'a> Source<'a> {
         }
         Ok(())
     }
-}
-
-/// Whether a value differs from the absent one, which may be NaN.
-#[inline(always)]
-pub fn is_stored(value: f64, absent: f64) -> bool {
-    value != absent && !(value.is_nan() && absent.is_nan())
 }

@@ -26,6 +26,10 @@ pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
         _ if params.preset == Preset::Auto => {
             Some(("preset=auto".into(), "set the parameters yourself"))
         }
+        _ if params.derived_features > 0 => {
+            let what = format!("derived_features={}", params.derived_features);
+            Some((what, "pass them as columns"))
+        }
         Some(_) => Some((
             format!("scoring={}", params.get("scoring")?),
             "stop early by the loss",

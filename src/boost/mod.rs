@@ -3,6 +3,7 @@
 mod agree;
 mod booster;
 mod curves;
+mod derived;
 mod finish;
 mod hold_out;
 mod job;

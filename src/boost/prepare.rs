@@ -4,7 +4,7 @@ use super::hold_out::hold_out;
 use super::job::Job;
 use super::labels::{self, Labelled};
 use super::shared_bins::{SharedBins, bin, schema_of};
-use super::{agree, replay::replay};
+use super::{agree, derived, replay::replay};
 use crate::Result;
 use crate::binning::BinnedRows;
 use crate::data::Dataset;
@@ -68,7 +68,10 @@ impl<'a> Prepared<'a> {
                 held(p),
             )
         };
-        SharedBins::serves_both(a, b) && labels(a) == labels(b) && a.class_weight == b.class_weight
+        SharedBins::serves_both(a, b)
+            && derived::trial_params(a) == derived::trial_params(b)
+            && labels(a) == labels(b)
+            && a.class_weight == b.class_weight
     }
 
     fn with_labels(
@@ -86,13 +89,21 @@ impl<'a> Prepared<'a> {
         let valid_data = valid_data.transpose()?;
         let schema = match job.previous {
             Some(model) => model.schema.try_clone()?,
-            None => agree::on_schema(workers.cluster, schema_of(team, job.params, &train_data)?)?,
+            None => {
+                let own = schema_of(team, job.params, &train_data)?;
+                let mut schema = agree::on_schema(workers.cluster, own)?;
+                schema.derived =
+                    derived::choose(workers, job.params, (&train_data, &schema), &labels)?;
+                schema
+            }
         };
         let valid = valid_data
             .as_ref()
             .map(|data| data.bind(&schema))
             .transpose()?;
-        let mut binned = match shared {
+        // Shared bins lack these rows' derived features. Those made in their place serve as many fits.
+        let least_rows = shared.map_or(job.params.min_samples_leaf.of(train.total), |_| 1);
+        let mut binned = match shared.filter(|_| schema.derived.is_empty()) {
             Some((bins, places)) => {
                 let rows = (0..train.len()).map(|row| train.origin_of(row));
                 bins.view(
@@ -106,7 +117,7 @@ impl<'a> Prepared<'a> {
                 job.params,
                 (&train_data, &schema),
                 valid.as_ref(),
-                (train.total, job.params.min_samples_leaf.of(train.total)),
+                (train.total, least_rows),
             )?),
         };
         valid.map_or(Ok(()), |inputs| binned.set_valid(team, &inputs))?;

@@ -28,7 +28,7 @@ pub fn bin(
     valid: Option<&Inputs<'_>>,
     (training_rows, least_rows): (usize, usize),
 ) -> Result<Arc<BinnedTable>> {
-    let values = training_rows.saturating_mul(schema.features.len());
+    let values = training_rows.saturating_mul(schema.width());
     let is_small = training_rows <= EXACT_ROWS && values <= EXACT_VALUES;
     let is_exact = match params.tree_method {
         TreeMethod::Auto => is_small && workers.cluster.is_alone(),

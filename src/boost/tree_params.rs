@@ -2,20 +2,31 @@
 
 use crate::grow::TreeParams;
 use crate::model::{Link, Schema};
-use crate::params::{Amount, MaxFeatures, Params};
-use crate::{Error, Result};
+use crate::params::{Amount, FeatureRef, MaxFeatures, Params};
+use crate::{Error, Result, memory};
 
 /// The limits for `rows` training rows.
 pub fn resolve(params: &Params, schema: &Schema, link: Link, rows: usize) -> Result<TreeParams> {
     let count = |amount: Amount| amount.of(rows) as i64;
-    let monotone = params.monotone_signs(schema)?;
+    let mut monotone = params.monotone_signs(schema)?;
     let is_coupled = matches!(link, Link::Softmax | Link::MeanDeviation);
     if is_coupled && !monotone.is_empty() {
         return Err(Error::Parameter(
             "monotonic_cst needs a single output, or outputs of one kind: it cannot serve more than two classes, or loss=normal".into(),
         ));
     }
-    let features = schema.features.len();
+    let features = schema.width();
+    if !monotone.is_empty() {
+        // Only a warm start can bring such a parent.
+        let mut parents = schema.derived.iter().flat_map(|derived| derived.parents);
+        if let Some(parent) = parents.find(|&parent| monotone[parent as usize] != 0) {
+            let parent = FeatureRef::at(parent as usize, &schema.names);
+            return Err(Error::Parameter(format!(
+                "monotonic_cst constrains feature {parent}, from which the model has derived_features: fit afresh"
+            )));
+        }
+        memory::resize(&mut monotone, features, 0)?;
+    }
     let features_per_tree = features_drawn(params.max_features_per_tree, features);
     let min_rows_leaf = count(params.min_samples_leaf).max(1);
     Ok(TreeParams {
@@ -36,6 +47,7 @@ pub fn resolve(params: &Params, schema: &Schema, link: Link, rows: usize) -> Res
         features_per_node: features_drawn(params.max_features, features_per_tree),
         monotone,
         interactions: params.interaction_groups(schema)?,
+        parents: memory::collect(schema.derived.iter().map(|derived| derived.parents))?,
     })
 }
 

@@ -64,9 +64,9 @@ impl<'a> Inputs<'a> {
         self.data.rows
     }
 
-    /// The number of the model's features.
+    /// The number of the model's features, derived ones included.
     pub fn features(&self) -> usize {
-        self.schema.features.len()
+        self.schema.width()
     }
 
     /// The model's features.
@@ -120,6 +120,14 @@ impl<'a> Inputs<'a> {
     }
 
     fn read(&self, index: usize, rows: Rows<'_>, out: &mut [f64]) {
+        if let Some(derived) = self.schema.derivation(index) {
+            return derived.fill(out, &|parent, at, out| match rows {
+                Rows::From(first) => self.read(parent, Rows::From(first + at), out),
+                Rows::Listed(rows) => {
+                    self.read(parent, Rows::Listed(&rows[at..][..out.len()]), out)
+                }
+            });
+        }
         let feature = &self.schema.features[index];
         let column = self.data.column(self.column_of(index));
         match self.reading(index) {

@@ -146,7 +146,7 @@ impl Dataset<'_> {
         Ok(Schema {
             features,
             names: memory::copy_texts(self.feature_names().iter().map(String::as_str))?,
-            absent_is_missing: false,
+            ..Schema::default()
         })
     }
 

@@ -29,6 +29,7 @@ pub use fields::{Field, MAX_TARGETS};
 pub use inputs::Inputs;
 pub use rule::{is_plain, level_number, number_of_code, read_element, read_value, read_values};
 pub use sparse::Layout;
+pub(crate) use sparse_inputs::is_stored;
 pub use sparse_inputs::{RowBuffer, SparseColumns, SparseRows};
 
 use crate::params::FeatureRef;

@@ -3,7 +3,7 @@
 use super::regroup::{Lanes, clean_lane, regroup};
 use super::sparse::{Layout, Selection};
 use super::{Dtype, Element, Inputs, Storage, rule};
-use crate::model::LevelId;
+use crate::model::{Derived, LevelId};
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 
@@ -54,9 +54,14 @@ impl EntryReader<'_> {
             return Some(self.dtype.cell_value(cell)).filter(|&value| value != 0.0);
         }
         let value = self.inputs.read_entry(feature, self.dtype.cell_id(cell));
-        let absent = self.inputs.absent_value(feature);
-        (value != absent && !(value.is_nan() && absent.is_nan())).then_some(value)
+        is_stored(value, self.inputs.absent_value(feature)).then_some(value)
     }
+}
+
+/// Whether a value differs from the absent one, which may be NaN.
+#[inline(always)]
+pub fn is_stored(value: f64, absent: f64) -> bool {
+    value != absent && !(value.is_nan() && absent.is_nan())
 }
 
 impl Inputs<'_> {
@@ -74,7 +79,7 @@ impl Inputs<'_> {
     fn read_entry(&self, feature: usize, value: LevelId) -> f64 {
         match self.reading(feature) {
             Some(reading) => reading.value(value),
-            None => rule::read_id(&self.schema.features[feature], value),
+            None => rule::read_id(self.schema.feature(feature), value),
         }
     }
 
@@ -103,14 +108,39 @@ impl Inputs<'_> {
             indices,
             values,
         } = reader.regroup(&selection, Layout::Csc, team)?;
-        Ok(SparseColumns {
+        let mut columns = SparseColumns {
             offsets,
             rows: indices,
             values,
-        })
+        };
+        for derived in &self.schema.derived {
+            team.check()?;
+            self.append(derived, &mut columns)?;
+        }
+        Ok(columns)
     }
 
-    /// Sparse data of either layout as rows.
+    /// Adds the column of the next derived feature. A ratio has an entry wherever it is 0 / 0.
+    fn append(&self, derived: &Derived, columns: &mut SparseColumns) -> Result<()> {
+        let mut values = memory::filled(self.rows(), 0.0)?;
+        derived.fill(&mut values, &|parent, first, out| {
+            let span = columns.offsets[parent]..columns.offsets[parent + 1];
+            let (rows, values) = (&columns.rows[span.clone()], &columns.values[span]);
+            let [from, to] = [first, first + out.len()]
+                .map(|bound| rows.partition_point(|&row| (row as usize) < bound));
+            out.fill(self.absent_value(parent));
+            (from..to).for_each(|entry| out[rows[entry] as usize - first] = values[entry]);
+        });
+        let absent = self.absent_value(columns.offsets.len() - 1);
+        let entries = (0..).zip(values);
+        for (row, value) in entries.filter(|entry| is_stored(entry.1, absent)) {
+            memory::push(&mut columns.rows, row)?;
+            memory::push(&mut columns.values, value)?;
+        }
+        memory::push(&mut columns.offsets, columns.rows.len())
+    }
+
+    /// Sparse data of either layout as rows. They leave out derived features.
     pub fn sparse_rows(&self, team: &Team<'_>) -> Result<SparseRows<'_>> {
         let (selection, reader) = self.select()?;
         let source = match selection.matrix.layout {

@@ -154,6 +154,7 @@ fn a_stored_zero_is_a_value_where_absent_means_missing() {
     )
     .unwrap();
     let schema = Schema {
+        derived: Vec::new(),
         absent_is_missing: true,
         ..data.schema(&[]).unwrap()
     };

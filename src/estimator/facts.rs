@@ -85,6 +85,11 @@ const TEXTS: &[(&str, Texts)] = &[
         };
         Ok(memory::try_collect(features.map(name))?.into())
     }),
+    ("derived_features", |fit| {
+        let schema = &fit.model()?.schema;
+        let name = |feature| memory::expect_small_allocations().map(|()| schema.name(feature));
+        Ok(memory::try_collect((schema.features.len()..schema.width()).map(name))?.into())
+    }),
     ("class_names", |fit| {
         let classes = fit.model()?.classes.as_ref();
         Ok(classes.map_or(Cow::default(), |classes| (&classes.names).into()))

@@ -4,6 +4,7 @@ use super::{add_scaled, shares, team_for};
 use crate::data::{Dataset, read_value};
 use crate::hooks::Cancel;
 use crate::model::{Link, Model, Tree};
+use crate::params::FeatureRef;
 use crate::predict::{Output, Predictor, Replacement, Source, room};
 use crate::threads::{self, Team};
 use crate::{Error, Result, memory};
@@ -80,6 +81,13 @@ impl Dependence<'_> {
                 return Err(Error::Argument(
                     "without data, partial dependence gives raw scores only: pass data, or ask for the raw output".into(),
                 ));
+            }
+            let mut parents = model.schema.derived.iter().flat_map(|it| it.parents);
+            if let Some(parent) = parents.find(|&at| self.features.contains(&(at as usize))) {
+                let parent = FeatureRef::at(parent as usize, &model.schema.names);
+                return Err(Error::Argument(format!(
+                    "the model has derived_features made from feature {parent}, so its partial dependence needs data"
+                )));
             }
             let nodes: usize = model.trees.iter().map(|tree| tree.nodes.len()).sum();
             let useful = points.min(points.saturating_mul(nodes) / NODES_PER_THREAD);

@@ -1,4 +1,6 @@
 //! What a model has learned: importances, SHAP values and partial dependence.
+//!
+//! Whatever a derived feature earns goes half to each of its parents.
 
 mod dependence;
 mod grid;
@@ -40,10 +42,17 @@ pub fn split_counts(model: &Model) -> Result<Vec<f64>> {
 
 fn sum_by_feature(model: &Model, amount: fn(&Split) -> f64) -> Result<Vec<f64>> {
     model.validate()?;
-    let mut sums = memory::filled(model.schema.features.len(), 0.0)?;
+    let (schema, own) = (&model.schema, model.schema.features.len());
+    let mut sums = memory::filled(schema.width(), 0.0)?;
     for split in model.trees.iter().flat_map(Tree::splits) {
         sums[split.feature as usize] += amount(split);
     }
+    for derived in own..schema.width() {
+        for parent in schema.sources(derived) {
+            sums[parent] += 0.5 * sums[derived];
+        }
+    }
+    sums.truncate(own);
     Ok(sums)
 }
 

@@ -28,7 +28,10 @@ impl Permutation {
         n_jobs: i32,
         cancel: Cancel<'_>,
     ) -> Result<()> {
-        let (model, used) = (predictor.model(), predictor.used_features());
+        let (model, used) = (predictor.model(), predictor.used_features().iter());
+        let mut used = memory::collect(used.flat_map(|&feature| model.schema.sources(feature)))?;
+        used.sort_unstable();
+        used.dedup();
         if self.repeats == 0 {
             return Err(Error::Argument("repeats is 0: expected 1 or more".into()));
         }

@@ -42,6 +42,8 @@ pub struct TreeParams {
     pub monotone: Vec<i8>,
     /// Which features may share a path.
     pub interactions: Option<Interactions>,
+    /// The parents of each derived feature. Those are the last features.
+    pub parents: Vec<[u32; 2]>,
 }
 
 /// What one tree is grown from.

@@ -1,5 +1,6 @@
 //! A fitted model as plain data. It knows nothing of bins, layouts for scoring or files.
 
+mod derived;
 mod schema;
 mod survival;
 mod tree;
@@ -9,6 +10,7 @@ use crate::{Result, memory};
 use std::iter::StepBy;
 use std::ops::Range;
 
+pub use derived::{Derived, Operation};
 pub use schema::{Feature, Kind, LevelId, Levels, Schema};
 pub use survival::{Baseline, Survival};
 pub use tree::{Node, Rule, ScalarNode, Split, Tree};

@@ -1,5 +1,6 @@
 //! A model's features, and the rules by which a caller's values are read.
 
+use super::Derived;
 use crate::{Result, memory};
 
 /// A number that names a category, held exactly even if it is a 64-bit integer.
@@ -112,9 +113,46 @@ pub struct Schema {
     pub names: Vec<String>,
     /// XGBoost's rule: an entry absent from a sparse matrix is missing, not 0.
     pub absent_is_missing: bool,
+    /// Features that are worked out from those. Splits number them on from the last of `features`.
+    pub derived: Vec<Derived>,
 }
 
 impl Schema {
+    /// The number of features that trees may split on: the caller's, and then the derived ones.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.features.len() + self.derived.len()
+    }
+
+    /// Any feature below [`Schema::width`]. A derived one is a plain number.
+    #[inline]
+    pub fn feature(&self, feature: usize) -> &Feature {
+        static NUMBER: Feature = Feature {
+            kind: Kind::Number,
+            zero_is_missing: false,
+        };
+        self.features.get(feature).unwrap_or(&NUMBER)
+    }
+
+    /// How a feature is worked out, unless it is the caller's own.
+    #[inline]
+    pub fn derivation(&self, feature: usize) -> Option<&Derived> {
+        self.derived.get(feature.checked_sub(self.features.len())?)
+    }
+
+    /// The caller's features that each answer for half of a feature: its parents, or itself twice.
+    pub fn sources(&self, feature: usize) -> [usize; 2] {
+        (self.derivation(feature)).map_or([feature; 2], |it| it.parents.map(|at| at as usize))
+    }
+
+    /// A feature's name, `x[3]` if it has none, or its formula.
+    pub fn name(&self, feature: usize) -> String {
+        match (self.derivation(feature), self.names.get(feature)) {
+            (Some(derived), _) => derived.name(|parent| self.name(parent)),
+            (None, name) => name.map_or_else(|| format!("x[{feature}]"), String::clone),
+        }
+    }
+
     /// A copy, unless memory runs out.
     pub fn try_clone(&self) -> Result<Schema> {
         let texts = |texts: &[String]| memory::copy_texts(texts.iter().map(String::as_str));
@@ -136,6 +174,7 @@ impl Schema {
         Ok(Schema {
             features: memory::try_collect(features)?,
             names: texts(&self.names)?,
+            derived: memory::to_vec(&self.derived)?,
             ..*self
         })
     }

@@ -121,6 +121,13 @@ fn schema(schema: &Schema) -> Result<()> {
     if let Some(name) = repeated(&schema.names)? {
         require!(false, "two features are named {name:?}");
     }
+    for parent in schema.derived.iter().flat_map(|derived| derived.parents) {
+        require!(
+            (schema.features.get(parent as usize))
+                .is_some_and(|it| it.kind.levels().is_none() && !it.zero_is_missing),
+            "a derived feature has the parent {parent}, which is not a column of plain numbers"
+        );
+    }
     for (index, feature) in schema.features.iter().enumerate() {
         let (Kind::Ordered(levels) | Kind::Categorical(levels)) = &feature.kind else {
             continue;
@@ -194,10 +201,10 @@ fn adopt(split: &Split, parent: usize, has_parent: &mut [bool]) -> Option<&'stat
 }
 
 fn split_fault(split: &Split, schema: &Schema) -> Option<&'static str> {
-    let Some(feature) = schema.features.get(split.feature as usize) else {
+    if split.feature as usize >= schema.width() {
         return Some("splits on a feature out of range");
-    };
-    match (&split.rule, feature.levels()) {
+    }
+    match (&split.rule, schema.feature(split.feature as usize).levels()) {
         _ if !split.gain.is_finite() => Some("has a gain that is not finite"),
         (Rule::AtMost(threshold), None) => threshold.is_nan().then_some("has a threshold of NaN"),
         (Rule::AtMost(_), Some(_)) => Some("has a threshold on a categorical feature"),

@@ -61,6 +61,17 @@ pub enum Interactions {
     Groups(Vec<Vec<u32>>),
 }
 
+impl Interactions {
+    /// Whether these distinct features may share a path.
+    pub fn allows(&self, features: &[u32]) -> bool {
+        let holds = |group: &Vec<u32>| features.iter().all(|at| group.binary_search(at).is_ok());
+        match self {
+            Interactions::AtMost(most) => features.len() <= *most,
+            Interactions::Groups(groups) => groups.iter().any(holds),
+        }
+    }
+}
+
 impl FeatureRef {
     /// The feature at this position, by name if it has one.
     pub fn at(index: usize, names: &[String]) -> Self {

@@ -167,6 +167,8 @@ parameters! {
     l1_regularization: f64 = 0.0, NOT_NEGATIVE;
     /// Numeric columns that hold category ids. Text and coded columns are always categorical.
     categorical_features: Categorical = Categorical::default(), CATEGORICAL;
+    /// The most sums, differences, products and ratios of two numeric columns that the fit adds as features.
+    derived_features: usize = 0, at_least(0);
     /// Features with which the prediction never falls (1) or never rises (-1).
     monotonic_cst: MonotonicCst = MonotonicCst::None, MONOTONIC;
     /// Which features may share a path from the root. Those not listed form one more group.

@@ -100,7 +100,7 @@ impl<'a> Collector<'a> {
         let mut conditions = memory::filled(self.entries.len(), Condition::default())?;
         for entries in self.entries.chunk_by(|a, b| a >> 96 == b >> 96) {
             let (feature, column) = ((entries[0] >> 96) as usize, columns.len() as u32);
-            let is_numeric = schema.features[feature].levels().is_none();
+            let is_numeric = schema.feature(feature).levels().is_none();
             let (mut thresholds, mut sets) = (Vec::new(), Vec::new());
             let same = |a: &u128, b: &u128| {
                 a >> 32 == b >> 32 && (is_numeric || level_set(split(a)) == level_set(split(b)))

@@ -6,6 +6,7 @@ use super::vectors::Vectors;
 use super::walk::{Keys, NumericKeys, Walker};
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::data::{Element, is_plain, read_element};
+use crate::model::Schema;
 use crate::simd::vectorized;
 use crate::{Error, Result};
 use fearless_simd::Level;
@@ -20,7 +21,7 @@ const WINDOW: usize = 256;
 /// How a row is scored.
 pub struct RowLayout {
     pub single_row: Option<SingleRow>,
-    /// Whether every used feature reads a number as itself.
+    /// Whether every used feature is the caller's own, and reads a number as itself.
     plain: bool,
     /// The column of each key, if there are too many to work out beforehand.
     owners: Option<Vec<u32>>,
@@ -33,9 +34,9 @@ impl RowLayout {
         #[cfg(not(target_arch = "x86_64"))]
         let permutes_bytes = !level.is_fallback();
         let single_row = || SingleRow::new(flat, walker.cycles());
-        let mut used = (flat.features.iter()).map(|&feature| &flat.model.schema.features[feature]);
+        let mut used = (flat.features.iter()).map(|&at| flat.model.schema.features.get(at));
         Ok(RowLayout {
-            plain: used.all(is_plain),
+            plain: used.all(|feature| feature.is_some_and(is_plain)),
             single_row: permutes_bytes.then(single_row).transpose()?.flatten(),
             owners: (walker.keys() > MOST_KEYS)
                 .then(|| walker.owners())
@@ -55,8 +56,13 @@ impl Predictor {
         out: &mut [f64],
     ) -> Result<()> {
         let out = self.check_row(x.len(), offset, kind, out)?;
-        let features = &self.model.schema.features;
-        let read = |feature: usize| read_element(&features[feature], x[feature]);
+        let Schema {
+            features, derived, ..
+        } = &self.model.schema;
+        let read = |at: usize| match features.get(at) {
+            Some(feature) => read_element(feature, x[at]),
+            None => derived[at - features.len()].value(|parent| x[parent].to_f64()),
+        };
         match (&self.row.single_row, &self.row.owners) {
             (Some(single_row), _) if kind != Output::Leaf => {
                 let mut values = [0.0; MOST_COLUMNS];

@@ -94,10 +94,15 @@ impl<'a> Reader<'a> {
         let (mut columns, mut starts) = (Vec::new(), Vec::new());
         if source.inputs.is_sparse() {
             columns = memory::filled(source.inputs.features(), UNUSED)?;
-            starts = memory::filled(features.len() + 2, 0)?;
-            for (column, &feature) in features.iter().enumerate() {
-                columns[feature] = column as u32;
+            // Parents that are not read for themselves come after the columns.
+            let (schema, mut count) = (source.inputs.schema(), 0);
+            let parents = features.iter().flat_map(|&feature| schema.sources(feature));
+            for feature in features.iter().copied().chain(parents) {
+                if columns[feature] == UNUSED {
+                    (columns[feature], count) = (count, count + 1);
+                }
             }
+            starts = memory::filled(count as usize + 2, 0)?;
         }
         let (buffer, unsorted, entries) = Default::default();
         Ok(Reader {
@@ -153,17 +158,22 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn entries(&self, column: usize) -> Option<(&[Entry], f64)> {
         let (inputs, feature) = (self.source.inputs, self.features[column]);
-        (inputs.is_sparse() && self.source.replacement(feature).is_none()).then(|| {
-            let entries = &self.entries[self.starts[column]..self.starts[column + 1]];
-            (entries, inputs.absent_value(feature))
-        })
+        let is_stored = inputs.is_sparse()
+            && self.source.replacement(feature).is_none()
+            && inputs.schema().derivation(feature).is_none();
+        is_stored.then(|| (self.entries_of(column), inputs.absent_value(feature)))
+    }
+
+    #[inline]
+    fn entries_of(&self, column: usize) -> &[Entry] {
+        &self.entries[self.starts[column]..self.starts[column + 1]]
     }
 
     /// The matrix whose rows hold a column as it is, and the column's place in them.
     #[cfg(target_arch = "x86_64")]
     pub fn row_major(&self, column: usize) -> Option<(Matrix<'a>, usize)> {
         let (inputs, feature) = (self.source.inputs, self.features[column]);
-        let plain = crate::data::is_plain(&inputs.schema().features[feature]);
+        let plain = (inputs.schema().features.get(feature)).is_some_and(crate::data::is_plain);
         if !plain || self.source.replacement(feature).is_some() {
             return None;
         }
@@ -178,14 +188,30 @@ impl<'a> Reader<'a> {
     /// Reads a column into `out`, which has a place for each row.
     pub fn read(&self, column: usize, out: &mut [f64]) {
         let feature = self.features[column];
-        match (self.source.replacement(feature), self.entries(column)) {
-            (Some(Replacement::Constant(value)), _) => out.fill(value),
-            (Some(Replacement::Column(values)), _) => out.copy_from_slice(&values[self.rows()]),
-            (None, Some((entries, absent))) => {
-                out.fill(absent);
-                entries.iter().for_each(|&(row, value)| out[row] = value);
+        match self.source.inputs.schema().derivation(feature) {
+            // From its parents as they are read here, which may be replaced.
+            Some(derived) => derived.fill(out, &|parent, at, out| self.read_own(parent, at, out)),
+            None => self.read_own(feature, 0, out),
+        }
+    }
+
+    /// Reads one of the caller's features, from the row at a place among the reader's.
+    #[inline]
+    fn read_own(&self, feature: usize, at: usize, out: &mut [f64]) {
+        let (inputs, first) = (self.source.inputs, self.rows.start + at);
+        match self.source.replacement(feature) {
+            Some(Replacement::Constant(value)) => out.fill(value),
+            Some(Replacement::Column(values)) => out.copy_from_slice(&values[first..][..out.len()]),
+            None if inputs.is_sparse() => {
+                let mut entries = self.entries_of(self.columns[feature] as usize);
+                if out.len() < self.rows.len() {
+                    let place = |row| entries.partition_point(|entry| entry.0 < row);
+                    entries = &entries[place(at)..place(at + out.len())];
+                }
+                out.fill(inputs.absent_value(feature));
+                (entries.iter()).for_each(|&(row, value)| out[row - at] = value);
             }
-            (None, None) => (self.source.inputs).read_column(feature, self.rows.start, out),
+            None => inputs.read_column(feature, first, out),
         }
     }
 }

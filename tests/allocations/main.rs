@@ -81,6 +81,7 @@ cases! {
     fit_deep: fits(Table::dense(9000, 2), &format!("{DEEP} tree_method=exact ccp_alpha=1e-12"));
     fit_deep_best_first: fits(Table::dense(9000, 2), &format!("{DEEP} tree_method=hist max_leaf_nodes=5000 loss=quantile monotonic_cst=[1,0]"));
     fit_many_stages: fits(Table::dense(12, 1), "n_estimators=4200 max_depth=1");
+    fit_derived: fits(Table::sparse(9000, 2, 1), "tree_method=hist derived_features=2");
     fit_categories: fits(text(), "tree_method=hist");
     fit_preset: fits(Table::dense(9000, 2), "preset=auto max_depth=2");
     fit_preset_sparse: fits(Table::sparse(100, 9000, 8), "preset=auto max_depth=2");

@@ -125,6 +125,14 @@ def test_trees_add_up_to_the_prediction_across_a_warm_start(numbers):
     assert "feature_0" in export_text(trees[0])
 
 
+def test_derived_features_stay_inside_the_model():
+    X = np.random.default_rng(0).uniform(1, 2, (300, 2))
+    model = GradientBoostingRegressor(derived_features=1).fit(X, X[:, 0] / X[:, 1])
+    assert model.n_features_in_ == 2
+    assert_allclose(model.feature_importances_, [0.5, 0.5], atol=0.01)
+    assert not hasattr(model, "estimators_")
+
+
 def test_a_warm_start_keeps_text_classes_that_new_rows_lack(numbers):
     X, y = numbers[0], labels(numbers[1], 3)
     model = GradientBoostingClassifier(n_estimators=20, warm_start=True).fit(X, y)

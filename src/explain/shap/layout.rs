@@ -67,7 +67,7 @@ impl<'a> Layout<'a> {
             expected: memory::collect(model.start.iter().copied())?,
         };
         let mut path = Path {
-            features: memory::filled(model.schema.features.len(), (0, 0))?,
+            features: memory::filled(model.schema.width(), (0, 0))?,
             pending: Vec::new(),
             means: memory::filled(layout.leaf_width, 0.0)?,
         };

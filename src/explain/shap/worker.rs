@@ -256,6 +256,7 @@ impl<'a, const N: usize> Worker<'a, N> {
         let (used, outputs) = (call.predictor.used_features(), layout.expected.len());
         let (size, within) = (call.width / outputs, output % layout.leaf_width);
         let side = call.predictor.model().schema.features.len() + 1;
+        let own = &used[..used.partition_point(|&feature| feature < side - 1)];
         let part = output * size..(output + 1) * size;
         for (lane, (row, out)) in rows.zip(out.chunks_mut(call.width)).enumerate() {
             let out = &mut out[part.clone()];
@@ -263,14 +264,14 @@ impl<'a, const N: usize> Worker<'a, N> {
             let offset = (call.source.offset).map_or(0.0, |offset| offset[row * outputs + output]);
             out[size - 1] = layout.expected[output] + offset;
             if !call.interactions {
-                for (column, &feature) in used.iter().enumerate() {
+                for (column, &feature) in own.iter().enumerate() {
                     out[feature] = self.value(column, within, lane);
                 }
             }
             self.meter.count(size / 64)?;
         }
         // Rows take turns on each line of the matrix, so that its pairs stay in the cache.
-        let lines = if call.interactions { used } else { &[] };
+        let lines = if call.interactions { own } else { &[] };
         for (column, &feature) in lines.iter().enumerate() {
             for (lane, out) in out.chunks_mut(call.width).enumerate() {
                 let line = &mut out[part.start + feature * side..][..side];
@@ -278,13 +279,48 @@ impl<'a, const N: usize> Worker<'a, N> {
                 for other in (0..used.len()).filter(|&other| other != column) {
                     let place = pair(column, other) * layout.leaf_width + within;
                     let half = 0.5 * self.pairs[place].0[lane];
-                    line[used[other]] = half;
+                    if let Some(&other) = own.get(other) {
+                        line[other] = half;
+                    }
                     rest -= half;
                 }
                 line[feature] = rest;
             }
             self.meter.count(used.len())?;
         }
+        for column in own.len()..used.len() {
+            for (lane, out) in out.chunks_mut(call.width).enumerate() {
+                self.credit_parents(column, (within, lane), &mut out[part.clone()]);
+            }
+            self.meter.count(used.len())?;
+        }
         Ok(())
+    }
+
+    /// Adds half of a derived column's value to each parent's. In interactions, half of its line
+    /// goes to each parent's line, and likewise across, so the lines still add up to the values.
+    fn credit_parents(&self, column: usize, (within, lane): (usize, usize), out: &mut [f64]) {
+        let predictor = self.call.predictor;
+        let (schema, used) = (&predictor.model().schema, predictor.used_features());
+        let (parents, side) = (schema.sources(used[column]), schema.features.len() + 1);
+        let mut rest = self.value(column, within, lane);
+        if !self.call.interactions {
+            return parents.into_iter().for_each(|at| out[at] += 0.5 * rest);
+        }
+        let mut add_both_ways = |other: usize, amount: f64| {
+            for (a, b) in (parents.iter()).flat_map(|&a| schema.sources(other).map(|b| (a, b))) {
+                out[a * side + b] += 0.25 * amount;
+                out[b * side + a] += 0.25 * amount;
+            }
+        };
+        for other in (0..used.len()).filter(|&other| other != column) {
+            let place = pair(column, other) * self.call.layout.leaf_width + within;
+            let half = 0.5 * self.pairs[place].0[lane];
+            rest -= half;
+            if other < column {
+                add_both_ways(used[other], half);
+            }
+        }
+        add_both_ways(used[column], 0.5 * rest);
     }
 }

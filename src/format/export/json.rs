@@ -64,6 +64,13 @@ struct FeatureView<'a, Ids> {
 }
 
 #[derive(Serialize)]
+struct DerivedView {
+    name: String,
+    operation: &'static str,
+    parents: [u32; 2],
+}
+
+#[derive(Serialize)]
 #[serde(rename_all = "lowercase")]
 enum RuleView<'a> {
     Threshold(Number),
@@ -134,7 +141,7 @@ enum SurvivalView<'a> {
 }
 
 #[derive(Serialize)]
-struct ModelView<'a, Features, Trees> {
+struct ModelView<'a, Features, Derived, Trees> {
     format: &'static str,
     version: u32,
     parameters: String,
@@ -149,6 +156,8 @@ struct ModelView<'a, Features, Trees> {
     survival: Option<SurvivalView<'a>>,
     absent_is_missing: bool,
     features: Features,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    derived_features: Option<Derived>,
     train_score: &'a [f64],
     validation_score: &'a [f64],
     oob_scores: &'a [f64],
@@ -177,6 +186,11 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
             ordered: matches!(feature.kind, Kind::Ordered(_)),
             zero_is_missing: feature.zero_is_missing,
         });
+    let derived = schema.derived.iter().map(|derived| DerivedView {
+        name: derived.name(|parent| schema.name(parent)),
+        operation: derived.operation.name(),
+        parents: derived.parents,
+    });
     let (link, slope) = model.link.parts();
     let view = ModelView {
         format: "gboost",
@@ -206,6 +220,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
             }),
         absent_is_missing: schema.absent_is_missing,
         features: Each(features),
+        derived_features: (!schema.derived.is_empty()).then_some(Each(derived)),
         train_score: &history.train_score,
         validation_score: &history.validation_score,
         oob_scores: &history.oob_scores,

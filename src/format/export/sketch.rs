@@ -83,15 +83,17 @@ pub fn leaf_text(values: &[f64]) -> String {
 }
 
 /// The first `most` items, and a count of the rest.
-fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+pub fn list(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
     let rest = items.len().saturating_sub(most);
     let rest = (rest > 0).then(|| format!("and {rest} more"));
     items.take(most).chain(rest).collect::<Vec<_>>().join(", ")
 }
 
 pub fn feature_name(schema: &Schema, feature: usize) -> String {
-    (schema.names.get(feature))
-        .map_or_else(|| format!("x[{feature}]"), |name| shorten(name, NAME_CHARS))
+    match (schema.derivation(feature), schema.names.get(feature)) {
+        (Some(derived), _) => derived.name(|parent| feature_name(schema, parent)),
+        (None, name) => name.map_or_else(|| schema.name(feature), |name| shorten(name, NAME_CHARS)),
+    }
 }
 
 fn level_name(levels: Option<&Levels>, code: usize) -> String {
@@ -122,9 +124,9 @@ fn at_most(kind: &Kind, threshold: f64) -> String {
 pub fn question(schema: &Schema, split: &Split) -> [String; 2] {
     let feature = split.feature as usize;
     let condition = match &split.rule {
-        Rule::AtMost(threshold) => at_most(&schema.features[feature].kind, *threshold),
+        Rule::AtMost(threshold) => at_most(&schema.feature(feature).kind, *threshold),
         Rule::Levels(codes) => {
-            let levels = schema.features[feature].levels();
+            let levels = schema.feature(feature).levels();
             let names = codes.iter().map(|&code| level_name(levels, code as usize));
             format!("in {{{}}}", list(names, LEVELS_SHOWN))
         }
@@ -136,7 +138,7 @@ pub fn question(schema: &Schema, split: &Split) -> [String; 2] {
 pub fn answers(schema: &Schema, split: &Split) -> [&'static str; 2] {
     match (
         split.missing_left,
-        schema.features[split.feature as usize].zero_is_missing,
+        schema.feature(split.feature as usize).zero_is_missing,
     ) {
         (true, false) => ["yes, missing", "no"],
         (false, false) => ["yes", "no, missing"],

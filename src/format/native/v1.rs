@@ -148,6 +148,7 @@ impl Payload<'_> {
             return Err(damaged("it has levels that belong to no feature"));
         }
         Ok(Schema {
+            derived: Vec::new(),
             features,
             names: owned(&self.feature_names)?,
             absent_is_missing: self.absent_is_missing,

@@ -50,6 +50,34 @@ fn companions(interactions: &Interactions, path: &[u32]) -> Result<Option<Vec<u3
     })
 }
 
+/// [`companions`] among so many features, where a derived one counts as both of its `parents`.
+fn companions_with_derived(
+    rule: &Interactions,
+    path: &[u32],
+    parents: &[[u32; 2]],
+    features: usize,
+) -> Result<Option<Vec<u32>>> {
+    if parents.is_empty() {
+        return companions(rule, path);
+    }
+    let own = (features - parents.len()) as u32;
+    let columns_with = |more: &[u32]| {
+        let sources = |&at: &u32| {
+            at.checked_sub(own)
+                .map_or([at; 2], |at| parents[at as usize])
+        };
+        let mut columns: Vec<u32> = path.iter().chain(more).flat_map(sources).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    };
+    let columns = companions(rule, &columns_with(&[]))?;
+    let mut allowed = columns.map_or_else(|| memory::collect(0..own), Ok)?;
+    let derived = (own..features as u32).filter(|&at| rule.allows(&columns_with(&[at])));
+    memory::extend(&mut allowed, derived)?;
+    Ok(Some(allowed))
+}
+
 impl<'a> FeatureDraw<'a> {
     /// `path` holds the distinct features above the node, ascending.
     pub fn new(
@@ -59,8 +87,9 @@ impl<'a> FeatureDraw<'a> {
         of_tree: Option<&'a [u32]>,
         path: &[u32],
     ) -> Result<Self> {
-        let allowed =
-            (rules.interactions.as_ref()).map_or(Ok(None), |rule| companions(rule, path))?;
+        let allowed = (rules.interactions.as_ref()).map_or(Ok(None), |rule| {
+            companions_with_derived(rule, path, &rules.parents, features)
+        })?;
         let allowed = allowed.map_or(of_tree.map(Cow::Borrowed), |mut allowed| {
             allowed.retain(|feature| of_tree.is_none_or(|all| all.binary_search(feature).is_ok()));
             Some(Cow::Owned(allowed))

@@ -34,10 +34,18 @@ pub fn average(schema: Schema, mut members: Vec<(Model, f64)>) -> Result<Model> 
         let features = model.schema.features.iter().zip(&merged.schema.features);
         let recodings = features.map(|(own, all)| Recoding::new(own.levels(), all.levels()));
         let recodings = recodings.collect::<Result<Vec<_>>>()?;
+        // Each member chose its derived features on its own rows, and the result has them all.
+        let all = &mut merged.schema.derived;
+        let places = model.schema.derived.iter().map(|own| {
+            let place = all.iter().take_while(|&known| known != own).count();
+            all.extend((place == all.len()).then_some(own));
+            (recodings.len() + place) as u32
+        });
+        let places: Vec<u32> = places.collect();
         model
             .trees
             .iter_mut()
-            .try_for_each(|tree| adopt(tree, *weight, &recodings))?;
+            .try_for_each(|tree| adopt(tree, *weight, &recodings, &places))?;
         queues.push(model.trees.drain(..));
     }
     for (member, _) in order {
@@ -104,14 +112,17 @@ impl Recoding {
     }
 }
 
-/// Scales a tree by its member's weight, and recodes its levels.
-fn adopt(tree: &mut Tree, weight: f64, recodings: &[Recoding]) -> Result<()> {
+/// Scales a tree by its member's weight, recodes its levels, and moves its derived features to `places`.
+fn adopt(tree: &mut Tree, weight: f64, recodings: &[Recoding], places: &[u32]) -> Result<()> {
     tree.leaves.iter_mut().for_each(|value| *value *= weight);
     for node in &mut tree.nodes {
         let Some(split) = &mut node.split else {
             continue;
         };
         split.gain *= weight;
+        if let Some(derived) = (split.feature as usize).checked_sub(recodings.len()) {
+            split.feature = places[derived];
+        }
         if let Rule::Levels(left) = &mut split.rule {
             let Recoding { codes, unseen } = &recodings[split.feature as usize];
             let with_missing = if split.missing_left { &unseen[..] } else { &[] };

@@ -37,9 +37,15 @@ pub fn without_empty_columns(
     for (&col, feature) in narrow.kept.iter().zip(fitted.features) {
         model.schema.features[col as usize] = feature;
     }
+    model.schema.derived = fitted.derived;
+    for parent in (model.schema.derived.iter_mut()).flat_map(|derived| &mut derived.parents) {
+        *parent = narrow.kept[*parent as usize];
+    }
+    let dropped = (model.schema.features.len() - narrow.kept.len()) as u32;
     let nodes = model.trees.iter_mut().flat_map(|tree| &mut tree.nodes);
     for split in nodes.filter_map(|node| node.split.as_mut()) {
-        split.feature = narrow.kept[split.feature as usize];
+        let own = narrow.kept.get(split.feature as usize);
+        split.feature = own.map_or(split.feature + dropped, |&col| col);
     }
     Ok(model)
 }

@@ -70,6 +70,7 @@ fn fitted() -> Vec<(Model, Array2<f64>)> {
         "loss=log_loss tree_method=hist",
         "loss=poisson subsample=0.7 n_iter_no_change=2",
         "ccp_alpha=0.02",
+        "derived_features=20",
     ]
     .map(fit)
     .into()

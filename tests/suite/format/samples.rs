@@ -116,6 +116,7 @@ pub fn mixed() -> Model {
     let series = |first: f64| (1..=7).map(|stage| first / f64::from(stage)).collect();
     Model {
         schema: Schema {
+            derived: Vec::new(),
             features,
             names,
             absent_is_missing: true,

@@ -75,6 +75,7 @@ fn digests(n_jobs: usize) -> Vec<String> {
         "loss=log_loss max_depth=6",
         &sparse.data().with_fields(&rows),
     );
+    record("derived_features=5", &large(REGRESSION, 3000).data());
     // Wide enough for work to be shared by feature, and tall enough for bins to come from a sample.
     let mut random = Twister::new(2);
     for (rows, cols) in [(1500, 300), (260_000, 1)] {

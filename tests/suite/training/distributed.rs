@@ -252,6 +252,7 @@ fn one_ranks_trouble_ends_them_all() {
     for params in [
         "tree_method=exact",
         "preset=auto",
+        "derived_features=2",
         "scoring=r2 n_iter_no_change=2",
     ] {
         let name = params.split(' ').next().unwrap();

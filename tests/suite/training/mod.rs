@@ -5,6 +5,7 @@ mod callbacks;
 mod categories;
 mod combinations;
 mod defaults;
+mod derived;
 mod determinism;
 mod distributed;
 mod extremes;

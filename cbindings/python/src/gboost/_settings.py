@@ -83,6 +83,7 @@ class Settings(BaseEstimator):
     category_smoothing: float = 1.0
     max_split_levels: int | None = None
     categorical_features: Any = None
+    derived_features: int = 0
     monotonic_cst: Any = None
     interaction_cst: Any = None
     n_jobs: int | None = None

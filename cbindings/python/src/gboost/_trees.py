@@ -83,6 +83,10 @@ def decision_trees(model: Model, fits: tuple[tuple[int, str], ...]) -> Array:
             "estimators_ cannot show categorical splits: use model_.export('json')"
         )
     document = json.loads(model.export("json"))
+    if "derived_features" in document:
+        raise AttributeError(
+            "estimators_ cannot show derived_features: use model_.export('json')"
+        )
     per_stage, features = int(model.get("n_trees_per_stage")[0]), model.n_features
     leaf = np.zeros((1, model.n_outputs // per_stage))
     # A fitted stump supplies whatever else this release of scikit-learn keeps.

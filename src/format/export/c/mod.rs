@@ -6,7 +6,7 @@ mod tables;
 
 use super::Text;
 use crate::Result;
-use crate::model::{Link, Model};
+use crate::model::{Derived, Link, Model, Operation};
 use literal::Double;
 
 /// The fixed parts, with `$` for the prefix.
@@ -17,6 +17,13 @@ const RAW: &str = "\
     double raw[$_OUTPUTS];
     $_predict_raw(x@offset, raw);
 ";
+
+const DERIVE: &str = "
+    double derived[$_DERIVED];
+    $_derive(x, derived);";
+
+const OWN_OR_DERIVED: &str =
+    "split->feature < $_FEATURES ? x[split->feature] : derived[split->feature - $_FEATURES]";
 
 const ARG_MAX: &str = "\
     $_index k, best = 0;
@@ -116,7 +123,13 @@ fn expand(template: &str, model: &Model, prefix: &str) -> String {
         1.0
     };
     let offset = |text| if model.needs_offset { text } else { "" };
+    let (derive, value) = match model.schema.derived.is_empty() {
+        true => ("", "x[split->feature]"),
+        false => (DERIVE, OWN_OR_DERIVED),
+    };
     template
+        .replace("@derive", derive)
+        .replace("@value", value)
         .replace("RAW", RAW.trim())
         .replace("SLOPE", &Double(slope).to_string())
         .replace("@parameter", offset(", const double *offset"))
@@ -127,6 +140,23 @@ fn expand(template: &str, model: &Model, prefix: &str) -> String {
             offset("\n * offset holds the row's $_OUTPUTS offsets, on the raw scale."),
         )
         .replace('$', prefix)
+}
+
+/// The function that works out the derived features, as [`Operation::apply`] does.
+fn write_derived(out: &mut Text, derived: &[Derived], prefix: &str) -> Result<()> {
+    writeln!(out, "\n#define {prefix}_DERIVED {}\n", derived.len())?;
+    writeln!(
+        out,
+        "static void {prefix}_derive(const double *x, double *derived)\n{{"
+    )?;
+    for (index, &Derived { operation, parents }) in derived.iter().enumerate() {
+        let ([a, b], symbol) = (parents, operation.symbol());
+        match operation {
+            Operation::Ratio => writeln!(out, "    derived[{index}] = x[{a}] / (x[{b}] + 0.0);"),
+            _ => writeln!(out, "    derived[{index}] = x[{a}] {symbol} x[{b}];"),
+        }?;
+    }
+    writeln!(out, "}}")
 }
 
 pub fn write(out: &mut Text, model: &Model, prefix: &str) -> Result<()> {
@@ -153,6 +183,9 @@ pub fn write(out: &mut Text, model: &Model, prefix: &str) -> Result<()> {
     writeln!(out, "#define {prefix}_STAGES {}\n", model.stages())?;
     code(out, TYPES)?;
     tables::write(out, model, prefix)?;
+    if !model.schema.derived.is_empty() {
+        write_derived(out, &model.schema.derived, prefix)?;
+    }
     code(out, SCORING)?;
     for [signature, _, body] in &functions {
         code(out, &format!("{signature}\n{{\n    {body}\n}}\n"))?;

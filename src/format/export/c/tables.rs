@@ -64,7 +64,7 @@ impl<'a> Tables<'a> {
 
     fn features(&mut self, schema: &'a Schema) -> Result<()> {
         let (mut levels, mut ids, mut runs) = (List::default(), List::default(), List::default());
-        for feature in &schema.features {
+        for feature in (0..schema.width()).map(|feature| schema.feature(feature)) {
             let (first_name, first_number) = (levels.len(), ids.len());
             let (kind, count, numbers) = match feature.kind.levels() {
                 None => ("NUMERIC", 0, 0),
@@ -170,7 +170,7 @@ impl<'a> Tables<'a> {
 
 /// For each feature with ids, the model's codes of those that the C file lists.
 fn id_codes(schema: &Schema) -> Result<Vec<Option<Vec<u32>>>> {
-    let mut all = memory::filled(schema.features.len(), None)?;
+    let mut all = memory::filled(schema.width(), None)?;
     for (codes, feature) in all.iter_mut().zip(&schema.features) {
         if let Some(Levels::Ids(ids)) = feature.kind.levels() {
             *codes = Some(memory::collect(searchable(ids).map(|(code, _)| code))?);

@@ -48,6 +48,11 @@ fn facts(out: &mut Text, model: &Model) -> Result<()> {
     } else if model.outputs() > 1 {
         entry(out, "", "Outputs", &model.outputs().to_string())?;
     }
+    let derived = model.schema.features.len()..model.schema.width();
+    if !derived.is_empty() {
+        let names = derived.map(|feature| sketch::feature_name(&model.schema, feature));
+        entry(out, "", "Derived features", &sketch::list(names, BARS))?;
+    }
     writeln!(out, "</dl>")
 }
 

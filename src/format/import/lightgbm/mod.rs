@@ -132,6 +132,7 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
     let columns = pandas::columns(tail.pandas_categorical, &seen, &names)?;
     levels::attach(columns, &mut features, &mut trees)?;
     let schema = Schema {
+        derived: Vec::new(),
         features,
         names: given_names(&names)?,
         absent_is_missing: false,

@@ -209,6 +209,7 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
         start: start(&shape.base_score, outputs, raw_score)?,
         objective,
         schema: Schema {
+            derived: Vec::new(),
             features,
             names,
             absent_is_missing: true,

@@ -119,6 +119,7 @@ impl Features<'_, Reader<'_>> {
             features,
             names: owned(&self.names)?,
             absent_is_missing: self.absent_is_missing,
+            derived: Vec::new(),
         })
     }
 }

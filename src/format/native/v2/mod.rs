@@ -1,6 +1,7 @@
 //! The payload of format version 2: a list of named sections, in bincode with variable-length
 //! integers. These structs are the file: a later release adds sections, and changes none.
 
+mod derived;
 mod features;
 mod packed;
 mod survival;
@@ -107,6 +108,9 @@ pub fn write(model: &Model, params: &str, skipped: usize) -> Result<Vec<u8>> {
         ("features", true, encode(&features, 0)?),
         ("trees", true, encode(&Columns::new(&model.trees)?, 0)?),
     ];
+    if !model.schema.derived.is_empty() {
+        bodies.push(("derived", true, derived::write(&model.schema.derived)?));
+    }
     if let Some(curves) = &model.survival {
         bodies.push(("survival", false, survival::write(curves)?));
     }
@@ -156,7 +160,9 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
         ("mean_deviation", []) => Link::MeanDeviation,
         (link, _) => return Err(needs_newer("link", link)),
     };
-    let schema = decode::<Features<'_, Reader<'_>>>(body("features")?, wire())?.into_schema()?;
+    let mut schema =
+        decode::<Features<'_, Reader<'_>>>(body("features")?, wire())?.into_schema()?;
+    schema.derived = find("derived")?.map_or(Ok(Vec::new()), derived::read)?;
     let trees = decode::<Columns<Reader<'_>>>(body("trees")?, wire())?.read(&schema)?;
     let mut history = History {
         unknown: unknown.0,
@@ -182,6 +188,9 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
 }
 
 fn is_known(section: &str) -> bool {
-    ["params", "outputs", "features", "trees", "survival"].contains(&section)
+    [
+        "params", "outputs", "features", "derived", "trees", "survival",
+    ]
+    .contains(&section)
         || SERIES.contains(&section)
 }

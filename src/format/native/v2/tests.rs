@@ -1,7 +1,7 @@
 //! The packing of columns, and files that only a later release or an attacker would write.
 
 use super::*;
-use crate::model::Tree;
+use crate::model::{Derived, Operation, Tree};
 use crate::predict::tests::random_models::{Draws, ModelSpec, RandomModel, SMALL};
 
 fn model() -> Model {
@@ -95,9 +95,13 @@ fn vector_leaves_are_stored() {
 
 #[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
-    let known = payload(&model());
+    let mut model = model();
+    let (operation, parents) = (Operation::Ratio, [0, 1]);
+    model.schema.derived.push(Derived { operation, parents });
+    let known = payload(&model);
     for (bytes, name) in [
-        (with_section(&known, "derived", true), "derived"),
+        (respelled(known.clone(), "ratio", "power"), "power"),
+        (with_section(&known, "splines", true), "splines"),
         (respelled(known.clone(), "identity", "survival"), "survival"),
         (respelled(known.clone(), "number", "vector"), "vector"),
         (respelled(known.clone(), "codes", "dates"), "dates"),
