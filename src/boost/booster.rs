@@ -54,7 +54,8 @@ fn first_model(
 ) -> Result<Model> {
     if let Some((previous, _)) = prepared.previous {
         let mut model = previous.try_clone()?;
-        // A later release's records would describe only the earlier stages.
+        // These records would describe only the earlier stages.
+        model.history.preset.clear();
         model.history.unknown.clear();
         return Ok(model);
     }

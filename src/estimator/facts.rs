@@ -105,6 +105,9 @@ const TEXTS: &[(&str, Texts)] = &[
         })
     }),
     ("loss", |fit| word(&fit.model()?.loss)),
+    ("preset_choices", |fit| {
+        Ok((&fit.model()?.history.preset).into())
+    }),
     ("fitted_params", |fit| word(fit.fitted_params()?)),
     ("fitted_param_values", |fit| values(fit.fitted_params()?)),
     ("param_values", |fit| values(fit.params())),

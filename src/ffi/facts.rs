@@ -77,6 +77,7 @@ pub unsafe extern "C" fn gb_get_params(
 ///   "class_names"    one for each of "classes", if the data named them
 ///   "output_names"   one for each value, if they are levels of `alpha`, or "mean" and "deviation"
 ///   "loss"           one string: the loss, or an imported model's objective
+///   "preset_choices"  what the preset chose, in a line for each part of the model
 ///   "fitted_params"  one string: the parameters of the fit, whatever has been set since
 ///   "fitted_param_values"  the same parameters, as for "param_values"
 ///

@@ -70,6 +70,8 @@ pub struct History {
     pub oob_scores: Vec<f64>,
     /// The fall in that loss.
     pub oob_improvement: Vec<f64>,
+    /// What the preset chose, a line for each part of the model; empty with no preset.
+    pub preset: Vec<String>,
     /// What a later release recorded of the fit, by name, kept only to be saved again.
     pub unknown: Vec<(String, Vec<u8>)>,
 }
@@ -124,6 +126,7 @@ impl Model {
     /// A copy, or an error if there is no memory for one.
     pub fn try_clone(&self) -> Result<Self> {
         let mut history = History {
+            preset: self.history.preset.clone(),
             unknown: self.history.unknown.clone(),
             ..History::default()
         };

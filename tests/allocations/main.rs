@@ -84,6 +84,7 @@ cases! {
     fit_derived: fits(Table::sparse(9000, 2, 1), "tree_method=hist derived_features=2");
     fit_categories: fits(text(), "tree_method=hist");
     fit_preset: fits(Table::dense(9000, 2), "preset=auto max_depth=2");
+    fit_preset_ordered: fits(Table::dense(9000, 2), "preset=auto ordered=true loss=quantile n_estimators=2 n_iter_no_change=1 validation_fraction=0.5");
     fit_preset_sparse: fits(Table::sparse(100, 9000, 8), "preset=auto max_depth=2");
     fit_continued: {
         let table = tall();

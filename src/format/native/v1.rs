@@ -120,7 +120,7 @@ impl Payload<'_> {
                 validation_score,
                 oob_scores,
                 oob_improvement,
-                unknown: Vec::new(),
+                ..History::default()
             },
         })
     }

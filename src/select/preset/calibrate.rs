@@ -57,6 +57,7 @@ pub fn calibrate(
         }
     }
     add_to_last_stage(model, &shifts);
+    (model.history.preset).push(format!("calibrated on {} held-out rows", rows.len()));
     Ok(())
 }
 

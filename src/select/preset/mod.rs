@@ -129,6 +129,7 @@ impl PresetRun<'_> {
             false => (&plan.defaults, &on_splits[1]),
         };
         let mut model = self.fit_all_rows(params, progress)?;
+        model.history.preset = vec![plan.describe(params, 1.0, 1, model.stages())?];
         // The model that a warm start adds to has seen the held-out rows.
         if calibrate::applies_to(job.params.loss) && job.previous.is_none() {
             self.calibrate(
@@ -305,15 +306,19 @@ impl PresetRun<'_> {
             true => self.refit(recipes, &weights)?,
             false => recipes,
         };
-        let mut members = Vec::new();
-        for (models, weight) in recipes.into_iter().zip(weights).filter(|pair| pair.1 > 0.0) {
+        let mut parts = Vec::from_iter(recipes.into_iter().zip(weights).zip(&plan.recipes));
+        if let Some(on_splits) = defaults.filter(|_| defaults_weight > 0.0) {
+            let model = self.defaults_on_all_rows(on_splits)?;
+            parts.push(((vec![model], defaults_weight), &plan.defaults));
+        }
+        let (mut members, mut lines) = (Vec::new(), Vec::new());
+        for ((models, weight), params) in parts.into_iter().filter(|part| part.0.1 > 0.0) {
+            lines.push(plan.describe(params, weight, models.len(), models[0].stages())?);
             let share = weight / models.len() as f64;
             members.extend(models.into_iter().map(|model| (model, share)));
         }
-        if let Some(on_splits) = defaults.filter(|_| defaults_weight > 0.0) {
-            members.push((self.defaults_on_all_rows(on_splits)?, defaults_weight));
-        }
-        let model = average::average(plan.schema.try_clone()?, members)?;
+        let mut model = average::average(plan.schema.try_clone()?, members)?;
+        model.history.preset = lines;
         let mut model = balance::balance(team, job, model)?;
         self.calibrate(&mut model, held_out.as_ref())?;
         if let Some(valid) = job.valid.filter(|_| weights::has_plain_loss(job.params)) {

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::boost::Job;
 use crate::metrics::Truth;
 use crate::model::Schema;
-use crate::params::{Params, parse_pairs};
+use crate::params::{PARAMETERS, Params, parse_pairs};
 use crate::random::Key;
 use crate::select::folds::weighted_rows;
 use crate::threads::Team;
@@ -67,6 +67,33 @@ impl Plan {
             folds,
             fits,
         })
+    }
+
+    /// A part of the model in words: its weight, its fits, and the parameters that the preset chose.
+    pub fn describe(
+        &self,
+        params: &Params,
+        weight: f64,
+        fits: usize,
+        stages: usize,
+    ) -> Result<String> {
+        let mut chosen = Vec::new();
+        for name in PARAMETERS.iter().map(|parameter| parameter.name) {
+            let value = params.get(name)?;
+            // The stages that came of these say more.
+            let is_limit = ["n_estimators", "n_iter_no_change", "tol"].contains(&name);
+            if !is_limit && value != self.defaults.get(name)? {
+                chosen.push(format!("{name}={value}"));
+            }
+        }
+        let how = if chosen.is_empty() {
+            "the defaults".into()
+        } else {
+            chosen.join(" ")
+        };
+        Ok(format!(
+            "weight {weight}, fits {fits}, stages {stages}: {how}"
+        ))
     }
 
     /// Each recipe `fits` times, every one with a seed of its own.

@@ -127,7 +127,7 @@ pub fn mixed() -> Model {
             validation_score: series(2.0),
             oob_scores: series(3.0),
             oob_improvement: series(-4.0),
-            unknown: Vec::new(),
+            ..History::default()
         },
         ..plain(trees)
     }

@@ -297,3 +297,36 @@ fn a_few_levels_that_stand_out_are_peeled_off() {
     assert_eq!(root.rule, Rule::Levels([17, 40].into()));
     assert!(score(&auto("categorical_features=[0]", &data), &data, "r2") > 0.99);
 }
+
+#[test]
+fn the_model_says_what_was_chosen() {
+    let table = Table::new(60, 1);
+    let data = table.labelled(|y| y);
+    let mut model = auto("max_depth=2 n_iter_no_change=2 loss=quantile", &data);
+    let lines = model.texts("preset_choices").unwrap().to_vec();
+    let (last, parts) = lines.split_last().unwrap();
+    assert_eq!(last, "calibrated on 60 held-out rows");
+    let (mut weight, mut stages) = (0.0, 0.0);
+    for part in parts {
+        let (counts, chosen) = part.split_once(": ").unwrap();
+        let numbers = Vec::from_iter(counts.split([' ', ',']).flat_map(str::parse::<f64>));
+        (weight, stages) = (weight + numbers[0], stages + numbers[1] * numbers[2]);
+        assert!(chosen == "the defaults" || chosen.parse::<gboost::Params>().is_ok());
+        assert!(!chosen.contains("max_depth") && !chosen.contains("loss"));
+    }
+    assert!(is_near(weight, 1.0));
+    assert_eq!(stages, model.model().unwrap().stages() as f64);
+
+    let loaded = Estimator::import("gboost", &model.export("gboost", "").unwrap()).unwrap();
+    assert_eq!(loaded.texts("preset_choices").unwrap(), lines);
+    let report = String::from_utf8(loaded.export("html", "").unwrap()).unwrap();
+    assert!(lines.iter().all(|line| report.contains(line)));
+
+    let more = format!(
+        "preset=none warm_start=true n_iter_no_change=none n_estimators={}",
+        stages + 1.0
+    );
+    model.set_params(&more).unwrap();
+    model.fit(&data, None, &mut Default::default()).unwrap();
+    assert!(model.texts("preset_choices").unwrap().is_empty());
+}

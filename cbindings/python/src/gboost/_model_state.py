@@ -110,6 +110,11 @@ class ModelState:
         return int(self.get("n_outputs")[0])
 
     @property
+    def preset_choices(self) -> list[str]:
+        """What the preset chose, a line for each part of the model."""
+        return self._texts(b"preset_choices")
+
+    @property
     def output_names(self) -> list[str]:
         """What the columns of values are, if they are levels or parts of a distribution."""
         return self._texts(b"output_names")

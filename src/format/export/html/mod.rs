@@ -105,6 +105,17 @@ fn parameters(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
     writeln!(out, "</dl>")
 }
 
+fn preset(out: &mut Text, lines: &[String]) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "<h2>What the preset chose</h2><ul>")?;
+    for line in lines {
+        writeln!(out, "<li>{}</li>", escape(line))?;
+    }
+    writeln!(out, "</ul>")
+}
+
 pub fn write(out: &mut Text, model: &Model, params: &Params, options: &Options) -> Result<()> {
     let title = escape(&shorten(&options.title, VALUE_CHARS));
     writeln!(
@@ -121,5 +132,6 @@ pub fn write(out: &mut Text, model: &Model, params: &Params, options: &Options) 
         tree::write(out, model, options)?;
     }
     parameters(out, model, params)?;
+    preset(out, &model.history.preset)?;
     writeln!(out, "</body>\n</html>")
 }

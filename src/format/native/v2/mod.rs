@@ -30,6 +30,8 @@ const SERIES: [&str; 4] = [
     "oob_scores",
     "oob_improvement",
 ];
+/// The section that says what the preset chose.
+const PRESET: &str = "preset";
 
 fn wire() -> impl Config {
     config::standard().with_limit::<MAX_BYTES>()
@@ -119,6 +121,10 @@ pub fn write(model: &Model, params: &str, skipped: usize) -> Result<Vec<u8>> {
             bodies.push((name, false, encode(&Writer::of_doubles(series)?, 0)?));
         }
     }
+    if !model.history.preset.is_empty() {
+        let lines = borrowed(&model.history.preset)?;
+        bodies.push((PRESET, false, encode(&lines, 0)?));
+    }
     let known = (bodies.iter()).map(|(name, required, body)| (*name, *required, body));
     let unknown = (model.history.unknown.iter()).map(|(name, body)| (&**name, false, body));
     let sections = known.chain(unknown).map(|(name, required, body)| Section {
@@ -173,6 +179,9 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
             *series = decode::<Reader<'_>>(body, wire())?.into_doubles()?;
         }
     }
+    if let Some(body) = find(PRESET)? {
+        history.preset = owned(&decode::<List<&str>>(body, wire())?)?;
+    }
     let model = Model {
         schema,
         loss: text(outputs.loss)?,
@@ -193,4 +202,5 @@ fn is_known(section: &str) -> bool {
     ]
     .contains(&section)
         || SERIES.contains(&section)
+        || section == PRESET
 }
