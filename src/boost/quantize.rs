@@ -173,7 +173,8 @@ impl Quantizer<'_> {
         out: &mut [GradStats<N>],
     ) -> Findings {
         let (rows, mut findings) = (self.target.rows, Findings::default());
-        let (mut buffers, mut scattered) = ([[0.0; BLOCK]; 3], [[0; N]; BLOCK]);
+        let mut buffers = [[0.0; BLOCK]; 3];
+        let mut scattered = vec![[0; N]; self.table_rows.map_or(0, |_| BLOCK)];
         for block in stretches(task, BLOCK) {
             let cells = match self.table_rows {
                 Some(_) => &mut scattered[..block.len()],

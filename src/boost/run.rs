@@ -35,26 +35,35 @@ pub fn run(
     progress: Option<ProgressCallback<'_>>,
     loss: Option<LossCallback<'_>>,
 ) -> Result<Model> {
-    let stages = |mut progress: Option<ProgressCallback<'_>>| {
-        let mut booster = Booster::new(workers, prepared, params, loss)?;
-        let mut stopping = Stopping::new(params, &[&booster])?;
-        while booster.stages() < params.n_estimators {
-            let report = booster.step()?;
-            let flow = (progress.as_mut()).map_or(Flow::Continue, |progress| progress(&report));
-            if flow == Flow::Cancel {
-                return Err(Error::Cancelled);
-            }
-            let stalled = stopping.has_stalled(&[&booster])?;
-            if stalled || workers.cluster.any(flow == Flow::Stop)? {
-                break;
-            }
-        }
-        let stages = stopping.best_stage().unwrap_or(booster.stages());
-        Ok(booster.into_model(stages))
-    };
     if progress.is_none() && params.loss.task() != Task::Custom {
         // With no callback to return to, the whole fit stays inside the pool.
-        return workers.run(|| stages(None));
+        return workers.run(|| run_stages(workers, prepared, params, None, loss));
     }
-    stages(progress)
+    run_stages(workers, prepared, params, progress, loss)
+}
+
+/// Not inlined, since each caller would hold a booster on a stack that may be small.
+#[inline(never)]
+fn run_stages(
+    workers: Workers<'_>,
+    prepared: &Prepared<'_>,
+    params: &Params,
+    mut progress: Option<ProgressCallback<'_>>,
+    loss: Option<LossCallback<'_>>,
+) -> Result<Model> {
+    let mut booster = Booster::new(workers, prepared, params, loss)?;
+    let mut stopping = Stopping::new(params, &[&booster])?;
+    while booster.stages() < params.n_estimators {
+        let report = booster.step()?;
+        let flow = (progress.as_mut()).map_or(Flow::Continue, |progress| progress(&report));
+        if flow == Flow::Cancel {
+            return Err(Error::Cancelled);
+        }
+        let stalled = stopping.has_stalled(&[&booster])?;
+        if stalled || workers.cluster.any(flow == Flow::Stop)? {
+            break;
+        }
+    }
+    let stages = stopping.best_stage().unwrap_or(booster.stages());
+    Ok(booster.into_model(stages))
 }

@@ -114,7 +114,7 @@ impl<const N: usize> HistogramBuilder<N> {
             GroupPlan::Sparse(plan) => {
                 at_least(&mut histogram.marks, cells + 64)?;
                 histogram.marked = mark;
-                vectorized!(simd => sparse::count(simd, team, plan, stats, rows, &mut histogram))?;
+                sparse::count(team, plan, stats, rows, &mut histogram)?;
             }
             GroupPlan::None => {}
         }

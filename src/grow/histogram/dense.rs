@@ -45,7 +45,7 @@ impl<const N: usize> Scratch<N> {
     ) -> Result<()> {
         let columns = plan.counters.len();
         if self.counts.len() < columns {
-            memory::resize(&mut self.counts, columns, [[0; N]; STRIDE])?;
+            self.widen(columns)?;
         }
         let passes = columns.div_ceil(16 / N);
         rows.next_chunk(CHUNK, &mut self.rows[1]);
@@ -85,6 +85,12 @@ impl<const N: usize> Scratch<N> {
             }
         }
         Ok(())
+    }
+
+    /// Not inlined, since a column's cells pass through the stack.
+    #[inline(never)]
+    fn widen(&mut self, columns: usize) -> Result<()> {
+        memory::resize(&mut self.counts, columns, [[0; N]; STRIDE])
     }
 
     #[inline(always)]

@@ -5,12 +5,24 @@ use super::plan::SparsePlan;
 use crate::Result;
 use crate::binning::SPARSE_GROUP;
 use crate::grow::stats::GradStats;
-use crate::simd::prefetch;
+use crate::simd::{prefetch, vectorized};
 use crate::threads::Team;
 use fearless_simd::prelude::*;
 
+/// Adds the rows' statistics to their cells. Not inlined, so that dense groups do not carry its frame.
+#[inline(never)]
+pub fn count<const N: usize>(
+    team: &Team<'_>,
+    plan: &SparsePlan<'_>,
+    cells: &[GradStats<N>],
+    rows: RowCursor<'_>,
+    histogram: &mut Histogram<N>,
+) -> Result<()> {
+    vectorized!(simd => count_with(simd, team, plan, cells, rows, histogram))
+}
+
 #[inline(always)]
-pub fn count<S: Simd, const N: usize>(
+fn count_with<S: Simd, const N: usize>(
     simd: S,
     team: &Team<'_>,
     plan: &SparsePlan<'_>,

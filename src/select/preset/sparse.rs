@@ -20,9 +20,19 @@ pub fn without_empty_columns(
     job: Job<'_>,
     fit: impl FnOnce(Job<'_>) -> Result<Model>,
 ) -> Result<Model> {
-    let Some(narrow) = Narrow::new(team, job)? else {
-        return fit(job);
-    };
+    match Narrow::new(team, job)? {
+        Some(narrow) => fit_narrow(narrow, job, fit),
+        None => fit(job),
+    }
+}
+
+/// Not inlined, so that other fits do not carry its frame on a stack that may be small.
+#[inline(never)]
+fn fit_narrow(
+    narrow: Narrow,
+    job: Job<'_>,
+    fit: impl FnOnce(Job<'_>) -> Result<Model>,
+) -> Result<Model> {
     let valid = job.valid.zip(narrow.valid.as_ref());
     let valid = valid
         .map(|(data, matrix)| matrix.dataset(data))
