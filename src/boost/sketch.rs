@@ -1,5 +1,5 @@
 //! One tree for all outputs. Its splits are chosen on a sketch, a random mix of the outputs'
-//! gradients, whose expected gain is the mean of theirs. Its leaves are then fitted to each output.
+//! gradients. Its leaves are then fitted to each output.
 
 use super::output_scales::equalizers;
 use crate::model::{Link, Model};
@@ -82,7 +82,7 @@ impl Sketch {
             // The deviation's gradient never fades, and would crowd out the mean's.
             self.balance(workers, scores)?;
         }
-        let (team, mix) = (workers.team, self.mix(key)?);
+        let (team, mix) = (workers.team, self.mix(key, scores.objective.link())?);
         let size = rows.task_rows(team.size());
         let outs = (self.rows.gradient.chunks_mut(size)).zip(self.rows.hessian.chunks_mut(size));
         let tasks = team.map(rows.tasks(team.size()).zip(outs), |(task, mixed)| {
@@ -118,11 +118,18 @@ impl Sketch {
     }
 
     /// For each output, the factors of its gradient and hessian in one stage.
-    fn mix(&self, key: Key) -> Result<Vec<[f64; 2]>> {
+    fn mix(&self, key: Key, link: Link) -> Result<Vec<[f64; 2]>> {
         let outputs = self.factors.len();
-        let draw = |output: usize| match (key.draw(output as u64) | 1) as i64 as f64 {
-            draw if self.keeps_signs => draw.abs(),
-            draw => draw,
+        let uniform = |index: usize| (key.draw(index as u64) | 1) as i64 as f64 / i64::MAX as f64;
+        let draw = |output: usize| {
+            let draw = match link {
+                // Levels move together or fan out, so their mix is a shift and a random tilt.
+                Link::Ascending => {
+                    0.5 + uniform(0) * ((2 * output + 1) as f64 / outputs as f64 - 1.0)
+                }
+                _ => uniform(output),
+            };
+            if self.keeps_signs { draw.abs() } else { draw }
         };
         let squares: f64 = (0..outputs).map(|output| draw(output) * draw(output)).sum();
         let norm = (squares * outputs as f64).sqrt();
