@@ -131,6 +131,7 @@ def test_derived_features_stay_inside_the_model():
     assert model.n_features_in_ == 2
     assert_allclose(model.feature_importances_, [0.5, 0.5], atol=0.01)
     assert not hasattr(model, "estimators_")
+    assert [" / " in formula for formula in model.model_.derived_features] == [True]
 
 
 def test_a_warm_start_keeps_text_classes_that_new_rows_lack(numbers):

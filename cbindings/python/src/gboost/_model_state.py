@@ -115,6 +115,11 @@ class ModelState:
         return self._texts(b"preset_choices")
 
     @property
+    def derived_features(self) -> list[str]:
+        """The formula of each feature that the fit derived from two columns."""
+        return self._texts(b"derived_features")
+
+    @property
     def output_names(self) -> list[str]:
         """What the columns of values are, if they are levels or parts of a distribution."""
         return self._texts(b"output_names")

@@ -9,7 +9,7 @@ number_facts <- c(
 )
 text_facts <- c(
   "feature_names", "feature_kinds", "class_names", "output_names", "loss",
-  "preset_choices", "fitted_params"
+  "preset_choices", "derived_features", "fitted_params"
 )
 # For these kinds of feature, a plain number is a code or a count of seconds.
 level_kinds <- c("names", "ordered")

@@ -79,6 +79,7 @@ A \code{"gboost"} model, which survives \code{\link{saveRDS}} and
   raw scores before the first stage.}
 \item{feature_names, is_categorical, classes}{What was seen in training.}
 \item{survival_times}{Where survival curves are read by default.}
+\item{derived_features}{The formula of each feature derived from two columns.}
 \item{preset_choices}{What the preset chose, a line for each part of the model.}
 \item{feature_kinds}{What each feature is: \code{"number"}, \code{"time"},
   \code{"duration"}, \code{"ordered"}, \code{"names"} or \code{"ids"}; in a

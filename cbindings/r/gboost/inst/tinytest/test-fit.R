@@ -111,3 +111,8 @@ same <- gboost(
   valid = list(x = held, y = held$mpg), n_estimators = 7
 )
 expect_identical(same$validation_score, seen)
+
+# A derived feature is named by its formula.
+ratio <- data.frame(a = 1 + (1:300 * 7) %% 31, b = 1 + (1:300 * 11) %% 37)
+fit <- gboost(a / b ~ a + b, ratio, derived_features = 1)
+expect_equal(fit$derived_features, "a / b")
