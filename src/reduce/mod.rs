@@ -33,6 +33,7 @@ impl<'a> Workers<'a> {
 
     /// Enters the pool once for a run of parallel steps. Work that talks to other processes
     /// stays on the caller's thread instead, where callbacks must run.
+    #[inline(always)]
     pub fn run<R: Send>(&self, work: impl FnOnce() -> crate::Result<R> + Send) -> crate::Result<R> {
         if self.cluster.is_alone() {
             self.team.run(work)

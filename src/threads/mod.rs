@@ -143,10 +143,21 @@ impl<'a> Team<'a> {
     }
 
     /// Runs `work` inside the pool, where forking is cheap, while the caller polls for a cancel.
+    #[inline(always)]
     pub fn run<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-        let Some(pool) = self.pool.as_ref().filter(|_| !self.inside_pool()) else {
-            return work();
-        };
+        match self.pool.as_ref().filter(|_| !self.inside_pool()) {
+            Some(pool) => self.run_in(pool, work),
+            None => work(),
+        }
+    }
+
+    /// Not inlined, so that serial work does not carry copies of its result on a stack that may be small.
+    #[inline(never)]
+    fn run_in<R: Send>(
+        &self,
+        pool: &rayon::ThreadPool,
+        work: impl FnOnce() -> Result<R> + Send,
+    ) -> Result<R> {
         let (mut work, mut result) = (Some(work), None);
         self.enter(pool, &mut || result = work.take().map(|work| work()));
         let result = result.ok_or_else(|| Error::Internal("a worker gave no result".into()))?;

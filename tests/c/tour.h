@@ -394,6 +394,7 @@ static const step TOUR[] = {
     {explanations, "n_estimators=3 max_depth=5 n_jobs=1"},
     {metrics, "loss=log_loss n_estimators=3"},
     {search, "n_jobs=1"},
+    {search, "n_jobs=1 derived_features=1"},
     {search, "n_jobs=2 tree_method=hist"},
     {deep_tree, "n_estimators=1 max_depth=none tree_method=exact n_jobs=1"},
     {imports, "gboost models/*/*.gboost"},

@@ -18,7 +18,8 @@ const CHUNK: usize = 1024;
 
 /// What one thread needs to build from a dense group. `counts` is all zero between builds.
 pub struct Scratch<const N: usize> {
-    counts: Vec<[GradStats<N>; STRIDE]>,
+    /// [`STRIDE`] cells for each byte.
+    counts: Vec<GradStats<N>>,
     bytes: Vec<[u8; GROUP_WIDTH]>,
     cells: Vec<GradStats<N>>,
     rows: [Vec<u32>; 2],
@@ -44,8 +45,8 @@ impl<const N: usize> Scratch<N> {
         mut rows: RowCursor<'_>,
     ) -> Result<()> {
         let columns = plan.counters.len();
-        if self.counts.len() < columns {
-            self.widen(columns)?;
+        if self.counts.len() < columns * STRIDE {
+            memory::resize(&mut self.counts, columns * STRIDE, [0; N])?;
         }
         let passes = columns.div_ceil(16 / N);
         rows.next_chunk(CHUNK, &mut self.rows[1]);
@@ -87,12 +88,6 @@ impl<const N: usize> Scratch<N> {
         Ok(())
     }
 
-    /// Not inlined, since a column's cells pass through the stack.
-    #[inline(never)]
-    fn widen(&mut self, columns: usize) -> Result<()> {
-        memory::resize(&mut self.counts, columns, [[0; N]; STRIDE])
-    }
-
     #[inline(always)]
     fn gather(&mut self, plan: &DensePlan<'_>, cells: &[GradStats<N>]) {
         const HALF: usize = GROUP_WIDTH / 2;
@@ -112,7 +107,8 @@ impl<const N: usize> Scratch<N> {
     #[inline(never)]
     fn pass<const WIDTH: usize>(&mut self, first: usize, ahead: Ahead<'_, N>) {
         const BATCH: usize = 32;
-        let Some(counts) = self.counts[first..].first_chunk_mut::<WIDTH>() else {
+        let counts = self.counts.as_chunks_mut::<STRIDE>().0;
+        let Some(counts) = counts[first..].first_chunk_mut::<WIDTH>() else {
             return;
         };
         let (len, first) = (self.rows[0].len(), first.min(GROUP_WIDTH - WIDTH));
@@ -149,7 +145,11 @@ impl<const N: usize> Scratch<N> {
     ) {
         let mut slots = &plan.slots[..];
         // Whole vectors run over into the next slot, which is written after this one.
-        for (counter, counts) in plan.counters.iter().zip(&mut self.counts) {
+        for (counter, counts) in plan
+            .counters
+            .iter()
+            .zip(self.counts.as_chunks_mut::<STRIDE>().0)
+        {
             match counter {
                 Counter::Code => {
                     let cells = &slots[0].cells;
