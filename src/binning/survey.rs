@@ -5,7 +5,7 @@ use super::mapper::{BinMapper, count_below, include};
 use super::sample::{Run, Sample, Tail};
 use super::source::{BlockRows, Source, Task, is_stored};
 use crate::random::Key;
-use crate::reduce::{Scale, Workers, row_bits};
+use crate::reduce::{Scale, Workers, term_bits};
 use crate::simd::vectorized;
 use crate::{Result, memory};
 use serde::{Deserialize, Serialize};
@@ -174,7 +174,7 @@ impl<'a> Surveyor<'a> {
         let mut span = [f64::MAX, 0.0];
         own.for_each(|&weight| widen(&mut span, [weight; 2]));
         let [lightest, heaviest] = workers.cluster.combine(span, widen)?;
-        let scale = Scale::fitting(heaviest, (62 - row_bits(total_rows)).min(50));
+        let scale = Scale::fitting(heaviest, term_bits(total_rows));
         let fixed = |row: usize| {
             scale
                 .round(params.weights.map_or(1.0, |weights| weights[row]))

@@ -139,7 +139,9 @@ impl<'a> Booster<'a> {
             // Validation keeps to the first stage's loss, or a shrinking Huber delta would pass for progress.
             (valid.objective).begin_stage(workers, rows, raw, fingerprint)?;
         }
-        if let Some(sketch) = &mut self.sketch {
+        if let Some(sketch) = &mut self.sketch
+            && sketch::has_own_units(&*self.train.objective)
+        {
             self.train.refresh(workers)?;
             let Scores {
                 rows,

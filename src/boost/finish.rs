@@ -7,7 +7,7 @@ use super::shared_sums::leaf_sums;
 use super::tree::Stage;
 use crate::grow::GrownTree;
 use crate::model::{Node, Rule, Split, Tree};
-use crate::objective::{Leaves, QuickSums, Rows, Shrinkage, Target};
+use crate::objective::{Leaves, QuickSums, Rows, Shrinkage, Target, interleave};
 use crate::params::Params;
 use crate::reduce::Workers;
 use crate::threads::lock;
@@ -81,8 +81,7 @@ impl Finisher<'_> {
                 &nodes,
             )
         }))?;
-        let mut leaves = memory::with_capacity(count * outputs.len())?;
-        leaves.extend((0..count).flat_map(|leaf| values.iter().map(move |values| values[leaf])));
+        let leaves = interleave(values.iter().map(Vec::as_slice))?;
         Ok((
             Tree {
                 outputs,

@@ -4,7 +4,7 @@ use crate::grow::{FixedPointScales, GradStats, add};
 use crate::math::power_of_two;
 use crate::objective::{BLOCK, Hessian, RowLoss, Rows, Target, mask, stretches, weigh};
 use crate::params::{Criterion, Params};
-use crate::reduce::{Sum, Workers, largest_magnitude, row_bits};
+use crate::reduce::{Sum, Workers, largest_magnitude, row_bits, term_bits};
 use crate::simd::{prefetch_for_writing, vectorized};
 use crate::{Error, Result};
 use std::ops::Range;
@@ -254,7 +254,7 @@ fn with_stretches<'a, T>(
 
 /// The low bits to drop from a gradient, so that all rows' squares add up within an integer.
 fn half_bits(rows: &Rows<'_>) -> u32 {
-    (62 - row_bits(rows.total)).min(50).div_ceil(2)
+    term_bits(rows.total).div_ceil(2)
 }
 
 /// See [`Findings::spread`].

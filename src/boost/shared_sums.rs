@@ -5,7 +5,7 @@ use super::leaf_rows::WAYS;
 use super::sketch::{Sketch, for_blocks, is_log_odds, keep_larger};
 use crate::grow::{GradStats, Totals, accumulate, add};
 use crate::objective::{BLOCK, LeafRows, stretches, weigh};
-use crate::reduce::{Scale, row_bits};
+use crate::reduce::{Scale, term_bits};
 use crate::simd::vectorized;
 use crate::{Result, memory};
 use std::ops::Range;
@@ -22,7 +22,7 @@ pub fn leaf_sums(
 ) -> Result<Vec<Option<[f64; 2]>>> {
     let (workers, rows, leaves) = (finisher.workers, finisher.rows, totals.len());
     let largest = (workers.cluster).combine_each(memory::to_vec(&sketch.largest)?, keep_larger)?;
-    let bits = (62 - row_bits(rows.total)).min(50);
+    let bits = term_bits(rows.total);
     let scale = |largest: f64| Scale::fitting(largest * rows.heaviest, bits);
     let scales = memory::collect(largest.iter().map(|largest| largest.map(scale)))?;
 

@@ -25,7 +25,7 @@ pub struct Sketch {
 
 /// Whether the stages that a fit adds to `model` have one tree for several outputs.
 pub fn is_shared(params: &Params, model: &Model) -> Result<bool> {
-    let fitted = (model.trees.first()).map(|tree| tree.outputs.len() > 1);
+    let fitted = (model.stages() > 0).then(|| model.is_shared());
     let shared = model.outputs() > 1
         && match params.multi_strategy {
             MultiStrategy::Auto => fitted.unwrap_or(model.classes.is_none()),
@@ -110,10 +110,7 @@ impl Sketch {
     /// Makes outputs with units of their own count alike. Done at the start value, so that an output
     /// fades from the mix as it is learnt.
     pub fn balance(&mut self, workers: Workers<'_>, scores: &Scores<'_>) -> Result<()> {
-        // Log odds have one scale, and so have the levels of one target.
-        if !is_log_odds(&*scores.objective) && scores.objective.link() != Link::Ascending {
-            self.factors = equalizers(workers, (&*scores.objective, scores.rows, &scores.raw))?;
-        }
+        self.factors = equalizers(workers, (&*scores.objective, scores.rows, &scores.raw))?;
         Ok(())
     }
 
@@ -144,6 +141,12 @@ impl Sketch {
 
 pub fn is_log_odds(objective: &dyn Objective) -> bool {
     matches!(objective.link(), Link::Softmax | Link::Logistic { .. })
+}
+
+/// Whether the outputs need [`Sketch::balance`]. Log odds have one scale, and so have the levels of
+/// one target.
+pub fn has_own_units(objective: &dyn Objective) -> bool {
+    !is_log_odds(objective) && objective.link() != Link::Ascending
 }
 
 pub fn keep_larger(all: &mut [f64; 2], one: [f64; 2]) {

@@ -11,7 +11,7 @@ use libc::c_char;
 ///   "n_outputs"               the number of raw scores for each row
 ///   "n_targets"               the number of labels a row that it predicts
 ///   "levels"                  for quantiles and expectiles, the alpha of each value
-///   "n_trees_per_stage"       that number, or 1 if the outputs share their trees
+///   "n_trees_per_stage"       as "n_outputs", or 1 if the outputs share their trees
 ///   "classes"                 a classifier's labels, ascending
 ///   "start"                   each raw score before the first stage
 ///   "link_slope"              for a logit link, the log-odds in a unit of raw score; needs no fit

@@ -168,6 +168,11 @@ impl Model {
         }
     }
 
+    /// The number of outputs that each tree adds to.
+    pub fn leaf_width(&self) -> usize {
+        self.outputs() / self.trees_per_stage()
+    }
+
     /// The number of stages.
     pub fn stages(&self) -> usize {
         self.trees.len() / self.trees_per_stage()

@@ -60,10 +60,6 @@ type Terms<'a> = dyn Fn(usize, Block<'_>, &mut [f64], &mut [f64]) + Sync + 'a;
 type LossAfter<'a> = dyn Fn(Block<'_>, f64, &mut [f64]) + Sync + 'a;
 
 impl Leaves<'_> {
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
     /// The number of stretches of rows.
     pub fn tasks(&self) -> usize {
         self.target.rows.len().div_ceil(self.rows.task_rows())
@@ -75,8 +71,8 @@ impl Leaves<'_> {
         wanted: &(dyn Fn(usize) -> bool + Sync),
         terms: &Terms<'_>,
     ) -> Result<Vec<[f64; 2]>> {
-        if !(0..self.count()).any(wanted) {
-            return memory::filled(self.count(), [0.0; 2]);
+        if !(0..self.count).any(wanted) {
+            return memory::filled(self.count, [0.0; 2]);
         }
         let tasks = self.workers.team.map(0..self.tasks(), |task| {
             let (mut found, mut buffers) = (Vec::new(), [[0.0; BLOCK]; 2]);
@@ -96,7 +92,7 @@ impl Leaves<'_> {
             })?;
             Ok(found)
         })?;
-        let mut totals = memory::filled(self.count(), [Sum::default(); 2])?;
+        let mut totals = memory::filled(self.count, [Sum::default(); 2])?;
         for (leaf, sums) in tasks.into_iter().flatten() {
             add(&mut totals[leaf], sums);
         }
@@ -160,7 +156,7 @@ impl Leaves<'_> {
                 set,
                 ..Pile::default()
             };
-            let mut piles = memory::collect((0..self.count()).map(empty))?;
+            let mut piles = memory::collect((0..self.count).map(empty))?;
             let mut residuals = Vec::new();
             for task in tasks.clone() {
                 // Worked out in order first, since leaves pick them at random.
@@ -179,7 +175,7 @@ impl Leaves<'_> {
             piles.retain(|pile| !pile.values.is_empty());
             Ok(piles)
         })?;
-        quantiles(self.workers, self.count(), memory::concat(piles)?, alpha)
+        quantiles(self.workers, self.count, memory::concat(piles)?, alpha)
     }
 
     /// Multiplies steps by the learning rate.

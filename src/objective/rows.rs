@@ -1,6 +1,6 @@
 //! The rows of a fit, without their features: labels, weights, offsets and groups.
 
-use crate::reduce::{Cluster, Pile, Scale, Sum, Workers, row_bits, select};
+use crate::reduce::{Cluster, Pile, Scale, Sum, Workers, select, term_bits};
 use crate::{Result, memory};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -213,7 +213,7 @@ impl<'a> Rows<'a> {
     ) -> Result<()> {
         let most = rows.size_hint().1.unwrap_or(0);
         if let Some(weight) = &self.weight {
-            let scale = Scale::fitting(self.heaviest, (62 - row_bits(self.total)).min(50));
+            let scale = Scale::fitting(self.heaviest, term_bits(self.total));
             memory::reserve(&mut pile.weights, most)?;
             (pile.weights).extend(rows.clone().map(|row| scale.round(weight[row]).max(1)));
         }

@@ -65,7 +65,7 @@ impl Layout {
             first_masks,
             searches,
             trees,
-            width: flat.model.outputs() / flat.model.trees_per_stage(),
+            width: flat.model.leaf_width(),
             cycles,
         }))
     }

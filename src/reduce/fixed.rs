@@ -33,6 +33,11 @@ pub fn row_bits(rows: usize) -> u32 {
     usize::BITS - rows.leading_zeros()
 }
 
+/// The bits that each of so many terms may have, for [`Scale::round`] and for their sum to fit.
+pub fn term_bits(rows: usize) -> u32 {
+    (62 - row_bits(rows)).min(50)
+}
+
 /// The largest absolute value, ignoring NaN; 0 if there is none.
 #[inline(always)]
 pub fn largest_magnitude<S: Simd>(simd: S, values: &[f64]) -> f64 {

@@ -7,7 +7,7 @@ mod select;
 mod sum;
 
 pub use cluster::Cluster;
-pub use fixed::{Scale, largest_magnitude, row_bits};
+pub use fixed::{Scale, largest_magnitude, row_bits, term_bits};
 pub use select::{Pile, select};
 pub use sum::Sum;
 

@@ -63,7 +63,7 @@ impl<'a> Layout<'a> {
             nodes: memory::with_capacity(trees.iter().map(|tree| tree.nodes.len() / 2).sum())?,
             trees: memory::with_capacity(trees.len())?,
             rules: BTreeMap::new(),
-            leaf_width: model.outputs() / model.trees_per_stage(),
+            leaf_width: model.leaf_width(),
             expected: memory::collect(model.start.iter().copied())?,
         };
         let mut path = Path {

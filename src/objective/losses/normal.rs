@@ -5,7 +5,7 @@
 //! that is the plain residual. The derivative itself would favour the rows that are fitted best
 //! already, neglect the others, and let the variance of the former collapse.
 
-use crate::math::{exp, ln, ln_1p};
+use crate::math::{LN_ROOT_TAU, exp, ln, ln_1p};
 use crate::model::Link;
 use crate::objective::block::{Block, RowLoss};
 use crate::objective::interface::{Hessian, Made, Objective, Setup};
@@ -15,7 +15,6 @@ use crate::reduce::Workers;
 use crate::simd::vectorized;
 use crate::{Result, memory};
 
-const HALF_LN_TWO_PI: f64 = 0.918_938_533_204_672_8;
 /// No residual counts as less than this share of the labels' spread, so no deviation tends to 0.
 const LEAST_SHARE: f64 = 1e-3;
 /// The most deviations that a residual counts for. Sums of their squares stay finite.
@@ -82,7 +81,7 @@ impl RowLoss for Normal {
         self.read(block, |[label, mean, log]| {
             vectorized!(_ => for ((out, label), (mean, log)) in out.iter_mut().zip(label).zip(mean.iter().zip(log)) {
                 let distance = standard(label - mean - shift, log + stretch);
-                *out = HALF_LN_TWO_PI + (log + stretch) + 0.5 * distance * distance;
+                *out = LN_ROOT_TAU + (log + stretch) + 0.5 * distance * distance;
             })
         });
     }

@@ -44,7 +44,7 @@ const BEFORE_UNPACKING: [u8; 64] = {
 impl LeafTables {
     /// None for shared trees that are too wide or too large.
     pub fn new(trees: &Trees, model: &Model) -> Result<Option<Self>> {
-        let width = model.outputs() / model.trees_per_stage();
+        let width = model.leaf_width();
         let is_large = |tree| vectors_for(trees.nodes(tree).len()) == 0;
         if width > MOST_OUTPUTS || (width > 1 && (0..model.trees.len()).any(is_large)) {
             return Ok(None);

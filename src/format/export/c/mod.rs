@@ -178,7 +178,7 @@ pub fn write(out: &mut Text, model: &Model, prefix: &str) -> Result<()> {
     )?;
     writeln!(out, "#define {prefix}_OUTPUTS {}", model.outputs())?;
     writeln!(out, "#define {prefix}_CLASSES {classes}")?;
-    let width = model.outputs() / model.trees_per_stage();
+    let width = model.leaf_width();
     writeln!(out, "#define {prefix}_LEAF_WIDTH {width}")?;
     writeln!(out, "#define {prefix}_STAGES {}\n", model.stages())?;
     code(out, TYPES)?;
