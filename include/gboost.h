@@ -65,6 +65,11 @@ typedef struct gb_evaluation gb_evaluation;
 typedef struct gb_model gb_model;
 
 /*
+ The layout of a struct, with the fitted model that scores it. Free it with gb_record_free.
+ */
+typedef struct gb_record gb_record;
+
+/*
  The scores of a search or a cross-validation. Free it with gb_results_free.
  */
 typedef struct gb_results gb_results;
@@ -99,6 +104,50 @@ typedef int32_t gb_dtype;
  How a sparse matrix is compressed: GB_CSR or GB_CSC.
  */
 typedef int32_t gb_layout;
+
+/*
+ One member of a struct. It means what the same column means in a table of one row. Leave 0 or
+ NULL in whatever does not apply.
+ */
+typedef struct gb_field {
+    /*
+     The feature's name. Give every field one, or NULL for all to match them by position.
+     */
+    const char *name;
+    /*
+     As for gb_data_add_numbers, or GB_STRING, GB_STRING_VIEW or GB_FIXED_TEXT.
+     */
+    gb_dtype dtype;
+    /*
+     Where it lies, in bytes from the start of the struct. It needs no alignment.
+     */
+    size_t offset;
+    /*
+     For GB_FIXED_TEXT, the size of the array.
+     */
+    size_t width;
+    /*
+     For GB_STRING_VIEW, where the length lies.
+     */
+    size_t length_offset;
+    /*
+     For GB_OPTIONAL, where the flag lies.
+     */
+    size_t flag_offset;
+    /*
+     NULL, or one more value that means missing: a number of the field's type, or a C string.
+     */
+    const void *missing;
+    /*
+     NULL, or the names of an enum's values: the number i then stands for the text levels[i], and
+     any other but `missing` is an error.
+     */
+    const char *const *levels;
+    /*
+     The number of levels.
+     */
+    size_t levels_len;
+} gb_field;
 
 /*
  What a progress callback answers: GB_CONTINUE, GB_STOP or GB_CANCEL.
@@ -401,6 +450,28 @@ typedef gb_flow (*gb_search_fn)(size_t done, size_t total, void *user);
  Column by column.
  */
 #define GB_CSC 1
+
+/*
+ gb_field: a `const char *` to text that ends in NUL. NULL is missing.
+ */
+#define GB_STRING 16
+
+/*
+ gb_field: a `const char *` to as many bytes as the size_t at `length_offset` says. NULL is
+ missing.
+ */
+#define GB_STRING_VIEW 17
+
+/*
+ gb_field: an array of `width` chars, padded with blanks or ended early by a NUL.
+ */
+#define GB_FIXED_TEXT 18
+
+/*
+ gb_field: add it to any type. The value is missing, and is not read, if the byte at
+ `flag_offset` is 0.
+ */
+#define GB_OPTIONAL 8192
 
 /*
  Fit the next stage.
@@ -729,6 +800,38 @@ gb_status gb_data_add_fixed_text(struct gb_data *d,
 gb_status gb_data_arrow(struct ArrowArrayStream *stream,
                         struct gb_data **out,
                         struct gb_error *err);
+
+/*
+ Describes a struct of `size` bytes, for gb_predict_records. Fields are matched to features as a
+ table's columns are, so spare ones are ignored. It copies `fields`, and keeps the model as it is
+ now: `m` may then be refitted or freed, which changes nothing here.
+ */
+gb_status gb_record_create(const struct gb_model *m,
+                           const struct gb_field *fields,
+                           size_t fields_len,
+                           size_t size,
+                           struct gb_record **out,
+                           struct gb_error *err);
+
+/*
+ Scores an array of `rows` structs, one at a time, on the calling thread. It writes rows x width,
+ where width is what gb_output_width gave when `r` was made. `offset` is NULL, or rows x raw
+ scores. It takes no allocation or lock, except for SHAP values or beyond 1,024 features. A bad
+ value ends the call with the rows before it written. For thousands of rows, a table is faster.
+ */
+gb_status gb_predict_records(const struct gb_record *r,
+                             const void *records,
+                             size_t rows,
+                             const double *offset,
+                             gb_output kind,
+                             double *out,
+                             size_t out_len,
+                             struct gb_error *err);
+
+/*
+ Frees the description of a struct.
+ */
+void gb_record_free(struct gb_record *r);
 
 /*
  Reads a numeric fact of a fitted model. With `out` NULL only `*len` is set; otherwise `len` may

@@ -38,6 +38,8 @@ pub mod predict;
 
 mod random;
 
+mod record;
+
 mod reduce;
 
 pub mod select;

@@ -31,6 +31,16 @@ unsafe fn read_cell<T: Element>(at: *const u8) -> f64 {
     unsafe { at.cast::<T>().read_unaligned() }.to_f64()
 }
 
+/// One value, exactly.
+///
+/// # Safety
+/// `at` must point to a readable value of `dtype`.
+#[inline(always)]
+pub unsafe fn read_id(at: *const u8, dtype: Dtype) -> LevelId {
+    // SAFETY: the caller's promise.
+    dtype.cell_id(with_reader!(dtype, cell => unsafe { cell(at) }))
+}
+
 /// One axis of a caller's array.
 #[derive(Debug, Clone, Copy)]
 pub struct Axis {

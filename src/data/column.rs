@@ -158,13 +158,7 @@ impl<'a> Column<'a> {
                 codes.push(code);
                 continue;
             }
-            let text = str::from_utf8(bytes).map_err(|_| {
-                let text = brief(bytes[..bytes.len().min(100)].escape_ascii());
-                Error::Data(format!("row {row} is not UTF-8: '{text}'"))
-            })?;
-            if text.contains('\0') {
-                return Err(Error::Data(format!("row {row} has a NUL in its text")));
-            }
+            let text = cell_text(bytes, row)?;
             let mut code = MISSING_CODE;
             if Some(names::trim(text)) != missing {
                 code = names.len() as u32;
@@ -315,6 +309,18 @@ impl<'a> Column<'a> {
             chunk.validity.blank_nulls(rows, out);
         });
     }
+}
+
+/// The bytes of a text cell, if they are text.
+pub(super) fn cell_text(bytes: &[u8], row: usize) -> Result<&str> {
+    let text = str::from_utf8(bytes).map_err(|_| {
+        let text = brief(bytes[..bytes.len().min(100)].escape_ascii());
+        Error::Data(format!("row {row} is not UTF-8: '{text}'"))
+    })?;
+    if text.contains('\0') {
+        return Err(Error::Data(format!("row {row} has a NUL in its text")));
+    }
+    Ok(text)
 }
 
 impl Dictionary {

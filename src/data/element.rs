@@ -1,6 +1,7 @@
 //! The number types that features may have, and how each is read without loss.
 
 use crate::model::LevelId;
+use std::fmt;
 
 mod sealed {
     pub trait Sealed {}
@@ -98,11 +99,18 @@ pub fn parse_id(text: &str) -> Option<LevelId> {
 
 /// Text that [`parse_id`] reads back as `id`.
 pub fn id_text(id: LevelId) -> String {
-    if id.nearest.fract() == 0.0 && id.nearest.abs() <= u64::MAX as f64 {
-        (id.nearest as i128 + i128::from(id.rest)).to_string()
-    } else {
-        format!("{:?}", id.nearest)
-    }
+    shown_id(id).to_string()
+}
+
+/// [`id_text`], with no allocation.
+pub(super) fn shown_id(id: LevelId) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        if id.nearest.fract() == 0.0 && id.nearest.abs() <= u64::MAX as f64 {
+            write!(f, "{}", id.nearest as i128 + i128::from(id.rest))
+        } else {
+            write!(f, "{:?}", id.nearest)
+        }
+    })
 }
 
 /// A cell is any element held in an `f64` slot without loss: as its value or, for 64-bit integers,

@@ -2,6 +2,7 @@
 
 pub mod arrow;
 pub(crate) mod borrowed;
+pub(crate) mod cell;
 mod chunks;
 mod column;
 mod element;
@@ -19,6 +20,7 @@ mod sparse;
 mod sparse_inputs;
 pub(crate) mod spelling;
 pub mod time;
+mod value_finder;
 
 #[cfg(test)]
 mod sparse_tests;

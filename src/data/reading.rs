@@ -3,12 +3,12 @@
 use super::borrowed::Rows;
 use super::column::{Column, Dictionary, Meaning};
 use super::names::LevelFinder;
-use super::spelling::{SpelledLevels, Spelling, are_plain_integers};
+use super::spelling::{Spelling, are_plain_integers};
 use super::time::TimeScale;
-use super::{Dtype, Element, Inputs, Storage, id_text, levels, names, parse_id, rule};
+use super::value_finder::{CoarseFloats, ValueFinder, too_coarse};
+use super::{Dtype, Element, Inputs, Storage, id_text, levels, names, rule};
 use crate::model::{Feature, Kind, LevelId, Levels};
 use crate::params::FeatureRef;
-use crate::suggest::brief;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 
@@ -110,6 +110,53 @@ fn takes_named_numbers(feature: &Feature) -> bool {
         && !matches!(feature.kind.levels(), Some(Levels::Names(_)))
 }
 
+/// What a sort of column is to a feature, whatever its values.
+pub(super) enum Approach<'f> {
+    /// The rule for plain arrays.
+    Plain,
+    Missing,
+    /// Any value is an error, which calls the column this.
+    Refuse(&'static str),
+    Seconds(TimeScale),
+    /// A value finds the one of these levels that spells it.
+    Spelled(&'f [String], Option<TimeScale>),
+    Names,
+}
+
+pub(super) fn approach<'f>(
+    feature: &'f Feature,
+    meaning: &Meaning,
+    is_named: bool,
+) -> Result<Approach<'f>> {
+    let (kind, levels) = (&feature.kind, feature.kind.levels());
+    Ok(match (meaning, levels) {
+        (Meaning::Numbers { by_name }, _)
+            if !(is_named || *by_name) || takes_named_numbers(feature) =>
+        {
+            Approach::Plain
+        }
+        (Meaning::Unreadable(cause), _) => return Err(Error::Data(cause.clone())),
+        (_, Some(levels)) if levels.count() == 0 => Approach::Missing,
+
+        (Meaning::Numbers { .. }, Some(Levels::Names(known))) => Approach::Spelled(known, None),
+        (Meaning::Numbers { .. }, _) => Approach::Refuse("plain numbers"),
+
+        (Meaning::Time(scale), _) if scale.kind() == *kind => Approach::Seconds(*scale),
+        (Meaning::Time(scale), Some(Levels::Names(known))) => {
+            Approach::Spelled(known, Some(*scale))
+        }
+        (Meaning::Time(scale), _)
+            if scale.as_stored && (*kind == Kind::Untyped || levels.is_some()) =>
+        {
+            Approach::Plain
+        }
+        (Meaning::Time(scale), _) => Approach::Refuse(describe(&scale.kind())),
+
+        (Meaning::Levels(_), None | Some(Levels::Codes(_))) => Approach::Refuse("text or levels"),
+        (Meaning::Levels(_), Some(_)) => Approach::Names,
+    })
+}
+
 /// `None` is the rule for plain arrays. `values` finds the column's distinct values.
 fn choose(
     feature: &Feature,
@@ -117,46 +164,29 @@ fn choose(
     is_named: bool,
     values: &dyn Fn() -> Result<Vec<LevelId>>,
 ) -> Result<Option<Reading>> {
-    let (kind, levels) = (&feature.kind, feature.kind.levels());
     let refuse = |held: &str| match column.has_values() {
         true => Err(mismatch(held, feature)),
         false => Ok(Reading::Missing),
     };
-    if let (Meaning::Numbers { .. }, Some(Levels::Ids(ids))) = (&column.meaning, levels) {
-        refuse_rounded_ids(column, ids)?;
+    if let Some(coarse) = CoarseFloats::new(feature, column)
+        && let Some((row, value)) = column.find(|value| coarse.confuses(feature, value))
+    {
+        return Err(too_coarse(row, value));
     }
-    let reading = match (&column.meaning, levels) {
-        (Meaning::Numbers { by_name }, _)
-            if !(is_named || *by_name) || takes_named_numbers(feature) =>
-        {
-            return Ok(None);
-        }
-        (Meaning::Unreadable(cause), _) => Err(Error::Data(cause.clone())),
-        (_, Some(levels)) if levels.count() == 0 => Ok(Reading::Missing),
-
-        (Meaning::Numbers { .. }, Some(Levels::Names(known))) => {
-            look_up_numbers(known, values()?, column.dtype())
-        }
-        (Meaning::Numbers { .. }, _) => refuse("plain numbers"),
-
-        (Meaning::Time(scale), _) if scale.kind() == *kind => Ok(Reading::Seconds(*scale)),
-        (Meaning::Time(scale), Some(Levels::Names(known))) => {
-            look_up_times(known, values()?, *scale)
-        }
-        (Meaning::Time(scale), _)
-            if scale.as_stored && (*kind == Kind::Untyped || levels.is_some()) =>
-        {
-            return Ok(None);
-        }
-        (Meaning::Time(scale), _) => refuse(describe(&scale.kind())),
-
-        (Meaning::Levels(_), None | Some(Levels::Codes(_))) => refuse("text or levels"),
-        (Meaning::Levels(dictionary), Some(Levels::Ids(_))) if is_words(column, dictionary) => {
-            refuse("only words")
-        }
-        (Meaning::Levels(dictionary), Some(_)) => {
-            rule::read_names(feature, &dictionary.names).map(Reading::Recode)
-        }
+    let has_ids = matches!(feature.kind.levels(), Some(Levels::Ids(_)));
+    let reading = match approach(feature, &column.meaning, is_named)? {
+        Approach::Plain => return Ok(None),
+        Approach::Missing => Ok(Reading::Missing),
+        Approach::Refuse(held) => refuse(held),
+        Approach::Seconds(scale) => Ok(Reading::Seconds(scale)),
+        Approach::Spelled(known, None) => look_up_numbers(known, values()?, column.dtype()),
+        Approach::Spelled(known, scale) => look_up(known, values()?, column.dtype(), scale),
+        Approach::Names => match column.dictionary() {
+            Some(dictionary) if !(has_ids && is_words(column, dictionary)) => {
+                rule::read_names(feature, &dictionary.names).map(Reading::Recode)
+            }
+            _ => refuse("only words"),
+        },
     };
     reading.map(Some)
 }
@@ -170,7 +200,7 @@ fn describe(kind: &Kind) -> &'static str {
     }
 }
 
-fn mismatch(held: &str, feature: &Feature) -> Error {
+pub(super) fn mismatch(held: &str, feature: &Feature) -> Error {
     Error::Data(match feature.kind.levels() {
         Some(Levels::Codes(_)) => format!(
             "the data has {held}, but the imported model's file holds no levels for it, and knows them only by code: pass the codes that it was trained on, as numbers"
@@ -179,32 +209,6 @@ fn mismatch(held: &str, feature: &Feature) -> Error {
             "the data has {held}, but the model was fitted on {}",
             describe(&feature.kind)
         ),
-    })
-}
-
-/// One gap turns a column of integers into floats, in which a long id becomes its neighbour.
-fn refuse_rounded_ids(column: &Column<'_>, ids: &[LevelId]) -> Result<()> {
-    let (digits, round): (_, fn(f64) -> f64) = match column.dtype() {
-        Dtype::F32 => (f32::MANTISSA_DIGITS, |id| f64::from(id as f32)),
-        Dtype::F64 => (f64::MANTISSA_DIGITS, |id| id),
-        _ => return Ok(()),
-    };
-    let is_long = |id: &LevelId| id.nearest.abs() >= (1_u64 << digits) as f64;
-    if !ids.first().into_iter().chain(ids.last()).any(is_long) {
-        return Ok(());
-    }
-    let rounded = column.find(|value| {
-        let from = &ids[ids.partition_point(|id| round(id.nearest) < value.nearest)..];
-        let mut near = from
-            .iter()
-            .take_while(|id| round(id.nearest) == value.nearest);
-        is_long(&value) && near.any(|id| *id != value)
-    });
-    rounded.map_or(Ok(()), |(row, value)| {
-        Err(Error::Data(format!(
-            "row {row} has the float {}, which is too coarse to tell the model's ids apart: pass them as integers",
-            id_text(value)
-        )))
     })
 }
 
@@ -226,72 +230,16 @@ fn look_up_numbers(known: &[String], values: Vec<LevelId>, dtype: Dtype) -> Resu
         let codes = memory::try_collect(values.iter().map(code))?;
         return Ok(Reading::Lookup(values, codes));
     }
-    let levels = SpelledLevels::new(known, Spelling::Number)?;
-    let value_in_names = |value: LevelId| {
-        if !levels.find(value).is_empty() || value.nearest.fract() == 0.0 {
-            return Some(value);
-        }
-        // A name has the digits of the float it came from, or R's 15 digits of a double.
-        parse_id(&match dtype {
-            Dtype::F32 => (value.nearest as f32).to_string(),
-            _ => format!("{:.14e}", value.nearest),
-        })
-    };
-    look_up(known, &levels, values, &value_in_names, &|value| {
-        format!("the number {}", id_text(value))
-    })
+    look_up(known, values, dtype, None)
 }
 
-fn look_up_times(known: &[String], values: Vec<LevelId>, scale: TimeScale) -> Result<Reading> {
-    let spelling = match scale.is_duration {
-        true => Spelling::Duration,
-        false => Spelling::Time,
-    };
-    let levels = SpelledLevels::new(known, spelling)?;
-    let text = |value| scale.text(value);
-    look_up(
-        known,
-        &levels,
-        values,
-        &|value| spelling.read(&text(value)),
-        &text,
-    )
-}
-
-/// Finds the level that spells each value. A value that none spells is a new level if all levels
-/// are such values. Beside words it is more likely a code, or another column.
 fn look_up(
     known: &[String],
-    levels: &SpelledLevels,
     values: Vec<LevelId>,
-    value_in_names: &dyn Fn(LevelId) -> Option<LevelId>,
-    text: &dyn Fn(LevelId) -> String,
+    dtype: Dtype,
+    scale: Option<TimeScale>,
 ) -> Result<Reading> {
-    let mut codes = memory::with_capacity(values.len())?;
-    for &value in &values {
-        let found = value_in_names(value).map_or(&[][..], |value| levels.find(value));
-        let refuse = |cause| {
-            Err(Error::Data(format!(
-                "the data has {}, {cause}",
-                text(value)
-            )))
-        };
-        codes.push(match (found, levels.word) {
-            ([], None) => f64::NAN,
-            ([(_, code)], _) => f64::from(*code),
-            ([], Some(word)) => {
-                let word = brief(&known[word]);
-                return refuse(format!(
-                    "but the model was fitted on text or levels such as '{word}': pass their names. Only an array without column names takes codes"
-                ));
-            }
-            ([one, other, ..], _) => {
-                let [one, other] = [one, other].map(|level| brief(&known[level.1 as usize]));
-                return refuse(format!(
-                    "which may be the level '{one}' or '{other}': pass the column as text"
-                ));
-            }
-        });
-    }
+    let finder = ValueFinder::new(known, dtype, scale)?;
+    let codes = memory::try_collect(values.iter().map(|&value| finder.code(known, value)))?;
     Ok(Reading::Lookup(values, codes))
 }

@@ -116,8 +116,7 @@ pub(super) fn find_id(ids: &[LevelId], id: LevelId) -> Option<usize> {
 pub(super) fn read_names(feature: &Feature, names: &[String]) -> Result<Vec<f64>> {
     let mut codes = memory::with_capacity(names.len())?;
     let Some(Levels::Names(known)) = feature.kind.levels() else {
-        let ids = names.iter().map(|name| Spelling::Number.read(name));
-        codes.extend(ids.map(|id| id.map_or(f64::NAN, |id| read_id(feature, id))));
+        codes.extend(names.iter().map(|name| read_spelled_id(feature, name)));
         return Ok(codes);
     };
     let mut finder = LevelFinder::new(known, names.len())?;
@@ -125,22 +124,38 @@ pub(super) fn read_names(feature: &Feature, names: &[String]) -> Result<Vec<f64>
     let mut are_plain = None;
     for name in names {
         let exact = finder.code(name)?;
-        let found = match exact.is_none().then(|| Spelling::of(name)).flatten() {
-            None => exact,
-            Some((Spelling::Number, value))
-                if *are_plain.get_or_insert_with(|| are_plain_integers(known)) =>
+        codes.push(own_or_respelled(name, exact, |spelling, value| {
+            if spelling == Spelling::Number
+                && *are_plain.get_or_insert_with(|| are_plain_integers(known))
             {
-                finder.code(&id_text(value))?
+                return finder.code(&id_text(value));
             }
-            Some((spelling, value)) => match &mut spelled[spelling as usize] {
+            let levels = match &mut spelled[spelling as usize] {
                 Some(levels) => levels,
                 none => none.insert(SpelledLevels::new(known, spelling)?),
-            }
-            .respelled(value),
-        };
-        codes.push(found.map_or(f64::NAN, f64::from));
+            };
+            Ok(levels.respelled(value))
+        })?);
     }
     Ok(codes)
+}
+
+/// Text as a feature of ids sees it.
+pub(super) fn read_spelled_id(feature: &Feature, name: &str) -> f64 {
+    (Spelling::Number.read(name)).map_or(f64::NAN, |id| read_id(feature, id))
+}
+
+/// The code of a name's own level, or else of the one that spells the same value, or NaN.
+pub(super) fn own_or_respelled(
+    name: &str,
+    own: Option<u32>,
+    respelled: impl FnOnce(Spelling, LevelId) -> Result<Option<u32>>,
+) -> Result<f64> {
+    let found = match own.is_none().then(|| Spelling::of(name)).flatten() {
+        Some((spelling, value)) => respelled(spelling, value)?,
+        None => own,
+    };
+    Ok(found.map_or(f64::NAN, f64::from))
 }
 
 /// The number that stands for a level in a plain array, or NaN if the model has not seen it.

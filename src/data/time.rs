@@ -1,8 +1,9 @@
 //! Points in time and lengths of time. A model holds both in seconds, the former since 1970 UTC.
 
-use super::id_text;
+use super::element::shown_id;
 use crate::model::{Kind, LevelId};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use std::fmt;
 
 /// What a column of times counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -83,35 +84,46 @@ impl TimeScale {
     }
 
     pub(super) fn text(self, count: LevelId) -> String {
-        match self.is_duration {
-            true => duration_text(self.seconds(count)),
-            false => time_text(self.seconds(count)),
-        }
+        self.shown(count).to_string()
+    }
+
+    /// [`TimeScale::text`], with no allocation.
+    pub(super) fn shown(self, count: LevelId) -> impl fmt::Display {
+        fmt::from_fn(move |f| match self.is_duration {
+            true => write_duration(f, self.seconds(count)),
+            false => write_time(f, self.seconds(count)),
+        })
     }
 }
 
 /// A point in time in ISO 8601, to the microsecond: the date alone at midnight UTC.
 pub fn time_text(seconds: f64) -> String {
+    fmt::from_fn(|f| write_time(f, seconds)).to_string()
+}
+
+fn write_time(f: &mut fmt::Formatter<'_>, seconds: f64) -> fmt::Result {
     let whole = seconds.floor();
     let micros = ((seconds - whole) * 1e6).round() as i64;
     let micros = (whole as i64)
         .saturating_mul(1_000_000)
         .saturating_add(micros);
     match DateTime::from_timestamp_micros(micros) {
-        Some(time) if time.time() == NaiveTime::MIN => time.date_naive().to_string(),
-        Some(time) => format!("{time:?}"),
-        None => format!("{seconds:?}"),
+        Some(time) if time.time() == NaiveTime::MIN => write!(f, "{}", time.date_naive()),
+        Some(time) => write!(f, "{time:?}"),
+        None => write!(f, "{seconds:?}"),
     }
 }
 
 /// A length of time in the largest unit that counts it whole, such as "36 h".
 pub fn duration_text(seconds: f64) -> String {
+    fmt::from_fn(|f| write_duration(f, seconds)).to_string()
+}
+
+fn write_duration(f: &mut fmt::Formatter<'_>, seconds: f64) -> fmt::Result {
     let whole = SYMBOLS.iter().find(|unit| seconds % unit.1 == 0.0);
     let (symbol, length) = whole.unwrap_or(&SYMBOLS[3]);
-    format!(
-        "{} {symbol}",
-        id_text(super::Element::to_id(seconds / length))
-    )
+    let count = shown_id(super::Element::to_id(seconds / length));
+    write!(f, "{count} {symbol}")
 }
 
 /// The microseconds since 1970 of an ISO 8601 date or time. Without a zone it is in UTC.

@@ -130,14 +130,8 @@ pub unsafe extern "C" fn gb_data_add_fixed_text(
                     "width is 0: expected the bytes in one field".into(),
                 ));
             }
-            let fields = places(values.cast(), width, rows, stride)?.map(|at| {
-                // What follows a NUL may be uninitialised, so it is not read.
-                let len = (0..width)
-                    .take_while(|&byte| at.add(byte).read() != 0)
-                    .count();
-                let field = std::slice::from_raw_parts(at, len);
-                Some(field.trim_ascii_end())
-            });
+            let fields = places(values.cast(), width, rows, stride)?;
+            let fields = fields.map(|at| Some(fixed_text(at, width)));
             Column::text(fields, optional_text(missing, "missing")?)
         })
     }
@@ -155,18 +149,29 @@ unsafe fn add(
         guard(err, || {
             let dataset = &mut args::mutable(d, "d")?.dataset;
             let name = optional_text(name, "name")?;
-            let column = make(dataset.rows()).map_err(|error| {
-                let column = name.map_or(dataset.cols().to_string(), |name| {
-                    format!("'{}'", brief(name))
-                });
-                match error {
-                    Error::Argument(cause) => Error::Argument(format!("column {column}: {cause}")),
-                    Error::Data(cause) => Error::Data(format!("column {column}: {cause}")),
-                    error => error,
-                }
-            })?;
+            let column =
+                make(dataset.rows()).map_err(|error| blame(name, dataset.cols(), error))?;
             dataset.add_column(name, column)
         })
+    }
+}
+
+/// Puts a new column's name, or else its position, before an error in it.
+pub(super) fn blame(name: Option<&str>, index: usize, error: Error) -> Error {
+    let column = name.map_or(index.to_string(), |name| format!("'{}'", brief(name)));
+    match error {
+        Error::Argument(cause) => Error::Argument(format!("column {column}: {cause}")),
+        Error::Data(cause) => Error::Data(format!("column {column}: {cause}")),
+        error => error,
+    }
+}
+
+/// The text in a field of `width` bytes.
+pub(super) unsafe fn fixed_text<'a>(at: *const u8, width: usize) -> &'a [u8] {
+    // SAFETY: the caller's promise. What follows a NUL may be uninitialised, so it is not read.
+    unsafe {
+        let len = (0..width).take_while(|&byte| at.add(byte).read() != 0);
+        std::slice::from_raw_parts(at, len.count()).trim_ascii_end()
     }
 }
 
@@ -209,7 +214,10 @@ fn places(
     Ok((0..rows).map(move |row| start.wrapping_offset(row as isize * stride)))
 }
 
-unsafe fn optional_text<'a>(string: *const c_char, name: &str) -> Result<Option<&'a str>> {
+pub(super) unsafe fn optional_text<'a>(
+    string: *const c_char,
+    name: &str,
+) -> Result<Option<&'a str>> {
     // SAFETY: the caller's promise.
     (!string.is_null())
         .then(|| unsafe { args::text(string, name) })

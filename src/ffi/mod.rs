@@ -25,6 +25,9 @@ mod data_table;
 
 mod data_arrow;
 
+mod record;
+mod record_layout;
+
 mod facts;
 
 mod callbacks;
@@ -53,6 +56,7 @@ pub use guard::*;
 pub use metrics::*;
 pub use model::*;
 pub use predict::*;
+pub use record::*;
 pub use search::*;
 
 use libc::c_char;

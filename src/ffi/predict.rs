@@ -48,11 +48,11 @@ pub(super) fn output_kind(kind: gb_output) -> Result<Output> {
 }
 
 /// The caller's output array, before its length is checked.
-struct Out(*mut f64, usize);
+pub(super) struct Out(pub *mut f64, pub usize);
 
 impl Out {
     #[inline]
-    unsafe fn take<'a>(self, rows: usize, width: usize) -> Result<&'a mut [f64]> {
+    pub unsafe fn take<'a>(self, rows: usize, width: usize) -> Result<&'a mut [f64]> {
         // SAFETY: the contract of every export.
         let out = unsafe { args::output(self.0, self.1, rows.saturating_mul(width), "out") };
         out.map_err(|error| match error {

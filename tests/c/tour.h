@@ -176,6 +176,22 @@ static void table(const char *params) {
     gb_free(m);
 }
 
+/* Wide enough to take the larger room on the stack. */
+static void records(const char *params) {
+    enum { WIDE = 40 };
+    gb_field fields[WIDE];
+    gb_record *r;
+    gb_model *m = fitted(params, x, ROWS, WIDE, y);
+    memset(fields, 0, sizeof fields);
+    for (size_t i = 0; i < WIDE; i++) fields[i].offset = i * sizeof *x;
+    OK(gb_record_create(m, fields, WIDE, WIDE * sizeof *x, &r, &err));
+    gb_free(m);
+    OK(gb_predict_records(r, x, 9, NULL, GB_OUTPUT_VALUE, out, 9, &err));
+    OK(gb_predict_records(r, x, 1, NULL, GB_OUTPUT_SHAP, out + 9, WIDE + 1, &err));
+    note_numbers(9 + WIDE + 1);
+    gb_record_free(r);
+}
+
 static int on_batch(struct ArrowArrayStream *stream, struct ArrowArray *batch) {
     return on_poll(NULL) || arrow_get_next(stream, batch);
 }
@@ -391,6 +407,7 @@ static const step TOUR[] = {
     {callbacks, "tree_method=hist loss=huber"},
     {collective, "loss=quantile"},
     {single_rows, "loss=log_loss n_estimators=3"},
+    {records, "n_estimators=3 max_depth=9 n_jobs=1"},
     {explanations, "n_estimators=3 max_depth=5 n_jobs=1"},
     {metrics, "loss=log_loss n_estimators=3"},
     {search, "n_jobs=1"},
