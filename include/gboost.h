@@ -178,6 +178,18 @@ typedef struct gb_progress {
      How much this stage lowered the loss on the rows it left out, or NaN if `subsample` is 1.
      */
     double oob_improvement;
+    /*
+     The number of metrics in `scoring`, or 0 with no validation rows or under a preset.
+     */
+    size_t n_scores;
+    /*
+     The name of each. Like `scores`, it lasts only until the callback returns.
+     */
+    const char *const *score_names;
+    /*
+     The value of each on the validation rows.
+     */
+    const double *scores;
 } gb_progress;
 
 /*
@@ -223,6 +235,57 @@ typedef int32_t (*gb_sum_fn)(int64_t *values, size_t len, void *user);
  Fills `all` with the `len` bytes at `own` of every rank, in order of rank. Returns 0 on success.
  */
 typedef int32_t (*gb_gather_fn)(const uint8_t *own, size_t len, uint8_t *all, void *user);
+
+/*
+ The rows that a custom metric is asked about. Tables are row-major, and last until it returns.
+ */
+typedef struct gb_metric_query {
+    /*
+     Which metric is asked for: the number after @ in its name, or 0.
+     */
+    size_t index;
+    /*
+     The number of rows.
+     */
+    size_t rows;
+    /*
+     The labels in a row.
+     */
+    size_t targets;
+    /*
+     The predictions, and the raw scores, in a row.
+     */
+    size_t outputs;
+    /*
+     Rows x targets.
+     */
+    const double *labels;
+    /*
+     Rows x outputs: values, the probability of the larger of two classes, or that of each class.
+     */
+    const double *predicted;
+    /*
+     The same before the link, offsets included.
+     */
+    const double *raw;
+    /*
+     One for each row, or NULL.
+     */
+    const double *weights;
+    /*
+     One for each row, or NULL.
+     */
+    const double *groups;
+    /*
+     One for each row, or NULL.
+     */
+    const double *events;
+} gb_metric_query;
+
+/*
+ See gb_set_metric.
+ */
+typedef int32_t (*gb_metric_fn)(const struct gb_metric_query *query, double *score, void *user);
 
 /*
  Told how many (candidate, fold) scores are done as that number grows. After GB_STOP no more fits
@@ -632,6 +695,17 @@ gb_status gb_export(const struct gb_model *m,
                     struct gb_error *err);
 
 /*
+ Writes the "html" export of gb_export, with its `options`, and adds how the model does on `d`:
+ metrics, charts of its errors, and SHAP values. Without labels `d` adds only the SHAP values, and
+ it may be NULL.
+ */
+gb_status gb_report(const struct gb_model *m,
+                    const struct gb_data *d,
+                    const char *options,
+                    struct gb_buffer **out,
+                    struct gb_error *err);
+
+/*
  Reads a model from `len` bytes, which are not kept. `format` is "gboost", "lightgbm" (text) or
  "xgboost" (JSON or UBJSON). An imported model keeps its own library's input rules, feature
  names and levels.
@@ -851,6 +925,7 @@ void gb_record_free(struct gb_record *r);
    "split_counts"            for each feature, the splits on it, and half of those on each derived from it
    "train_score"             for each stage, the loss on the rows it was fitted to
    "validation_score"        for each stage, the loss on the validation rows
+   "validation_score:NAME"   the same for one of gb_get_text's "validation_metrics"
    "oob_scores"              for each stage, the loss on the rows it left out
    "oob_improvement"         for each stage, the fall in that loss
    "survival_times"          the time of each column of GB_OUTPUT_SURVIVAL
@@ -885,6 +960,7 @@ gb_status gb_get_params(const struct gb_model *m,
    "class_names"    one for each of "classes", if the data named them
    "output_names"   one for each value, if they are levels of `alpha`, or "mean" and "deviation"
    "loss"           one string: the loss, or an imported model's objective
+   "validation_metrics"  the metrics of `scoring` that were recorded by stage
    "preset_choices"  what the preset chose, in a line for each part of the model
    "fitted_params"  one string: the parameters of the fit, whatever has been set since
    "fitted_param_values"  the same parameters, as for "param_values"
@@ -1101,7 +1177,8 @@ gb_status gb_evaluate_targets(const double *labels,
  - "classes": the declared classes and any other labels or predictions, ascending;
  - "confusion_matrix": in that order, a row for each label and a column for each prediction,
    or with several targets such a 2 x 2 matrix for each;
- - "roc_curve": points x 3: false positive rate, true positive rate and threshold.
+ - "roc_curve": points x 3: false positive rate, true positive rate and threshold;
+ - "precision_recall_curve": points x 3: precision, recall and threshold.
  */
 gb_status gb_evaluation_get(const struct gb_evaluation *e,
                             const char *name,
@@ -1109,6 +1186,14 @@ gb_status gb_evaluation_get(const struct gb_evaluation *e,
                             size_t out_len,
                             size_t *len,
                             struct gb_error *err);
+
+/*
+ Names the usual metrics for this kind of model, after those of its `scoring`, as a list like those
+ of gb_get_text. Each has a value on these rows, which gb_evaluation_get gives.
+ */
+gb_status gb_evaluation_metrics(const struct gb_evaluation *e,
+                                struct gb_buffer **out,
+                                struct gb_error *err);
 
 /*
  The classification report, as text: precision, recall, F1 and support by class.
@@ -1121,6 +1206,16 @@ gb_status gb_evaluation_report(const struct gb_evaluation *e,
  Frees an evaluation.
  */
 void gb_evaluation_free(struct gb_evaluation *e);
+
+/*
+ Gives fits and searches a metric of your own; NULL removes it. In `scoring` it is "custom_score"
+ if higher is better, and "custom_loss" if lower is. One callback serves several, named as in
+ "custom_loss@1". Set `*score`, and return 0, or anything else to fail with GB_ERROR_CANCELLED.
+ */
+gb_status gb_set_metric(struct gb_model *m,
+                        gb_metric_fn callback,
+                        void *user,
+                        struct gb_error *err);
 
 /*
  Deals rows into folds: `folds` gets, for each row, the number of the split that tests it, or -1
@@ -1171,7 +1266,7 @@ gb_status gb_cross_validate(const struct gb_model *m,
  ordered=true, on `m` or as an option, holds for both the folds and the fits.
 
  `progress` may be NULL. Unless `best` is NULL, it gets a new model: the best candidate, fitted
- to all rows. The cancel and loss callbacks of `m` serve throughout, and its progress callback in
+ to all rows. The cancel, loss and metric callbacks of `m` serve throughout, and its progress callback in
  that last fit. A candidate that fails is ranked last; the call fails only if all do.
  */
 gb_status gb_search(const struct gb_model *m,
@@ -1192,6 +1287,11 @@ gb_status gb_search(const struct gb_model *m,
  - "test_scores", "train_scores": candidates x folds;
  - "mean_test_score", "std_test_score", "mean_train_score", "std_train_score",
    "rank_test_score" (1 is best): one for each candidate.
+
+ A cross-validation also has these. After a search among several candidates they have length 0.
+ - "predictions": each row's GB_OUTPUT_VALUE under the fit that left it out, or NaN if none did;
+ - "probabilities", "classes": for a classifier, rows x classes likewise, and those classes;
+ - "mean_test_score_by_stage", and "best_n_estimators", where that is best; not under a preset.
  */
 gb_status gb_results_get(const struct gb_results *r,
                          const char *name,

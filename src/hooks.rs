@@ -8,7 +8,7 @@ use std::cell::RefCell;
 pub type Cancel<'a> = Option<&'a (dyn Fn() -> bool + Sync)>;
 
 /// The state of a fit after a stage.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Progress {
     /// Stages in the model so far, counting from 1.
     pub stage: usize,
@@ -20,6 +20,8 @@ pub struct Progress {
     pub validation_loss: Option<f64>,
     /// How much this stage lowered the loss on the rows it left out, if `subsample < 1`.
     pub oob_improvement: Option<f64>,
+    /// The name of each metric of `scoring` and its value on the validation rows, if there are any.
+    pub scores: Vec<(String, f64)>,
 }
 
 /// What a fit does after reporting progress.
@@ -70,6 +72,30 @@ pub(crate) fn on_this_thread<R>(
     work(Some(&|query| loss.borrow_mut()(query)))
 }
 
+/// One question to a custom metric. Tables are row-major.
+#[derive(Debug)]
+pub struct MetricQuery<'a> {
+    /// Which metric is asked for: the number after `@` in its name, or 0.
+    pub index: usize,
+    /// The number of rows.
+    pub rows: usize,
+    /// Rows x targets.
+    pub labels: &'a [f64],
+    /// Rows x raw outputs: values, the larger of two classes' probability, or each class's.
+    pub predicted: &'a [f64],
+    /// The same before the link.
+    pub raw: &'a [f64],
+    /// One for each row, if the rows have them.
+    pub weights: Option<&'a [f64]>,
+    /// Likewise.
+    pub groups: Option<&'a [f64]>,
+    /// Likewise.
+    pub events: Option<&'a [f64]>,
+}
+
+/// A caller's own metrics, for `scoring=custom_score` and `custom_loss`.
+pub type CustomMetric<'a> = Option<&'a (dyn Fn(MetricQuery<'_>) -> Result<f64> + Sync)>;
+
 /// Told of each stage.
 pub type ProgressCallback<'a> = &'a mut dyn FnMut(&Progress) -> Flow;
 
@@ -95,6 +121,8 @@ pub struct Hooks<'a> {
     pub cancel: Cancel<'a>,
     /// Needed by `loss=custom`.
     pub loss: Option<CustomLoss<'a>>,
+    /// Needed by a custom metric in `scoring`.
+    pub metric: CustomMetric<'a>,
     /// Makes this fit one part of a fit across processes.
     pub collective: Option<&'a dyn Collective>,
 }

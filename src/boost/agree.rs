@@ -16,9 +16,11 @@ pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
         return Ok(());
     }
     let params = job.params;
-    let metric = params
-        .scoring
-        .filter(|metric| params.n_iter_no_change.is_some() && metric.measure != Measure::OwnLoss);
+    let metric = params.scoring.filter(|metric| {
+        params.scoring.is_list()
+            || metric.is_custom()
+            || (params.n_iter_no_change.is_some() && metric.measure != Measure::OwnLoss)
+    });
     let refusal = match metric {
         _ if params.tree_method == TreeMethod::Exact => {
             Some(("tree_method=exact".into(), "use tree_method=hist"))

@@ -5,8 +5,8 @@ use super::resolution::FeatureGains;
 use super::sketch::{self, Sketch};
 use super::tree::{self, FitTree, Share, Stage};
 use crate::grow::FixedPointScales;
-use crate::hooks::{LossCallback, Progress};
-use crate::metrics::{Evaluation, Metric, Predictions, Truth};
+use crate::hooks::{CustomMetric, LossCallback, Progress};
+use crate::metrics::{Evaluation, Metric, OwnLoss, Predictions, Truth};
 use crate::model::{History, Model, Tree};
 use crate::objective::{Objective, Scores, Task, interleave, start_scores};
 use crate::params::{Init, Loss, Params};
@@ -190,7 +190,11 @@ impl<'a> Booster<'a> {
     }
 
     /// A metric on this process's validation rows, if there are any.
-    pub fn validation_metric(&self, metric: Metric) -> Result<Option<f64>> {
+    pub fn validation_metric(
+        &self,
+        metric: Metric,
+        custom: CustomMetric<'_>,
+    ) -> Result<Option<f64>> {
         let Some(Scores { rows, raw, .. }) = &self.valid else {
             return Ok(None);
         };
@@ -211,7 +215,10 @@ impl<'a> Booster<'a> {
                 link: Some(self.model.link),
                 classes,
             },
-            own_loss: &self.params.own_loss(None),
+            own_loss: &OwnLoss {
+                metric: custom,
+                ..self.params.own_loss(None)
+            },
         };
         evaluation.score(metric).map(Some)
     }
@@ -336,6 +343,7 @@ impl<'a> Booster<'a> {
             train_loss,
             validation_loss,
             oob_improvement,
+            scores: Vec::new(),
         })
     }
 }

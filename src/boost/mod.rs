@@ -13,6 +13,7 @@ mod monotone;
 mod output_scales;
 mod prepare;
 mod quantize;
+mod recorder;
 mod replay;
 mod resolution;
 mod run;
@@ -33,7 +34,8 @@ pub(crate) use {
     booster::Booster,
     curves::{ScoredRows, add_curves},
     prepare::Prepared,
-    run::run,
+    recorder::Recorder,
+    run::{run, run_recorded},
     shared_bins::SharedBins,
     stopping::Stopping,
 };

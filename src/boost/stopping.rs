@@ -1,6 +1,7 @@
 //! Early stopping.
 
 use super::booster::Booster;
+use crate::hooks::CustomMetric;
 use crate::metrics::{Measure, Metric};
 use crate::params::{Loss, Params};
 use crate::{Error, Result};
@@ -20,7 +21,16 @@ pub struct Stopping {
 
 impl Stopping {
     pub fn new(params: &Params, boosters: &[&Booster<'_>]) -> Result<Self> {
-        if let Some(metric) = params.scoring.filter(Metric::needs_classes)
+        Stopping::with_custom(params, boosters, None)
+    }
+
+    /// With a custom metric, its values must then come through [`Stopping::has_stalled_at`].
+    pub fn with_custom(
+        params: &Params,
+        boosters: &[&Booster<'_>],
+        custom: CustomMetric<'_>,
+    ) -> Result<Self> {
+        if let Some(metric) = params.scoring.all().find(Metric::needs_classes)
             && !params.loss.is_classifier()
             && !boosters[0].is_multi_label()
         {
@@ -41,7 +51,7 @@ impl Stopping {
             None => (opening(|losses| losses.0)?, opening(|losses| losses.1)?),
             Some(metric) => {
                 // Scores such as R2 and F1 may start at 0, but all of them end at 1.
-                let now = mean_metric(boosters, metric)?;
+                let now = mean_metric(boosters, metric, custom)?;
                 (
                     if metric.higher_is_better() != metric.negated {
                         1.0
@@ -71,6 +81,15 @@ impl Stopping {
 
     /// Takes note of the latest stage, and says whether to stop.
     pub fn has_stalled(&mut self, boosters: &[&Booster<'_>]) -> Result<bool> {
+        self.has_stalled_at(boosters, None)
+    }
+
+    /// The same, with the metric's value if it is already known.
+    pub fn has_stalled_at(
+        &mut self,
+        boosters: &[&Booster<'_>],
+        score: Option<f64>,
+    ) -> Result<bool> {
         let Some(patience) = self.patience else {
             return Ok(false);
         };
@@ -81,9 +100,10 @@ impl Stopping {
                 .last()
                 .unwrap_or(&f64::NAN))
         };
-        let loss = match self.metric {
-            Some(metric) => mean_metric(boosters, metric)?,
-            None => mean(boosters, latest)?,
+        let loss = match (self.metric, score) {
+            (Some(metric), Some(score)) => metric.as_loss(score),
+            (Some(metric), None) => mean_metric(boosters, metric, None)?,
+            (None, _) => mean(boosters, latest)?,
         };
         let stage = boosters[0].stages();
         if loss < self.best.0 {
@@ -110,8 +130,12 @@ fn mean(boosters: &[&Booster<'_>], value_of: impl Fn(&Booster<'_>) -> Result<f64
 }
 
 /// With the sign that makes lower better.
-fn mean_metric(boosters: &[&Booster<'_>], metric: Metric) -> Result<f64> {
+fn mean_metric(boosters: &[&Booster<'_>], metric: Metric, custom: CustomMetric<'_>) -> Result<f64> {
     mean(boosters, |booster| {
-        Ok(metric.as_loss(booster.validation_metric(metric)?.unwrap_or(f64::NAN)))
+        Ok(metric.as_loss(
+            booster
+                .validation_metric(metric, custom)?
+                .unwrap_or(f64::NAN),
+        ))
     })
 }

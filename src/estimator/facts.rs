@@ -2,6 +2,7 @@
 
 use super::Estimator;
 use crate::data::{id_text, level_number};
+use crate::metrics::Metric;
 use crate::model::{Baseline, Feature, Levels, Link};
 use crate::params::{Params, Task, parse_pairs, typed_pairs};
 use crate::suggest::brief;
@@ -105,6 +106,10 @@ const TEXTS: &[(&str, Texts)] = &[
         })
     }),
     ("loss", |fit| word(&fit.model()?.loss)),
+    ("validation_metrics", |fit| {
+        let recorded = fit.model()?.history.metrics.iter();
+        Ok(memory::copy_texts(recorded.map(|metric| metric.0.as_str()))?.into())
+    }),
     ("preset_choices", |fit| {
         Ok((&fit.model()?.history.preset).into())
     }),
@@ -145,7 +150,17 @@ fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Result<T> {
 impl Estimator {
     /// A numeric fact, such as `"train_score"`. It is empty if the model has no such thing.
     pub fn numbers(&self, name: &str) -> Result<Cow<'_, [f64]>> {
-        find(NUMBERS, name)?(self)
+        let Some(("validation_score", metric)) = name.trim().split_once(':') else {
+            return find(NUMBERS, name)?(self);
+        };
+        let recorded = &self.model()?.history.metrics;
+        // A later release may have recorded a metric that this one cannot read.
+        let named = |name: &str| recorded.iter().find(|entry| entry.0 == name);
+        let found = match named(metric) {
+            None => named(&Metric::parse(metric)?.to_string()),
+            found => found,
+        };
+        all(found.map_or(&[], |entry| &entry.1))
     }
 
     /// A list of strings, such as `"feature_names"`. It is empty if the model has no such thing.

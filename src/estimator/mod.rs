@@ -127,11 +127,14 @@ impl Estimator {
             progress: wanted.then_some(&mut progress),
             cancel: hooks.cancel,
             collective: hooks.collective,
+            metric: hooks.metric,
             loss: hooks.loss.as_mut().map(|loss| &mut **loss as _),
         };
         let model = match params.preset {
             // Across processes the trainer refuses the preset, on all of them together.
-            Preset::Auto if hooks.collective.is_none() => preset::fit(job, &mut hooks)?,
+            Preset::Auto if hooks.collective.is_none() => {
+                scores::recorded(preset::fit(job, &mut hooks)?, job, &mut hooks)?
+            }
             _ => boost::fit(job, &mut hooks)?,
         };
         self.fitted = Some(Fitted::new(model, params.clone())?);

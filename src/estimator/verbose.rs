@@ -31,7 +31,7 @@ impl Reporter {
     }
 
     pub fn stage(&mut self, state: &Progress) {
-        self.pending = Some(*state);
+        self.pending = Some(state.clone());
         if let Some(bar) = &self.bar {
             let first = bar.length().is_none();
             bar.update(|bar| {
@@ -86,6 +86,11 @@ fn losses(state: &Progress) -> String {
             false => format!("{name} {value:.4e}"),
         })
     };
-    let parts: Vec<_> = named.into_iter().filter_map(describe).collect();
+    let scores = (state.scores.iter()).map(|(name, score)| (name.as_str(), Some(*score)));
+    let parts: Vec<_> = named
+        .into_iter()
+        .chain(scores)
+        .filter_map(describe)
+        .collect();
     parts.join("  ")
 }

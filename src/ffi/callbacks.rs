@@ -2,9 +2,9 @@
 
 use super::guard::{call_host, gb_error, gb_status, guard};
 use super::{args, gb_model};
-use crate::hooks::{Collective, Flow, Hooks, LossQuery, Progress};
+use crate::hooks::{Collective, Flow, Hooks, LossQuery, MetricQuery, Progress};
 use crate::{Error, Result};
-use libc::c_void;
+use libc::{c_char, c_void};
 
 /// The state of a fit after a stage.
 #[repr(C)]
@@ -19,6 +19,12 @@ pub struct gb_progress {
     pub validation_loss: f64,
     /// How much this stage lowered the loss on the rows it left out, or NaN if `subsample` is 1.
     pub oob_improvement: f64,
+    /// The number of metrics in `scoring`, or 0 with no validation rows or under a preset.
+    pub n_scores: usize,
+    /// The name of each. Like `scores`, it lasts only until the callback returns.
+    pub score_names: *const *const c_char,
+    /// The value of each on the validation rows.
+    pub scores: *const f64,
 }
 
 /// What a progress callback answers: GB_CONTINUE, GB_STOP or GB_CANCEL.
@@ -89,6 +95,7 @@ impl User {
 }
 
 type ProgressHook = dyn Fn(&Progress) -> Flow + Send + Sync;
+type MetricHook = dyn Fn(MetricQuery<'_>) -> Result<f64> + Send + Sync;
 type LossHook = dyn Fn(LossQuery<'_>) -> Result<()> + Send + Sync;
 
 #[derive(Default)]
@@ -96,6 +103,7 @@ pub(super) struct Callbacks {
     progress: Option<Box<ProgressHook>>,
     pub(super) cancel: Option<Box<dyn Fn() -> bool + Send + Sync>>,
     loss: Option<Box<LossHook>>,
+    pub(super) metric: Option<Box<MetricHook>>,
     pub(super) collective: Option<Box<dyn Collective + Send>>,
 }
 
@@ -106,6 +114,7 @@ impl Callbacks {
             progress: progress.as_mut().map(|hook| hook as _),
             cancel: self.cancel.as_deref().map(|hook| hook as _),
             loss: loss.as_mut().map(|hook| hook as _),
+            metric: self.metric.as_deref().map(|hook| hook as _),
             collective: self.collective.as_deref().map(|hook| hook as _),
         })
     }
@@ -123,7 +132,20 @@ pub unsafe extern "C" fn gb_set_progress(
     let user = User(user);
     let hook = callback.map(|callback| {
         move |state: &Progress| {
+            let names = Vec::from_iter(state.scores.iter().map(|score| format!("{}\0", score.0)));
+            let pointers = Vec::from_iter(names.iter().map(|name| name.as_ptr().cast::<c_char>()));
+            let scores = Vec::from_iter(state.scores.iter().map(|score| score.1));
+            let first = |start: *const ()| {
+                if scores.is_empty() {
+                    std::ptr::null()
+                } else {
+                    start
+                }
+            };
             let progress = gb_progress {
+                n_scores: scores.len(),
+                score_names: first(pointers.as_ptr().cast()).cast(),
+                scores: first(scores.as_ptr().cast()).cast(),
                 stage: state.stage,
                 stages: state.stages,
                 train_loss: state.train_loss,

@@ -21,6 +21,7 @@ use libc::c_char;
 ///   "split_counts"            for each feature, the splits on it, and half of those on each derived from it
 ///   "train_score"             for each stage, the loss on the rows it was fitted to
 ///   "validation_score"        for each stage, the loss on the validation rows
+///   "validation_score:NAME"   the same for one of gb_get_text's "validation_metrics"
 ///   "oob_scores"              for each stage, the loss on the rows it left out
 ///   "oob_improvement"         for each stage, the fall in that loss
 ///   "survival_times"          the time of each column of GB_OUTPUT_SURVIVAL
@@ -77,6 +78,7 @@ pub unsafe extern "C" fn gb_get_params(
 ///   "class_names"    one for each of "classes", if the data named them
 ///   "output_names"   one for each value, if they are levels of `alpha`, or "mean" and "deviation"
 ///   "loss"           one string: the loss, or an imported model's objective
+///   "validation_metrics"  the metrics of `scoring` that were recorded by stage
 ///   "preset_choices"  what the preset chose, in a line for each part of the model
 ///   "fitted_params"  one string: the parameters of the fit, whatever has been set since
 ///   "fitted_param_values"  the same parameters, as for "param_values"

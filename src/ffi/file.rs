@@ -1,7 +1,7 @@
 //! A model to and from files and bytes.
 
 use super::guard::{construct, gb_error, gb_status, guard};
-use super::{args, gb_buffer, gb_model};
+use super::{args, gb_buffer, gb_data, gb_model};
 use crate::Estimator;
 use libc::{c_char, c_void};
 
@@ -51,6 +51,35 @@ pub unsafe extern "C" fn gb_export(
             let estimator = &args::reference(m, "m")?.estimator;
             let format = args::text(format, "format")?;
             gb_buffer::new(estimator.export(format, args::text_or_empty(options, "options")?)?)
+        })
+    }
+}
+
+/// Writes the "html" export of gb_export, with its `options`, and adds how the model does on `d`:
+/// metrics, charts of its errors, and SHAP values. Without labels `d` adds only the SHAP values, and
+/// it may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_report(
+    m: *const gb_model,
+    d: *const gb_data,
+    options: *const c_char,
+    out: *mut *mut gb_buffer,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            let (m, options) = (
+                args::reference(m, "m")?,
+                args::text_or_empty(options, "options")?,
+            );
+            let d = (!d.is_null())
+                .then(|| args::reference(d, "d"))
+                .transpose()?;
+            gb_buffer::new(
+                m.estimator
+                    .report(d.map(|d| &d.dataset), options, m.cancel())?,
+            )
         })
     }
 }

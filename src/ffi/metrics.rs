@@ -1,10 +1,13 @@
 //! Metrics, on a model and data or on plain arrays.
 
+use super::callbacks::User;
 use super::guard::{construct, destroy, gb_error, gb_status, guard};
 use super::{args, gb_buffer, gb_data, gb_model};
+use crate::Error;
+use crate::hooks::MetricQuery;
 use crate::metrics::{Metric, Truth};
 use crate::select::Scored;
-use libc::c_char;
+use libc::{c_char, c_void};
 
 /// Labels with their predictions, ready for any metric. It borrows nothing. Free it with
 /// gb_evaluation_free.
@@ -162,7 +165,8 @@ pub unsafe extern "C" fn gb_evaluate_targets(
 /// - "classes": the declared classes and any other labels or predictions, ascending;
 /// - "confusion_matrix": in that order, a row for each label and a column for each prediction,
 ///   or with several targets such a 2 x 2 matrix for each;
-/// - "roc_curve": points x 3: false positive rate, true positive rate and threshold.
+/// - "roc_curve": points x 3: false positive rate, true positive rate and threshold;
+/// - "precision_recall_curve": points x 3: precision, recall and threshold.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_evaluation_get(
     e: *const gb_evaluation,
@@ -179,6 +183,25 @@ pub unsafe extern "C" fn gb_evaluation_get(
                 .0
                 .get(args::text_or_empty(name, "name")?)?;
             args::report(&values, out, out_len, len)
+        })
+    }
+}
+
+/// Names the usual metrics for this kind of model, after those of its `scoring`, as a list like those
+/// of gb_get_text. Each has a value on these rows, which gb_evaluation_get gives.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_evaluation_metrics(
+    e: *const gb_evaluation,
+    out: *mut *mut gb_buffer,
+    err: *mut gb_error,
+) -> gb_status {
+    // SAFETY: the contract of every export.
+    unsafe {
+        construct(out, err, || {
+            let scores = args::reference(e, "e")?.0.summary(None)?;
+            gb_buffer::list(&Vec::from_iter(
+                scores.iter().map(|score| score.0.to_string()),
+            ))
         })
     }
 }
@@ -203,4 +226,75 @@ pub unsafe extern "C" fn gb_evaluation_report(
 pub unsafe extern "C" fn gb_evaluation_free(e: *mut gb_evaluation) {
     // SAFETY: NULL or a live handle.
     unsafe { destroy(e) }
+}
+
+/// The rows that a custom metric is asked about. Tables are row-major, and last until it returns.
+#[repr(C)]
+pub struct gb_metric_query {
+    /// Which metric is asked for: the number after @ in its name, or 0.
+    pub index: usize,
+    /// The number of rows.
+    pub rows: usize,
+    /// The labels in a row.
+    pub targets: usize,
+    /// The predictions, and the raw scores, in a row.
+    pub outputs: usize,
+    /// Rows x targets.
+    pub labels: *const f64,
+    /// Rows x outputs: values, the probability of the larger of two classes, or that of each class.
+    pub predicted: *const f64,
+    /// The same before the link, offsets included.
+    pub raw: *const f64,
+    /// One for each row, or NULL.
+    pub weights: *const f64,
+    /// One for each row, or NULL.
+    pub groups: *const f64,
+    /// One for each row, or NULL.
+    pub events: *const f64,
+}
+
+/// See gb_set_metric.
+pub type gb_metric_fn = Option<
+    unsafe extern "C" fn(query: *const gb_metric_query, score: *mut f64, user: *mut c_void) -> i32,
+>;
+
+/// Gives fits and searches a metric of your own; NULL removes it. In `scoring` it is "custom_score"
+/// if higher is better, and "custom_loss" if lower is. One callback serves several, named as in
+/// "custom_loss@1". Set `*score`, and return 0, or anything else to fail with GB_ERROR_CANCELLED.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn gb_set_metric(
+    m: *mut gb_model,
+    callback: gb_metric_fn,
+    user: *mut c_void,
+    err: *mut gb_error,
+) -> gb_status {
+    let user = User(user);
+    let hook = callback.map(|callback| {
+        move |asked: MetricQuery<'_>| {
+            let or_null = |field: Option<&[f64]>| field.map_or(std::ptr::null(), <[f64]>::as_ptr);
+            let query = gb_metric_query {
+                index: asked.index,
+                rows: asked.rows,
+                targets: asked.labels.len() / asked.rows.max(1),
+                outputs: asked.raw.len() / asked.rows.max(1),
+                labels: asked.labels.as_ptr(),
+                predicted: asked.predicted.as_ptr(),
+                raw: asked.raw.as_ptr(),
+                weights: or_null(asked.weights),
+                groups: or_null(asked.groups),
+                events: or_null(asked.events),
+            };
+            let mut score = f64::NAN;
+            // SAFETY: the caller gave us the two together, and the arrays have these shapes.
+            let status = user.call(|user| unsafe { callback(&query, &mut score, user) });
+            (status == 0).then_some(score).ok_or(Error::Cancelled)
+        }
+    });
+    // SAFETY: the contract of every export.
+    unsafe {
+        guard(err, || {
+            args::mutable(m, "m")?.callbacks.metric = hook.map(|hook| Box::new(hook) as _);
+            Ok(())
+        })
+    }
 }

@@ -111,7 +111,7 @@ pub unsafe extern "C" fn gb_cross_validate(
 /// ordered=true, on `m` or as an option, holds for both the folds and the fits.
 ///
 /// `progress` may be NULL. Unless `best` is NULL, it gets a new model: the best candidate, fitted
-/// to all rows. The cancel and loss callbacks of `m` serve throughout, and its progress callback in
+/// to all rows. The cancel, loss and metric callbacks of `m` serve throughout, and its progress callback in
 /// that last fit. A candidate that fails is ranked last; the call fails only if all do.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_search(
@@ -155,6 +155,7 @@ pub unsafe extern "C" fn gb_search(
                 let mut search_hooks = SearchHooks {
                     progress: progress.as_ref().map(|progress| progress as _),
                     cancel: hooks.cancel,
+                    metric: hooks.metric,
                     loss: hooks.loss.as_mut().map(|loss| &mut **loss as _),
                 };
                 let params = m.estimator.params();
@@ -182,6 +183,11 @@ pub unsafe extern "C" fn gb_search(
 /// - "test_scores", "train_scores": candidates x folds;
 /// - "mean_test_score", "std_test_score", "mean_train_score", "std_train_score",
 ///   "rank_test_score" (1 is best): one for each candidate.
+///
+/// A cross-validation also has these. After a search among several candidates they have length 0.
+/// - "predictions": each row's GB_OUTPUT_VALUE under the fit that left it out, or NaN if none did;
+/// - "probabilities", "classes": for a classifier, rows x classes likewise, and those classes;
+/// - "mean_test_score_by_stage", and "best_n_estimators", where that is best; not under a preset.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_results_get(
     r: *const gb_results,

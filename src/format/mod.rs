@@ -7,6 +7,7 @@ mod list;
 mod native;
 
 pub use export::export;
+pub(crate) use export::{Trial, report, report_options};
 pub use import::{resume, targets};
 
 use std::path::Path;

@@ -124,6 +124,27 @@ impl<'a> Confusion<'a> {
         total(self.counts.iter())
     }
 
+    pub fn balanced_accuracy(&self) -> f64 {
+        let labelled = || self.counts.iter().filter(|class| class.labelled > 0.0);
+        labelled().map(Counts::recall).sum::<f64>() / labelled().count() as f64
+    }
+
+    /// It is 0 if the labels or the predictions are all of one class.
+    pub fn matthews(&self) -> f64 {
+        let all = self.total();
+        let (mut chance, mut of_labels, mut of_guesses) = (0.0, 0.0, 0.0);
+        for class in &self.counts {
+            let (labelled, predicted) = (
+                class.labelled / all.labelled,
+                class.predicted / all.predicted,
+            );
+            chance += labelled * predicted;
+            of_labels += labelled * (1.0 - labelled);
+            of_guesses += predicted * (1.0 - predicted);
+        }
+        ratio(all.recall() - chance, (of_labels * of_guesses).sqrt())
+    }
+
     pub fn average(&self, score: Score, average: Average) -> Result<f64> {
         match (average, self.counts.as_slice()) {
             (Average::Binary, [_, larger]) => Ok(score(larger)),

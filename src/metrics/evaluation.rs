@@ -4,11 +4,11 @@ use super::concordance::concordance;
 use super::confusion::{Confusion, Counts};
 use super::multi_label::MultiLabel;
 use super::predictions::not_a_classifier;
-use super::regression::{mean_absolute_error, mean_squared_error, r2};
+use super::regression::{self, mean_absolute_error, mean_squared_error, r2};
 use super::roc::{self, Curve};
 use super::truth::place;
-use super::{Measure, Metric, Predictions, Truth, losses, ndcg, report, several};
-use crate::hooks::LossCallback;
+use super::{Measure, Metric, Predictions, Truth, losses, ranking, report, several};
+use crate::hooks::{CustomMetric, LossCallback, MetricQuery};
 use crate::math::ln;
 use crate::model::Link;
 use crate::objective::{Loss, LossSettings, NdcgGain, Setup, Task};
@@ -33,6 +33,7 @@ pub(crate) struct OwnLoss<'a> {
     /// All of `alpha`.
     pub levels: Vec<f64>,
     pub callback: Option<LossCallback<'a>>,
+    pub metric: CustomMetric<'a>,
 }
 
 impl<'a> Evaluation<'a> {
@@ -43,6 +44,7 @@ impl<'a> Evaluation<'a> {
             || self.truth.targets > 1
             || metric.measure == Measure::Loss(Loss::Normal)
         {
+            _ if metric.is_custom() => self.ask_the_caller(metric)?,
             true => several::score(self, metric)?,
             false => self.of_one_target(metric)?,
         };
@@ -81,6 +83,7 @@ impl<'a> Evaluation<'a> {
             Loss::LogLoss => self.log_loss(f64::MIN_POSITIVE),
             _ => losses::mean(truth, predictions, (loss, &[]), setup),
         };
+        let places = metric.setting.map_or(usize::MAX, |places| places as usize);
         Ok(match metric.measure {
             Measure::OwnLoss if predictions.link.is_none() => {
                 return Err(Error::Argument(
@@ -92,15 +95,31 @@ impl<'a> Evaluation<'a> {
             Measure::Mse => mean_squared_error(truth, &outcomes()?)?,
             Measure::Rmse => mean_squared_error(truth, &outcomes()?)?.sqrt(),
             Measure::Mae => mean_absolute_error(truth, &outcomes()?)?,
+            Measure::MedianError => regression::median_absolute_error(truth, &outcomes()?)?,
+            Measure::Mape => regression::mean_absolute_percentage_error(truth, &outcomes()?)?,
+            Measure::Gini if predictions.are_of_classes() => {
+                2.0 * self.curve()?.area(Measure::Gini)? - 1.0
+            }
+            Measure::Gini => regression::normalized_gini(truth, &predictions.scores()?)?,
             Measure::R2 | Measure::Default => r2(truth, &outcomes()?)?,
             Measure::Accuracy => self.confusion()?.total().recall(),
+            Measure::BalancedAccuracy => self.confusion()?.balanced_accuracy(),
+            Measure::Matthews => self.confusion()?.matthews(),
+            Measure::Brier => self.brier_score()?,
             Measure::Hamming => 1.0 - self.confusion()?.total().recall(),
             Measure::LogLoss => self.log_loss(f64::EPSILON)?,
-            Measure::RocAuc(average) if predictions.width > 2 => {
+            Measure::RocAuc(_) | Measure::AveragePrecision(_) if predictions.width > 2 => {
                 let classes = predictions.columns(truth.labels)?;
-                roc::one_against_rest(truth, &classes, &predictions.probabilities()?, average)?
+                roc::one_against_rest(
+                    truth,
+                    &classes,
+                    &predictions.probabilities()?,
+                    metric.measure,
+                )?
             }
-            Measure::RocAuc(_) => self.curve()?.area()?,
+            Measure::RocAuc(_) | Measure::AveragePrecision(_) => {
+                self.curve()?.area(metric.measure)?
+            }
             Measure::Precision(average) => self.confusion()?.average(Counts::precision, average)?,
             Measure::Recall(average) => self.confusion()?.average(Counts::recall, average)?,
             Measure::F1(average) => self.confusion()?.average(Counts::f1, average)?,
@@ -112,14 +131,35 @@ impl<'a> Evaluation<'a> {
             }
             Measure::Ndcg(gain) => {
                 let gain = gain.or(own.settings.ndcg_gain).or(NdcgGain::Linear);
-                let places = metric.setting.map_or(usize::MAX, |places| places as usize);
-                ndcg::ndcg(truth, &predictions.scores()?, places, gain)?
+                ranking::ndcg(truth, &predictions.scores()?, places, gain)?
             }
+            Measure::CustomScore | Measure::CustomLoss => self.ask_the_caller(metric)?,
+            Measure::Map => ranking::mean_average_precision(truth, &predictions.scores()?, places)?,
         })
     }
 
+    fn ask_the_caller(&self, metric: Metric) -> Result<f64> {
+        let callback = self.own_loss.metric.ok_or_else(|| {
+            Error::Parameter(format!(
+                "the metric {metric} has a value only in a fit or search that has its callback (gb_set_metric), and cannot guide a preset"
+            ))
+        })?;
+        let score = callback(MetricQuery {
+            index: metric.setting.unwrap_or(0.0) as usize,
+            rows: self.truth.rows(),
+            labels: self.truth.labels,
+            predicted: &self.predictions.linked()?,
+            raw: self.predictions.values,
+            weights: self.truth.weights,
+            groups: self.truth.groups,
+            events: self.truth.events,
+        })?;
+        (Some(score).filter(|score| !score.is_nan()))
+            .ok_or_else(|| Error::Data(format!("the metric {metric} gave NaN, or no value")))
+    }
+
     /// The predicted labels, if there are several targets.
-    fn multi_label(&self) -> Result<Option<MultiLabel<'a>>> {
+    pub(crate) fn multi_label(&self) -> Result<Option<MultiLabel<'a>>> {
         (self.truth.targets > 1)
             .then(|| MultiLabel::new(self.truth, &self.predictions))
             .transpose()
@@ -183,12 +223,22 @@ impl<'a> Evaluation<'a> {
 
     /// A false positive rate, true positive rate and threshold for each distinct score.
     pub fn roc_curve(&self) -> Result<Vec<f64>> {
+        self.curve_of_probabilities("roc_curve")?.points()
+    }
+
+    /// A precision, recall and threshold for each distinct score.
+    pub fn precision_recall_curve(&self) -> Result<Vec<f64>> {
+        self.curve_of_probabilities("precision_recall_curve")?
+            .precision_recall()
+    }
+
+    fn curve_of_probabilities(&self, name: &str) -> Result<Curve> {
         let Predictions { link, width, .. } = self.predictions;
         if self.truth.targets > 1 {
-            return Err(several::one_target_only("roc_curve"));
+            return Err(several::one_target_only(name));
         }
         if width > 2 || !matches!(link, Some(Link::Logistic { .. } | Link::Softmax)) {
-            return self.curve()?.points();
+            return self.curve();
         }
         // A threshold is of more use as a probability than as a raw score.
         let values = &self.predictions.probabilities()?;
@@ -202,7 +252,7 @@ impl<'a> Evaluation<'a> {
             predictions,
             ..*self
         }
-        .roc_curve()
+        .curve()
     }
 
     /// Precision, recall, F1 and support by class, as text. `names` has one for each declared
@@ -217,7 +267,7 @@ impl<'a> Evaluation<'a> {
         report::classification_report(&self.confusion()?, name_or_number)
     }
 
-    fn confusion(&self) -> Result<Confusion<'a>> {
+    pub(crate) fn confusion(&self) -> Result<Confusion<'a>> {
         let (labels, predictions) = (self.truth.labels, &self.predictions);
         if predictions.link.is_some() && !predictions.are_of_classes() {
             return Err(not_a_classifier());
@@ -243,6 +293,19 @@ impl<'a> Evaluation<'a> {
         let scores = self.predictions.scores()?;
         let classes = self.predictions.columns(self.truth.labels)?;
         Curve::new(&self.truth, classes[1], &|row| scores[row])
+    }
+
+    /// The squared errors of all classes' probabilities, halved for two classes as in scikit-learn.
+    fn brier_score(&self) -> Result<f64> {
+        let probabilities = self.predictions.probabilities()?;
+        let classes = self.predictions.columns(self.truth.labels)?;
+        let sum = self.truth.mean(|row| {
+            let own = place(&classes, self.truth.labels[row]);
+            let chances = probabilities[row * classes.len()..][..classes.len()].iter();
+            let errors = (chances.enumerate()).map(|(class, p)| p - f64::from(own == Some(class)));
+            errors.map(|error| error * error).sum::<f64>() + f64::from(own.is_none())
+        })?;
+        Ok(if classes.len() == 2 { 0.5 * sum } else { sum })
     }
 
     /// Probabilities are kept `margin` away from 0 and 1. A label that is not

@@ -36,16 +36,30 @@ pub enum Measure {
     Rmse,
     /// Mean absolute error.
     Mae,
+    /// The median absolute error.
+    MedianError,
+    /// The mean absolute error as a share of the label.
+    Mape,
+    /// How well the scores order the labels, where 0 is chance and 1 is the labels' own order.
+    Gini,
     /// The share of the labels' variance that is explained.
     R2,
     /// The share of rows given the right class.
     Accuracy,
+    /// The mean recall of the classes that have rows.
+    BalancedAccuracy,
+    /// The correlation of predicted and true classes.
+    Matthews,
+    /// The mean squared error of the probabilities.
+    Brier,
     /// The share of labels that are wrong.
     Hamming,
     /// Minus the mean logarithm of the right class's probability.
     LogLoss,
     /// The area under the ROC curve; with many classes, each against the rest.
     RocAuc(Average),
+    /// The area under the steps of the precision-recall curve, likewise.
+    AveragePrecision(Average),
     /// The share of a class's predictions that are right.
     Precision(Average),
     /// The share of a class's rows that are found.
@@ -56,6 +70,12 @@ pub enum Measure {
     Ndcg(NdcgGain),
     /// The share of pairs of rows whose events come in the predicted order.
     Concordance,
+    /// The mean over groups of their average precision.
+    Map,
+    /// The caller's own, where higher is better. The number after `@` tells several apart.
+    CustomScore,
+    /// The same, where lower is better.
+    CustomLoss,
 }
 
 use {Average::*, Measure::*};
@@ -72,16 +92,35 @@ const NAMES: &[(&str, Measure)] = &[
     ("mae", Mae),
     ("mean_absolute_error", Mae),
     ("absolute_error", Mae),
+    ("median_absolute_error", MedianError),
+    ("medae", MedianError),
+    ("mape", Mape),
+    ("mean_absolute_percentage_error", Mape),
+    ("gini", Gini),
+    ("normalized_gini", Gini),
+    ("normalised_gini", Gini),
     ("r2", R2),
     ("mean_poisson_deviance", Measure::Loss(Loss::Poisson)),
     ("mean_gamma_deviance", Measure::Loss(Loss::Gamma)),
     ("accuracy", Accuracy),
+    ("balanced_accuracy", BalancedAccuracy),
+    ("balanced_accuracy_score", BalancedAccuracy),
+    ("matthews_corrcoef", Matthews),
+    ("matthews", Matthews),
+    ("mcc", Matthews),
+    ("brier_score", Brier),
+    ("brier_score_loss", Brier),
+    ("brier", Brier),
     ("hamming_loss", Hamming),
     ("log_loss", LogLoss),
     ("roc_auc", RocAuc(Macro)),
     ("auc", RocAuc(Macro)),
     ("roc_auc_ovr", RocAuc(Macro)),
     ("roc_auc_ovr_weighted", RocAuc(Weighted)),
+    ("average_precision", AveragePrecision(Macro)),
+    ("average_precision_score", AveragePrecision(Macro)),
+    ("average_precision_macro", AveragePrecision(Macro)),
+    ("average_precision_weighted", AveragePrecision(Weighted)),
     ("precision", Precision(Binary)),
     ("precision_micro", Precision(Micro)),
     ("precision_macro", Precision(Macro)),
@@ -100,9 +139,13 @@ const NAMES: &[(&str, Measure)] = &[
     ("ndcg", Ndcg(NdcgGain::Auto)),
     ("ndcg_exponential", Ndcg(NdcgGain::Exponential)),
     ("ndcg_linear", Ndcg(NdcgGain::Linear)),
+    ("map", Map),
+    ("mean_average_precision", Map),
     ("concordance", Concordance),
     ("concordance_index", Concordance),
     ("c_index", Concordance),
+    ("custom_score", CustomScore),
+    ("custom_loss", CustomLoss),
 ];
 
 /// A measure of how good predictions are, such as `f1_macro` or `ndcg@10`.
@@ -131,7 +174,8 @@ impl Measure {
     pub(super) fn parameter(self) -> Option<&'static str> {
         match self {
             Measure::Loss(loss) => loss.setting(),
-            Ndcg(_) => Some("ndcg_at"),
+            Ndcg(_) | Map => Some("ndcg_at"),
+            CustomScore | CustomLoss => Some("index"),
             _ => None,
         }
     }
@@ -184,6 +228,9 @@ impl Metric {
             (Some(places), Some("ndcg_at")) if !is_places(places) => {
                 Err(refuse("expected a whole number from 1 after @"))
             }
+            (Some(index), Some("index")) if !is_places(index + 1.0) => {
+                Err(refuse("expected a whole number from 0 after @"))
+            }
             _ => Ok(metric),
         }
     }
@@ -234,14 +281,17 @@ impl Metric {
         names
     }
 
+    /// Whether the caller's callback works it out.
+    pub fn is_custom(&self) -> bool {
+        matches!(self.measure, CustomScore | CustomLoss)
+    }
+
     /// Whether only a classifier has it.
     pub fn needs_classes(&self) -> bool {
         match self.measure {
             Measure::Loss(loss) => loss.is_classifier(),
-            measure => matches!(
-                measure,
-                Accuracy | Hamming | LogLoss | Precision(_) | Recall(_) | F1(_)
-            ),
+            Accuracy | BalancedAccuracy | Matthews | Hamming | LogLoss | Brier => true,
+            measure => matches!(measure, Precision(_) | Recall(_) | F1(_)),
         }
     }
 
@@ -249,7 +299,17 @@ impl Metric {
     pub fn higher_is_better(&self) -> bool {
         let is_error = matches!(
             self.measure,
-            OwnLoss | Measure::Loss(_) | Mse | Rmse | Mae | Hamming | LogLoss
+            OwnLoss
+                | CustomLoss
+                | Measure::Loss(_)
+                | Mse
+                | Rmse
+                | Mae
+                | MedianError
+                | Mape
+                | Hamming
+                | LogLoss
+                | Brier
         );
         is_error == self.negated
     }

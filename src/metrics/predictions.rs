@@ -110,6 +110,24 @@ impl<'a> Predictions<'a> {
         }
     }
 
+    /// Each raw score through the link: a value, or the probability of its class.
+    pub(crate) fn linked(&self) -> Result<Vec<f64>> {
+        let mut table = memory::to_vec(self.values)?;
+        for row in table.chunks_exact_mut(self.width) {
+            match self.link {
+                None | Some(Link::Identity) => break,
+                Some(Link::Exp) => row.iter_mut().for_each(|raw| *raw = exp(*raw)),
+                Some(Link::Logistic { slope }) => {
+                    row.iter_mut().for_each(|raw| *raw = sigmoid(slope * *raw))
+                }
+                Some(Link::Softmax) => softmax(row),
+                Some(Link::Ascending) => row.sort_unstable_by(f64::total_cmp),
+                Some(Link::MeanDeviation) => row[1] = exp(row[1]),
+            }
+        }
+        Ok(table)
+    }
+
     /// Refuses NaN and infinity.
     pub fn check_finite(&self) -> Result<()> {
         self.check_range(f64::MIN, f64::MAX, "a finite number")

@@ -1,6 +1,6 @@
-//! The ROC curve and the area under it.
+//! The ROC and precision-recall curves, and the areas under them.
 
-use super::{Average, Truth};
+use super::{Average, Measure, Truth};
 use crate::{Error, Result, memory};
 
 /// The weight of the negative and positive rows that score `threshold` or more.
@@ -10,27 +10,23 @@ struct Point {
     positive: f64,
 }
 
+impl Point {
+    /// With no rows yet it is 1, as in scikit-learn.
+    fn precision(&self) -> f64 {
+        match self.positive + self.negative {
+            0.0 => 1.0,
+            all => self.positive / all,
+        }
+    }
+}
+
 /// A curve with a point for each distinct score, after one at infinity.
 pub struct Curve(Vec<Point>);
 
 impl Curve {
     /// `score_of` a row should be higher where its label is `class`.
     pub fn new(truth: &Truth<'_>, class: f64, score_of: &dyn Fn(usize) -> f64) -> Result<Self> {
-        let signed_weight = |row: usize| {
-            truth.weight(row)
-                * if truth.labels[row] == class {
-                    1.0
-                } else {
-                    -1.0
-                }
-        };
-        let mut rows = memory::collect(
-            truth
-                .counted()
-                .map(|row| (score_of(row) + 0.0, signed_weight(row))),
-        )?;
-        // Sorting by weight too makes the sums independent of the order of the rows.
-        rows.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.total_cmp(&b.1)));
+        let rows = truth.sorted_by(score_of)?;
         let mut points = memory::with_capacity(rows.len() + 1)?;
         let (mut negative, mut positive) = (0.0, 0.0);
         points.push(Point {
@@ -38,13 +34,15 @@ impl Curve {
             negative,
             positive,
         });
-        for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-            for &(_, weight) in tied {
-                negative -= weight.min(0.0);
-                positive += weight.max(0.0);
+        for tied in rows.chunk_by(|a, b| a.score == b.score) {
+            for row in tied {
+                match row.label == class {
+                    true => positive += row.weight,
+                    false => negative += row.weight,
+                }
             }
             points.push(Point {
-                threshold: tied[0].0,
+                threshold: tied[0].score,
                 negative,
                 positive,
             });
@@ -74,17 +72,34 @@ impl Curve {
         Ok(memory::collect(self.0.iter().map(rates))?.into_flattened())
     }
 
-    fn area_and_support(&self) -> Option<(f64, f64)> {
+    /// Each point's precision, recall and threshold.
+    pub fn precision_recall(&self) -> Result<Vec<f64>> {
+        let (_, positive) = self.totals().ok_or_else(one_class)?;
+        let rates = |point: &Point| {
+            [
+                point.precision(),
+                point.positive / positive,
+                point.threshold,
+            ]
+        };
+        Ok(memory::collect(self.0.iter().map(rates))?.into_flattened())
+    }
+
+    /// The average precision if that is the measure, or else the area under the ROC curve.
+    fn area_and_support(&self, measure: Measure) -> Option<(f64, f64)> {
         let (negative, positive) = self.totals()?;
         let strip = |ends: &[Point]| {
+            if let Measure::AveragePrecision(_) = measure {
+                return (ends[1].positive - ends[0].positive) / positive * ends[1].precision();
+            }
             let width = (ends[1].negative - ends[0].negative) / negative;
             width * (ends[0].positive + ends[1].positive) / (2.0 * positive)
         };
         Some((self.0.windows(2).map(strip).sum(), positive))
     }
 
-    pub fn area(&self) -> Result<f64> {
-        Ok(self.area_and_support().ok_or_else(one_class)?.0)
+    pub fn area(&self, measure: Measure) -> Result<f64> {
+        Ok(self.area_and_support(measure).ok_or_else(one_class)?.0)
     }
 }
 
@@ -93,25 +108,25 @@ pub fn one_against_rest(
     truth: &Truth<'_>,
     classes: &[f64],
     probabilities: &[f64],
-    average: Average,
+    measure: Measure,
 ) -> Result<f64> {
     let curve = |(column, &class): (usize, &f64)| {
         let score_of = |row: usize| probabilities[row * classes.len() + column];
         Curve::new(truth, class, &score_of)
     };
-    mean_area(classes.iter().enumerate().map(curve), average)
+    mean_area(classes.iter().enumerate().map(curve), measure)
 }
 
 /// The mean area of the curves that have rows on both sides.
-pub fn mean_area(curves: impl Iterator<Item = Result<Curve>>, average: Average) -> Result<f64> {
+pub fn mean_area(curves: impl Iterator<Item = Result<Curve>>, measure: Measure) -> Result<f64> {
+    let is_weighted = matches!(
+        measure,
+        Measure::RocAuc(Average::Weighted) | Measure::AveragePrecision(Average::Weighted)
+    );
     let (mut sum, mut total) = (0.0, 0.0);
     for curve in curves {
-        if let Some((area, support)) = curve?.area_and_support() {
-            let weight = if average == Average::Weighted {
-                support
-            } else {
-                1.0
-            };
+        if let Some((area, support)) = curve?.area_and_support(measure) {
+            let weight = if is_weighted { support } else { 1.0 };
             sum += weight * area;
             total += weight;
         }
@@ -121,6 +136,6 @@ pub fn mean_area(curves: impl Iterator<Item = Result<Curve>>, average: Average) 
 
 fn one_class() -> Error {
     Error::Data(
-        "roc_auc and roc_curve need rows of two classes, and the labels hold only one".into(),
+        "roc_auc, average_precision and their curves need rows of two classes, and the labels hold only one".into(),
     )
 }

@@ -116,15 +116,15 @@ fn of_targets(all: &Evaluation<'_>, metric: Metric) -> Result<f64> {
         Measure::Precision(average) => labels()?.average(Counts::precision, average),
         Measure::Recall(average) => labels()?.average(Counts::recall, average),
         Measure::F1(average) => labels()?.average(Counts::f1, average),
-        Measure::LogLoss => labels().and_then(|_| mean(&[0.0, 1.0])),
-        Measure::RocAuc(average) => {
+        Measure::LogLoss | Measure::Brier => labels().and_then(|_| mean(&[0.0, 1.0])),
+        Measure::RocAuc(_) | Measure::AveragePrecision(_) => {
             multi_label::check_labels(&all.truth)?;
             let curve = |one: Evaluation<'_>| {
                 Curve::new(&one.truth, 1.0, &|row| one.predictions.values[row])
             };
             mean_area(
                 (0..targets).map(|target| with_column(all, target, link, &[], curve)),
-                average,
+                metric.measure,
             )
         }
         Measure::Default => of_targets(all, Measure::R2.into()),
@@ -133,6 +133,9 @@ fn of_targets(all: &Evaluation<'_>, metric: Metric) -> Result<f64> {
         | Measure::Mse
         | Measure::Rmse
         | Measure::Mae
+        | Measure::MedianError
+        | Measure::Mape
+        | Measure::Gini
         | Measure::R2 => mean(&[]),
         _ => Err(one_target_only(metric)),
     }

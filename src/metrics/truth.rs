@@ -18,17 +18,41 @@ pub struct Truth<'a> {
     pub events: Option<&'a [f64]>,
 }
 
+/// A row's score, label and weight.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub score: f64,
+    pub label: f64,
+    pub weight: f64,
+}
+
 impl Truth<'_> {
-    pub(super) fn rows(&self) -> usize {
+    /// The rows of positive weight, highest score first. There must be one target.
+    pub(crate) fn sorted_by(&self, score_of: &dyn Fn(usize) -> f64) -> Result<Vec<Row>> {
+        let mut rows = memory::collect(self.counted().map(|row| Row {
+            score: score_of(row) + 0.0,
+            label: self.labels[row],
+            weight: self.weight(row),
+        }))?;
+        // Sorting on everything makes sums independent of the order of the rows.
+        rows.sort_unstable_by(|a, b| {
+            (b.score.total_cmp(&a.score))
+                .then_with(|| a.label.total_cmp(&b.label))
+                .then_with(|| a.weight.total_cmp(&b.weight))
+        });
+        Ok(rows)
+    }
+
+    pub(crate) fn rows(&self) -> usize {
         self.labels.len() / self.targets
     }
 
-    pub(super) fn weight(&self, row: usize) -> f64 {
+    pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 
     /// The rows of positive weight.
-    pub(super) fn counted(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn counted(&self) -> impl Iterator<Item = usize> {
         (0..self.rows()).filter(|&row| self.weight(row) > 0.0)
     }
 

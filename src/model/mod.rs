@@ -70,6 +70,8 @@ pub struct History {
     pub oob_scores: Vec<f64>,
     /// The fall in that loss.
     pub oob_improvement: Vec<f64>,
+    /// Each metric of `scoring` by name, on the validation rows.
+    pub metrics: Vec<(String, Vec<f64>)>,
     /// What the preset chose, a line for each part of the model; empty with no preset.
     pub preset: Vec<String>,
     /// What a later release recorded of the fit, by name, kept only to be saved again.
@@ -132,6 +134,12 @@ impl Model {
         };
         for (copy, series) in history.series_mut().into_iter().zip(self.history.series()) {
             *copy = memory::to_vec(series)?;
+        }
+        for (name, scores) in &self.history.metrics {
+            memory::push(
+                &mut history.metrics,
+                (memory::copy_text(name)?, memory::to_vec(scores)?),
+            )?;
         }
         Ok(Model {
             schema: self.schema.try_clone()?,

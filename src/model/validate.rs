@@ -35,7 +35,14 @@ impl Model {
             "its survival curves do not fall as time passes"
         );
         let stages = self.stages();
-        for len in self.history.series().map(<[f64]>::len) {
+        let metrics = self.history.metrics.iter().map(|metric| metric.1.len());
+        for len in self
+            .history
+            .series()
+            .map(<[f64]>::len)
+            .into_iter()
+            .chain(metrics)
+        {
             require!(
                 len == 0 || len == stages,
                 "it has {len} losses for {stages} stages"

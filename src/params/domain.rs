@@ -2,7 +2,7 @@
 
 use super::choices::Keyword;
 use super::{Amount, MaxFeatures, Value};
-use crate::metrics::Metric;
+use crate::metrics::{Metric, Scoring};
 use std::ops::Bound::{self, Excluded, Included, Unbounded};
 use std::ops::RangeBounds;
 
@@ -240,13 +240,24 @@ pub const SEED: Special<u64> = Special {
     allowed: "none (0), or a whole number from 0 to 2^64 - 1",
 };
 
-pub const METRIC: Special<Option<Metric>> = Special {
+pub const METRIC: Special<Scoring> = Special {
     read: |value| match value {
-        Value::None => Some(None),
-        _ => Metric::parse(value.as_text()?).ok().map(Some),
+        Value::None => Some(Scoring::default()),
+        _ if value.items().len() > Scoring::MOST => None,
+        _ => (value
+            .items()
+            .iter()
+            .map(|name| Metric::parse(name.as_text()?).ok()))
+        .collect(),
     },
-    write: |metric| metric.map_or(Value::None, |metric| Value::Text(metric.to_string())),
-    allowed: "none (the loss), or a metric such as rmse, r2, accuracy, roc_auc, f1_macro or ndcg@10",
+    write: |scoring| {
+        let mut names = scoring.all().map(|metric| Value::Text(metric.to_string()));
+        match scoring.is_list() {
+            true => Value::List(names.collect()),
+            false => names.next().unwrap_or(Value::None),
+        }
+    },
+    allowed: "none (the loss), a metric such as rmse, r2, accuracy, roc_auc, f1_macro or ndcg@10, or a list of up to 64",
 };
 
 pub const TIMES: Special<Option<Vec<f64>>> = Special {

@@ -76,6 +76,7 @@ impl Params {
                 .map(|()| self.loss),
             settings: self.loss_settings(),
             levels: self.alpha.clone(),
+            metric: None,
             callback,
         }
     }

@@ -11,7 +11,7 @@ use super::{
     MonotonicCst, MultiStrategy, Preset, TreeMethod, Value,
 };
 use crate::data::MAX_TARGETS;
-use crate::metrics::Metric;
+use crate::metrics::Scoring;
 use crate::objective::NdcgGain;
 use std::ops::Bound::Included;
 
@@ -149,8 +149,8 @@ parameters! {
     ordered: bool = false, FLAG;
     /// The least fall in validation loss that counts, relative to the starting loss.
     tol: f64 = 1e-4, NOT_NEGATIVE;
-    /// The metric that early stopping watches, in place of the loss.
-    scoring: Option<Metric> = None, METRIC;
+    /// The metrics that are recorded on the validation rows. Early stopping watches the first, in place of the loss.
+    scoring: Scoring = Scoring::default(), METRIC;
     /// The gain of a split: Friedman's fit to the negative gradient, or second-order.
     criterion: Criterion = Criterion::SquaredError, Keywords;
     /// Try every cut, every edge of the bins, or the promising edges. `auto` is `exact` on small tables and `fast` on others.

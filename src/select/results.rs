@@ -1,5 +1,6 @@
 //! What a search found.
 
+use super::out_of_fold::OutOfFold;
 use crate::metrics::Metric;
 use crate::params::Params;
 use crate::suggest::brief;
@@ -7,7 +8,8 @@ use crate::{Error, Result, memory};
 use std::fmt::Write;
 
 const NUMBERS: &str = "n_candidates, n_folds, best_index, best_score, test_scores, train_scores, \
-    mean_test_score, std_test_score, mean_train_score, std_train_score, rank_test_score";
+    mean_test_score, std_test_score, mean_train_score, std_train_score, rank_test_score, \
+    predictions, probabilities, classes, mean_test_score_by_stage, best_n_estimators";
 
 /// One set of parameters and its scores. A fold that failed scores NaN.
 #[derive(Debug, Clone, PartialEq)]
@@ -36,6 +38,7 @@ pub struct Results {
     pub best: usize,
     /// The model's parameters with that candidate's changes.
     pub best_params: Params,
+    out_of_fold: OutOfFold,
 }
 
 fn mean(scores: &[f64]) -> f64 {
@@ -52,7 +55,12 @@ fn deviation(scores: &[f64]) -> f64 {
 
 impl Results {
     /// Ranks the candidates. If all of them failed, the error is that of the first.
-    pub(super) fn new(metric: Metric, candidates: Vec<Candidate>, base: &Params) -> Result<Self> {
+    pub(super) fn new(
+        metric: Metric,
+        candidates: Vec<Candidate>,
+        base: &Params,
+        out_of_fold: OutOfFold,
+    ) -> Result<Self> {
         let key = |candidate: &Candidate| {
             let loss = metric.as_loss(mean(&candidate.test_scores));
             (
@@ -76,6 +84,7 @@ impl Results {
             ranks,
             best,
             best_params,
+            out_of_fold,
         })
     }
 
@@ -100,6 +109,14 @@ impl Results {
             "mean_train_score" => memory::collect(all.map(|one| mean(&one.train_scores))),
             "std_train_score" => memory::collect(all.map(|one| deviation(&one.train_scores))),
             "rank_test_score" => memory::collect(self.ranks.iter().map(|&rank| rank as f64)),
+            "predictions" => self.out_of_fold.predictions(),
+            "probabilities" => self.out_of_fold.probabilities(),
+            "classes" => self.out_of_fold.classes(),
+            "mean_test_score_by_stage" => self.out_of_fold.curve(),
+            "best_n_estimators" => {
+                let best = self.out_of_fold.best_stages(self.metric)?;
+                Ok(Vec::from_iter(best.map(|stages| stages as f64)))
+            }
             _ => Err(unknown(name, NUMBERS)),
         }
     }

@@ -28,6 +28,7 @@ pub struct Scored {
     classes: Vec<f64>,
     names: Vec<String>,
     own_loss: OwnLoss<'static>,
+    scoring: Vec<Metric>,
 }
 
 impl Scored {
@@ -82,6 +83,7 @@ impl Scored {
             classes: memory::to_vec(classes)?,
             names: Vec::new(),
             own_loss: Params::default().own_loss(None),
+            scoring: Vec::new(),
         };
         scored.evaluation().predictions.check_finite()?;
         Ok(scored)
@@ -132,6 +134,7 @@ impl Scored {
             classes,
             names,
             own_loss: params.own_loss(None),
+            scoring: params.scoring.all().collect(),
         };
         scored.evaluation().truth.total_weight()?;
         let targets = format::targets(model);
@@ -187,15 +190,23 @@ impl Scored {
         }
     }
 
-    /// The numbers of a metric, or `classes`, `confusion_matrix` or `roc_curve`.
+    /// The numbers of a metric, or `classes`, `confusion_matrix`, `roc_curve` or
+    /// `precision_recall_curve`.
     pub fn get(&self, name: &str) -> Result<Vec<f64>> {
         let evaluation = self.evaluation();
         match name.trim().to_ascii_lowercase().as_str() {
             "classes" => evaluation.classes(),
             "confusion_matrix" => evaluation.confusion_matrix(),
             "roc_curve" => evaluation.roc_curve(),
+            "precision_recall_curve" => evaluation.precision_recall_curve(),
             _ => Ok(vec![evaluation.score(Metric::parse(name)?)?]),
         }
+    }
+
+    /// The metrics that the model was told to watch and the usual ones for its kind, with their
+    /// values. Those that these rows have no value for are left out.
+    pub fn summary(&self, cancel: Cancel<'_>) -> Result<Vec<(Metric, f64)>> {
+        self.evaluation().summary(&self.scoring, cancel)
     }
 
     /// Precision, recall, F1 and support by class, as text.
@@ -213,6 +224,21 @@ pub fn score_stages(
     stops: &[usize],
     cancel: Cancel<'_>,
 ) -> Result<Vec<f64>> {
+    let own_loss = &params.own_loss(callback);
+    map_stages(model, (params, own_loss), data, stops, cancel, &|stage| {
+        stage.score(metric)
+    })
+}
+
+/// The same for any score of the predictions.
+pub(crate) fn map_stages(
+    model: &Model,
+    (params, own_loss): (&Params, &OwnLoss<'_>),
+    data: &Dataset<'_>,
+    stops: &[usize],
+    cancel: Cancel<'_>,
+    score: &dyn Fn(Evaluation<'_>) -> Result<f64>,
+) -> Result<Vec<f64>> {
     let (scored, team) = (Scored::unscored(model, params, data)?, Team::new(1, cancel));
     let (outputs, per_stage) = (model.outputs(), data.rows().saturating_mul(model.outputs()));
     let (last, at_once) = (
@@ -221,7 +247,7 @@ pub fn score_stages(
     );
     let mut staged = memory::table(last.min(at_once), per_stage, 0.0)?;
     let mut scores = memory::with_capacity(stops.len())?;
-    let (mut data, own_loss) = (data.clone(), &params.own_loss(callback));
+    let mut data = data.clone();
     for first in (0..last).step_by(at_once) {
         // A later stretch starts from the scores so far, so that the sums have the usual bits.
         let end = last.min(first + at_once);
@@ -254,13 +280,10 @@ pub fn score_stages(
         {
             team.check()?;
             let evaluation = scored.with_values(after(stop));
-            scores.push(
-                Evaluation {
-                    own_loss,
-                    ..evaluation
-                }
-                .score(metric)?,
-            );
+            scores.push(score(Evaluation {
+                own_loss,
+                ..evaluation
+            })?);
         }
         if end < last {
             data.set(Field::Offset, after(end))?;

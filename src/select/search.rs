@@ -3,13 +3,16 @@
 use super::folds::Folds;
 use super::grid::{self, Changes};
 use super::options::SearchOptions;
+use super::out_of_fold::{OutOfFold, Tested};
 use super::preset;
 use super::results::{Candidate, Results};
-use super::scored::score_stages;
-use crate::boost::{self, Job, Prepared, SharedBins};
+use super::scored::map_stages;
+use crate::boost::{self, Job, Prepared, Recorder, SharedBins};
 use crate::data::Dataset;
-use crate::hooks::{Cancel, CustomLoss, Flow, LossCallback, LossQuery, on_this_thread};
-use crate::metrics::{Measure, Metric};
+use crate::hooks::{
+    Cancel, CustomLoss, CustomMetric, Flow, LossCallback, LossQuery, on_this_thread,
+};
+use crate::metrics::{Evaluation, Measure, Metric, OwnLoss};
 use crate::params::{Loss, Params, Preset, Task};
 use crate::random::Key;
 use crate::reduce::Workers;
@@ -32,6 +35,8 @@ pub struct SearchHooks<'a> {
     pub cancel: Cancel<'a>,
     /// Needed by `loss=custom`.
     pub loss: Option<CustomLoss<'a>>,
+    /// Needed by a custom metric.
+    pub metric: CustomMetric<'a>,
 }
 
 /// One fit, and the candidates that are its first stages.
@@ -45,6 +50,8 @@ struct Fit {
 struct Split<'a> {
     /// Its place among the folds.
     index: usize,
+    /// Its number in the folds.
+    fold: i32,
     sides: &'a [Dataset<'a>; 2],
     prepared: Option<Result<Prepared<'a>>>,
 }
@@ -58,6 +65,9 @@ struct Search<'a> {
     data: &'a Dataset<'a>,
     folds: &'a Folds,
     loss: Option<LossCallback<'a>>,
+    custom_metric: CustomMetric<'a>,
+    /// A place for each fold if there is one candidate, and otherwise none.
+    tested: &'a Mutex<Vec<Tested>>,
 }
 
 /// Cross-validates `base` with each candidate's changes; an empty `grid` has one, with none.
@@ -129,6 +139,8 @@ pub fn search(
             .into_iter()
             .map(|one| Mutex::new((one, usize::MAX))),
     )?;
+    let kept = if slots.len() == 1 { numbers.len() } else { 0 };
+    let tested = Mutex::new(memory::filled(kept, Tested::default())?);
     let poll = || watch.is_cancelled();
     let team = Team::new(threads::count(base.n_jobs, usize::MAX), Some(&poll));
     on_this_thread(&mut hooks.loss, |loss| {
@@ -141,6 +153,8 @@ pub fn search(
             data,
             folds,
             loss,
+            custom_metric: hooks.metric,
+            tested: &tested,
         }
         .run(&batches, &numbers)
     })?;
@@ -148,7 +162,11 @@ pub fn search(
         return Err(Error::Cancelled);
     }
     let candidates = slots.iter().map(|slot| lock(slot).0.clone());
-    Results::new(metric, memory::collect(candidates)?, base)
+    let out_of_fold = OutOfFold {
+        rows: data.rows(),
+        folds: std::mem::take(&mut *lock(&tested)),
+    };
+    Results::new(metric, memory::collect(candidates)?, base, out_of_fold)
 }
 
 /// They are in time order if the model, the options or the caller's own folds say so.
@@ -240,10 +258,10 @@ fn common_metric(
         };
         metric.depends_on(first.loss).into_iter().find(varies)
     };
-    let mut metric = (options.scoring.or(base.scoring)).unwrap_or(Measure::Default.into());
+    let mut metric = (options.scoring.or(*base.scoring)).unwrap_or(Measure::Default.into());
     // R2 would reward a fit of the mean, whatever the loss is meant to fit.
     let is_ranked_by_loss = match first.loss.task() {
-        _ if options.scoring.or(base.scoring).is_some()
+        _ if options.scoring.or(*base.scoring).is_some()
             || varying(Measure::OwnLoss.into()).is_some() =>
         {
             false
@@ -284,6 +302,10 @@ fn gives_its_loss(callback: LossCallback<'_>, params: &Params, data: &Dataset<'_
 
 fn is_prefix_of_longer(params: &Params) -> bool {
     params.n_iter_no_change.is_none() && params.preset == Preset::None
+}
+
+fn stops_by_callback(params: &Params) -> bool {
+    params.n_iter_no_change.is_some() && params.scoring.is_some_and(|metric| metric.is_custom())
 }
 
 fn job<'a>(params: &'a Params, train: &'a Dataset<'a>) -> Job<'a> {
@@ -359,6 +381,7 @@ impl Search<'_> {
                 let prepared = bins.filter(|_| !self.watch.is_stopped()).map(prepare);
                 Ok(Split {
                     index,
+                    fold,
                     sides,
                     prepared,
                 })
@@ -367,7 +390,9 @@ impl Search<'_> {
         let mut tasks = batch
             .iter()
             .flat_map(|fit| splits.iter().map(move |split| (fit, split)));
-        if shared.loss.task() == Task::Custom {
+        // Callbacks keep to this thread.
+        let asks = |fit: &Fit| self.metric.is_custom() || stops_by_callback(&fit.params);
+        if shared.loss.task() == Task::Custom || batch.iter().any(asks) {
             return tasks.try_for_each(|(fit, split)| self.score(team, fit, split));
         }
         // Whole fits side by side waste less than threads within a fit.
@@ -427,10 +452,15 @@ impl Search<'_> {
         let params = Params {
             n_estimators: stops[stops.len() - 1],
             n_jobs: 1,
+            scoring: params.scoring.all().take(1).collect(),
             ..params.clone()
         };
         let (workers, custom) = (Workers::local(team), self.loss);
         let model = match &split.prepared {
+            Some(Ok(prepared)) if stops_by_callback(&params) => {
+                let recorder = Recorder::new(&params, self.custom_metric);
+                boost::run_recorded(workers, prepared, &params, None, custom, recorder)?
+            }
             Some(Ok(prepared)) => boost::run(workers, prepared, &params, None, custom)?,
             Some(Err(error)) => return Err(error.clone()),
             None => preset::run(workers, job(&params, &split.sides[0]), None, custom)?,
@@ -439,17 +469,39 @@ impl Search<'_> {
             stops.fill(model.stages());
         }
         let is_cancelled = || team.check().is_err();
-        let scores = |side| {
-            score_stages(
-                &model,
-                (&params, custom),
-                side,
-                self.metric,
-                &stops,
-                Some(&is_cancelled),
-            )
+        let (cancel, [train, test]): (Cancel<'_>, _) = (Some(&is_cancelled), split.sides);
+        let own_loss = &OwnLoss {
+            metric: self.custom_metric,
+            ..params.own_loss(custom)
         };
-        Ok([scores(&split.sides[0])?, scores(&split.sides[1])?])
+        let staged = |side, stops: &[usize], score: &dyn Fn(Evaluation<'_>) -> Result<f64>| {
+            map_stages(&model, (&params, own_loss), side, stops, cancel, score)
+        };
+        let score = |stage: Evaluation<'_>| stage.score(self.metric);
+        let scores = [
+            staged(train, &stops, &score)?,
+            staged(test, &stops, &score)?,
+        ];
+        if self.candidates.len() == 1 {
+            // A preset's stages are those of several fits, so no `n_estimators` gives their first few.
+            let stages = if params.preset == Preset::None {
+                model.stages()
+            } else {
+                0
+            };
+            let curve = staged(
+                test,
+                &memory::collect(1..=stages)?,
+                &|stage| match score(stage) {
+                    // Such as a deviance, while some predictions are still below 0.
+                    Err(Error::Data(_)) => Ok(f64::NAN),
+                    score => score,
+                },
+            )?;
+            let tested = Tested::new(model, (self.folds, split.fold), test, curve, cancel)?;
+            lock(self.tested)[split.index] = tested;
+        }
+        Ok(scores)
     }
 }
 

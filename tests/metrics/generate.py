@@ -21,6 +21,14 @@ CLASS_SCORES = {
 }
 
 
+def lorenz_gini(y, scores, w):
+    """From the area under the Lorenz curve, which is straight across tied scores."""
+    w = np.ones(len(y)) if w is None else w
+    _, tie = np.unique(scores, return_inverse=True)
+    x, height = (np.r_[0, np.bincount(tie, v).cumsum()] / v.sum() for v in (w, w * y))
+    return 1 - 2 * m.auc(x, height)
+
+
 def regression(random, w, constant):
     y = np.full(ROWS, 2.5) if constant else random.gamma(2, size=ROWS).round(2) + 0.01
     p = (y * random.lognormal(0, 0.4, ROWS)).round(2) + 0.01
@@ -36,13 +44,20 @@ def regression(random, w, constant):
         "poisson": m.mean_poisson_deviance(**args),
         "gamma": m.mean_gamma_deviance(**args),
         "tweedie@1.3": m.mean_tweedie_deviance(**args, power=1.3),
+        "neg_mean_absolute_percentage_error": -m.mean_absolute_percentage_error(**args),
+        "median_absolute_error": m.median_absolute_error(**args),
     }
+    if not constant:
+        expected["gini"] = lorenz_gini(y, p, w) / lorenz_gini(y, y, w)
     return {"labels": y, "predicted": p, "expected": expected}
 
 
 def class_scores(y, guess, w, averages):
     args = {"y_true": y, "y_pred": guess, "sample_weight": w}
     expected = {"accuracy": m.accuracy_score(**args)}
+    if y.ndim == 1:
+        expected["balanced_accuracy"] = m.balanced_accuracy_score(**args)
+        expected["matthews_corrcoef"] = m.matthews_corrcoef(**args)
     for (name, score), average in product(CLASS_SCORES.items(), averages):
         key = f"{name}_{average}".removesuffix("_binary")
         expected[key] = score(**args, average=average, zero_division=0)
@@ -64,8 +79,15 @@ def binary_scores(random, w, decimals):
     y = random.choice([-1, 1], ROWS)
     p = np.clip(0.5 + 0.15 * y + random.normal(0, 0.3, ROWS), 0, 1).round(decimals)
     fpr, tpr, cuts = m.roc_curve(y, p, sample_weight=w, drop_intermediate=False)
+    precision, recall, _ = m.precision_recall_curve(y, p, sample_weight=w)
     expected = {
         "roc_auc": m.roc_auc_score(y, p, sample_weight=w),
+        "gini": 2 * m.roc_auc_score(y, p, sample_weight=w) - 1,
+        "average_precision": m.average_precision_score(y, p, sample_weight=w),
+        "neg_brier_score": -m.brier_score_loss(y, p, sample_weight=w),
+        "precision_recall_curve": np.column_stack(
+            [precision[::-1], recall[::-1], np.minimum(cuts, 1e308)]
+        ),
         "log_loss": m.log_loss(y, p, sample_weight=w),
         # JSON has no infinity, so the first threshold is written as 1e308.
         "roc_curve": np.column_stack([fpr, tpr, np.minimum(cuts, 1e308)]),
@@ -85,6 +107,7 @@ def probabilities(random, w, present):
     expected["confusion_matrix"] = m.confusion_matrix(
         y, guess, sample_weight=w, labels=classes
     )
+    expected["brier_score"] = m.brier_score_loss(y, p, sample_weight=w, labels=classes)
     columns = np.isin(classes, present)
     for name, average in {
         "roc_auc_ovr": "macro",
@@ -96,6 +119,9 @@ def probabilities(random, w, present):
             truth, scores = y, p
         expected[name] = m.roc_auc_score(
             truth, scores, sample_weight=w, multi_class="ovr", average=average
+        )
+        expected[f"average_precision_{average}"] = m.average_precision_score(
+            truth, scores, sample_weight=w, average=average
         )
     return {"labels": y, "predicted": p, "classes": classes, "expected": expected}
 
@@ -109,6 +135,8 @@ def ranking(random, w, decimals):
     expected = {
         n: m.ndcg_score(y, p, k=k, sample_weight=by_query) for n, k in names.items()
     }
+    precisions = [m.average_precision_score(a > 0, b) for a, b in zip(y, p)]
+    expected["map"] = expected["map@10"] = np.average(precisions, weights=by_query)
     return {
         "labels": y.T,
         "predicted": p.T,
@@ -129,6 +157,8 @@ def targets(random, w):
         "r2": m.r2_score(**args),
         "default": m.r2_score(**args),
         "quantile@0.25": m.mean_pinball_loss(**args, alpha=0.25),
+        "mape": m.mean_absolute_percentage_error(**args),
+        "median_absolute_error": m.median_absolute_error(**args),
     }
     return {"labels": y, "targets": 3, "predicted": p, "expected": expected}
 
@@ -145,7 +175,10 @@ def multi_label(random, w, shares):
     pairs = zip(y.T, p.T)
     losses = [m.log_loss(*pair, sample_weight=w, labels=[0, 1]) for pair in pairs]
     expected["log_loss"] = np.mean(losses)
+    briers = [m.brier_score_loss(*pair, sample_weight=w) for pair in zip(y.T, p.T)]
+    expected["brier_score"] = np.mean(briers)
     if min(shares) > 0:
+        expected["average_precision"] = m.average_precision_score(y_score=p, **args)
         expected["roc_auc"] = m.roc_auc_score(y_score=p, **args)
         weighted = m.roc_auc_score(y_score=p, average="weighted", **args)
         expected["roc_auc_ovr_weighted"] = weighted

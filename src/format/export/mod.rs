@@ -9,6 +9,7 @@ mod sketch;
 
 use std::{fmt, io};
 
+pub(crate) use self::html::{Trial, report, report_options};
 use self::options::Options;
 use super::{check_size, native};
 use crate::model::Model;

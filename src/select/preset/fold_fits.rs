@@ -113,5 +113,6 @@ fn report(recipes: &[FoldFits<'_>]) -> Progress {
         train_loss: mean(|history| &history.train_score).unwrap_or(f64::NAN),
         validation_loss: mean(|history| &history.validation_score),
         oob_improvement: mean(|history| &history.oob_improvement),
+        scores: Vec::new(),
     }
 }

@@ -4,8 +4,10 @@ mod calibration;
 mod folds;
 mod metrics;
 mod ordered;
+mod out_of_fold;
 mod preset;
 mod preset_guards;
+mod scoring;
 mod search;
 
 use gboost::ndarray::Array2;

@@ -5,8 +5,12 @@ mod tree;
 
 use super::sketch::{self, shorten};
 use super::{Options, Text};
+use crate::data::Dataset;
+use crate::hooks::Cancel;
+use crate::metrics::{Evaluation, Metric};
 use crate::model::{Model, Tree};
 use crate::params::{PARAMETERS, Params};
+use crate::predict::Predictor;
 use crate::{Result, explain, memory};
 
 const BARS: usize = 30;
@@ -116,7 +120,46 @@ fn preset(out: &mut Text, lines: &[String]) -> Result<()> {
     writeln!(out, "</ul>")
 }
 
+/// A model's trial on some data.
+#[expect(dead_code)]
+pub struct Trial<'a> {
+    pub predictor: &'a Predictor,
+    pub data: &'a Dataset<'a>,
+    /// None if the data has no labels.
+    pub evaluation: Option<Evaluation<'a>>,
+    pub scores: &'a [(Metric, f64)],
+    pub n_jobs: i32,
+    pub cancel: Cancel<'a>,
+}
+
+/// Read first, so that a mistake in them costs no scoring.
+pub fn report_options(model: &Model, text: &str) -> Result<Options> {
+    Options::parse(text, "html", &["tree", "max_depth", "title"], model)
+}
+
+pub fn report(trial: &Trial<'_>, params: &Params, options: &Options) -> Result<Vec<u8>> {
+    let mut out = Text::default();
+    page(
+        &mut out,
+        trial.predictor.model(),
+        params,
+        options,
+        Some(trial),
+    )?;
+    Ok(out.bytes)
+}
+
 pub fn write(out: &mut Text, model: &Model, params: &Params, options: &Options) -> Result<()> {
+    page(out, model, params, options, None)
+}
+
+fn page(
+    out: &mut Text,
+    model: &Model,
+    params: &Params,
+    options: &Options,
+    trial: Option<&Trial<'_>>,
+) -> Result<()> {
     let title = escape(&shorten(&options.title, VALUE_CHARS));
     writeln!(
         out,
@@ -126,6 +169,17 @@ pub fn write(out: &mut Text, model: &Model, params: &Params, options: &Options) 
         include_str!("report.css")
     )?;
     facts(out, model)?;
+    if let Some(trial) = trial {
+        writeln!(
+            out,
+            "<h2>Scores on {} rows</h2><dl class=\"facts\">",
+            trial.data.rows()
+        )?;
+        for (metric, score) in trial.scores {
+            entry(out, "", &metric.title(), &sketch::rounded(*score))?;
+        }
+        writeln!(out, "</dl>")?;
+    }
     losses::write(out, &model.history)?;
     importances(out, model)?;
     if !model.trees.is_empty() {

@@ -32,6 +32,8 @@ const SERIES: [&str; 4] = [
 ];
 /// The section that says what the preset chose.
 const PRESET: &str = "preset";
+/// The section that lists metrics by name, each with one number a stage.
+const METRICS: &str = "metrics";
 
 fn wire() -> impl Config {
     config::standard().with_limit::<MAX_BYTES>()
@@ -121,6 +123,13 @@ pub fn write(model: &Model, params: &str, skipped: usize) -> Result<Vec<u8>> {
             bodies.push((name, false, encode(&Writer::of_doubles(series)?, 0)?));
         }
     }
+    if !model.history.metrics.is_empty() {
+        let mut metrics = List::default();
+        for (name, scores) in &model.history.metrics {
+            metrics.push((name.as_str(), Writer::of_doubles(scores)?))?;
+        }
+        bodies.push((METRICS, false, encode(&metrics, 0)?));
+    }
     if !model.history.preset.is_empty() {
         let lines = borrowed(&model.history.preset)?;
         bodies.push((PRESET, false, encode(&lines, 0)?));
@@ -179,6 +188,11 @@ pub fn read(payload: &[u8]) -> Result<(Model, &str)> {
             *series = decode::<Reader<'_>>(body, wire())?.into_doubles()?;
         }
     }
+    if let Some(body) = find(METRICS)? {
+        for (name, scores) in decode::<List<(&str, Reader<'_>)>>(body, wire())?.0 {
+            memory::push(&mut history.metrics, (text(name)?, scores.into_doubles()?))?;
+        }
+    }
     if let Some(body) = find(PRESET)? {
         history.preset = owned(&decode::<List<&str>>(body, wire())?)?;
     }
@@ -202,5 +216,5 @@ fn is_known(section: &str) -> bool {
     ]
     .contains(&section)
         || SERIES.contains(&section)
-        || section == PRESET
+        || [METRICS, PRESET].contains(&section)
 }
