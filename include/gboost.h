@@ -686,7 +686,8 @@ gb_status gb_load(const char *path, struct gb_model **out, struct gb_error *err)
 
 /*
  Writes a fitted model to a new buffer. `format` is "gboost" (the bytes that gb_save writes),
- "json", "dot", "c" or "html". `options` is a parameter string such as "tree=3", or NULL.
+ "json", "dot", "c", "html", "lightgbm" or "onnx". `options` is a parameter string such as
+ "tree=3", or NULL. A model that the format cannot hold is refused with GB_ERROR_FORMAT.
  */
 gb_status gb_export(const struct gb_model *m,
                     const char *format,

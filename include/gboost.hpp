@@ -268,7 +268,8 @@ public:
     static Model load(const std::string &path) {
         return Model(detail::make<gb_model>(gb_load, detail::text(path)));
     }
-    /// `format` is "gboost" (the bytes that save writes), "json", "dot", "c" or "html".
+    /// `format` is "gboost" (the bytes that save writes), "json", "dot", "c", "html", "lightgbm"
+    /// or "onnx".
     std::string to_bytes(const std::string &format = "gboost",
                          const std::string &options = "") const {
         return detail::bytes(gb_export, handle(), detail::text(format), detail::text(options));

@@ -1,9 +1,10 @@
 # `make test`, `make lint` and `make test-install`. tests/README.md describes each part.
 
 .PHONY: test test-rust test-header test-c test-valgrind test-docs test-bindings test-install \
-  test-languages test-races lint lint-rust lint-python lint-bindings stage
+  test-languages test-exports test-races lint lint-rust lint-python lint-bindings stage
 
-test: test-rust test-header test-c test-valgrind test-docs test-bindings test-languages
+test: test-rust test-header test-c test-valgrind test-docs test-bindings test-languages \
+  test-exports
 
 test-rust:
 	$(CARGO) test
@@ -73,6 +74,11 @@ test-languages: stage
 	@if $(MAKE) -s -C tests/languages probe > /dev/null 2>&1; \
 	then tests/with-prefix.sh $(STAGE) $(MAKE) -C tests/languages OUT=$(abspath $(TARGET))/cbindings; \
 	else $(call skip,one model in every language: needs the toolchains of R and C++ and Go and Python); fi
+
+test-exports: stage
+	@if $(MAKE) -s -C tests/exports probe > /dev/null 2>&1; \
+	then tests/with-prefix.sh $(STAGE) $(MAKE) -C tests/exports OUT=$(abspath $(TARGET))/cbindings; \
+	else $(call skip,the exports in LightGBM and onnxruntime: needs Python); fi
 
 test-install:
 	NO_SKIP=$(NO_SKIP) tests/install/run.sh

@@ -29,8 +29,8 @@ func (m *Model) WriteTo(w io.Writer) (int64, error) { return m.Export(w, "gboost
 // Read reads what [Model.WriteTo] wrote, up to the end of r.
 func Read(r io.Reader) (*Model, error) { return Import(r, "gboost") }
 
-// Export writes a fitted model as "gboost", "json", "dot", "c" or "html", with options such as
-// "tree=3". It returns the number of bytes written.
+// Export writes a fitted model as "gboost", "json", "dot", "c", "html", "lightgbm" or "onnx",
+// with options such as "tree=3". It returns the number of bytes written.
 func (m *Model) Export(w io.Writer, format, options string) (written int64, err error) {
 	_, err = ask(m, func(c *C.gb_model) (any, error) {
 		export := func(out **C.gb_buffer, e *C.gb_error) C.gb_status {

@@ -36,7 +36,8 @@ pub unsafe extern "C" fn gb_load(
 }
 
 /// Writes a fitted model to a new buffer. `format` is "gboost" (the bytes that gb_save writes),
-/// "json", "dot", "c" or "html". `options` is a parameter string such as "tree=3", or NULL.
+/// "json", "dot", "c", "html", "lightgbm" or "onnx". `options` is a parameter string such as
+/// "tree=3", or NULL. A model that the format cannot hold is refused with GB_ERROR_FORMAT.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn gb_export(
     m: *const gb_model,

@@ -1,9 +1,11 @@
-//! Models as text for other tools and for people. Nothing here is read back.
+//! Models for other tools and for people.
 
 mod c;
 mod dot;
 mod html;
 mod json;
+mod lightgbm;
+mod onnx;
 mod options;
 mod sketch;
 
@@ -26,6 +28,13 @@ struct Text {
 }
 
 impl Text {
+    fn push(&mut self, more: &[u8]) -> Result<()> {
+        check_size((self.bytes.len() + more.len()) as u64)?;
+        memory::reserve(&mut self.bytes, more.len())?;
+        self.bytes.extend_from_slice(more);
+        Ok(())
+    }
+
     fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) -> Result<()> {
         io::Write::write_fmt(self, arguments).map_err(|error| self.explain(error))
     }
@@ -37,13 +46,10 @@ impl Text {
 
 impl io::Write for Text {
     fn write(&mut self, more: &[u8]) -> io::Result<usize> {
-        self.failure = check_size((self.bytes.len() + more.len()) as u64)
-            .and_then(|()| memory::reserve(&mut self.bytes, more.len()))
-            .err();
+        self.failure = self.push(more).err();
         if self.failure.is_some() {
             return Err(io::ErrorKind::OutOfMemory.into());
         }
-        self.bytes.extend_from_slice(more);
         Ok(more.len())
     }
 
@@ -52,17 +58,23 @@ impl io::Write for Text {
     }
 }
 
-/// Writes a model as `gboost`, `json`, `dot`, `c` or `html`. `options` is a parameter string.
+/// Says what a format has no place for, and how to do without it.
+fn refusal(format: &str, what: impl fmt::Display, remedy: &str) -> Error {
+    Error::Format(format!("{format} cannot hold {what}: {remedy}"))
+}
+
+/// Writes a model as `gboost`, `json`, `dot`, `c`, `html`, `lightgbm` or `onnx`. `options` is a
+/// parameter string.
 pub fn export(model: &Model, params: &Params, format: &str, options: &str) -> Result<Vec<u8>> {
     let format = format.trim().to_ascii_lowercase();
     let allowed: &[&str] = match format.as_str() {
-        "gboost" | "json" => &[],
+        "gboost" | "json" | "lightgbm" | "onnx" => &[],
         "dot" => &["tree", "max_depth"],
         "c" => &["prefix"],
         "html" => &["tree", "max_depth", "title"],
         _ => {
             return Err(Error::Argument(format!(
-                "unknown export format {:?}: use gboost, json, dot, c or html",
+                "unknown export format {:?}: use gboost, json, dot, c, html, lightgbm or onnx",
                 brief(format)
             )));
         }
@@ -75,6 +87,8 @@ pub fn export(model: &Model, params: &Params, format: &str, options: &str) -> Re
         "dot" => dot::write(&mut out, model, &options)?,
         "c" => c::write(&mut out, model, &options.prefix)?,
         "html" => html::write(&mut out, model, params, &options)?,
+        "lightgbm" => lightgbm::write(&mut out, model, params)?,
+        "onnx" => out = onnx::write(model)?,
         _ => return native::write(model, params),
     }
     Ok(out.bytes)

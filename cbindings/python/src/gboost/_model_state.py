@@ -1,7 +1,7 @@
 """A model's handle: its parameters, its facts and its files."""
 
 import os
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, overload
 
 from ._hooks import Loss, clone
 from ._library import (
@@ -200,11 +200,18 @@ class ModelState:
         source = (c_text(format), view, len(view))
         return cls._own(construct("gb_model **", lib.gb_import, *source))
 
+    @overload
+    def export(self, format: Literal["onnx"], **options: Any) -> bytes: ...
+
+    @overload
     def export(
-        self, format: Literal["json", "dot", "c", "html"], **options: Any
-    ) -> str:
+        self, format: Literal["json", "dot", "c", "html", "lightgbm"], **options: Any
+    ) -> str: ...
+
+    def export(self, format: str, **options: Any) -> str | bytes:
         question = (c_text(format), c_text(to_text(options)))
-        return read_text(lib.gb_export, self._handle, *question)
+        read = read_bytes if format == "onnx" else read_text
+        return read(lib.gb_export, self._handle, *question)
 
     def __copy__(self) -> Self:
         copy = self._own(self._handle)

@@ -19,7 +19,7 @@ gboost_load <- function(file) {
 
 gboost_export <- function(model, format, file = NULL, ..., tree = NULL) {
   check_model(model)
-  format <- choice(format, "format", c("gboost", "json", "dot", "c", "html"))
+  format <- choice(format, "format", c("gboost", "json", "dot", "c", "html", "lightgbm", "onnx"))
   options <- list(...)
   if (!is.null(tree)) {
     options$tree <- whole_number(tree, "tree", 1, tree_count(model)) - 1
@@ -32,7 +32,7 @@ gboost_export <- function(model, format, file = NULL, ..., tree = NULL) {
     writeBin(bytes, file_path(file))
     return(invisible(file))
   }
-  if (format == "gboost") {
+  if (format %in% c("gboost", "onnx")) {
     return(bytes)
   }
   text <- rawToChar(bytes)

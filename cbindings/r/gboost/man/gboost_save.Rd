@@ -16,14 +16,14 @@ gboost_import(file, format)
 \arguments{
 \item{model}{A model.}
 \item{file}{A path. \code{gboost_import} also takes a raw vector.}
-\item{format}{To export: \code{"json"}, \code{"dot"}, \code{"c"}, \code{"html"}
-  or \code{"gboost"}. To import: \code{"lightgbm"}, \code{"xgboost"} or
+\item{format}{To export: \code{"json"}, \code{"dot"}, \code{"c"}, \code{"html"},
+  \code{"lightgbm"}, \code{"onnx"} or \code{"gboost"}. To import: \code{"lightgbm"}, \code{"xgboost"} or
   \code{"gboost"}.}
 \item{\dots}{The format's options: \code{max_depth}, \code{prefix}, \code{title}.}
 \item{tree}{The tree to draw, from 1.}
 }
 \value{Loading and importing give a model. Exporting with no \code{file} gives one
-string, or a raw vector for \code{"gboost"}.}
+string, or a raw vector for \code{"gboost"} and \code{"onnx"}.}
 \examples{
 fit <- gboost(mpg ~ ., mtcars)
 file <- tempfile()

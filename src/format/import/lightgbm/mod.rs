@@ -1,11 +1,13 @@
 //! LightGBM's text format: a header, a section for each tree, and what Python adds at the end.
 
+mod origin;
 mod pandas;
 mod section;
 mod seen;
 mod tail;
-mod tree;
+pub mod tree;
 
+use self::origin::Origin;
 use self::section::Section;
 use self::tail::Tail;
 use super::objective::OWN_GAINS;
@@ -126,23 +128,26 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
 
     let tail = Tail::read(lines)?;
     add_parameters(&mut objective, &tail);
-    let seen = seen::read(names.len(), &header, &tail, &trees)?;
+    let mut seen = seen::read(names.len(), &header, &tail, &trees)?;
+    let origin = (header.get("gboost")).map(|line| Origin::read(line, names.len()));
+    let origin = origin.transpose()?.inspect(|origin| origin.mark(&mut seen));
     let mut features = features_of(names.len(), &trees, |index| seen[index].is_categorical)?;
     zeros.mark(&mut features)?;
     let columns = pandas::columns(tail.pandas_categorical, &seen, &names)?;
     levels::attach(columns, &mut features, &mut trees)?;
-    let schema = Schema {
+    let mut schema = Schema {
         derived: Vec::new(),
         features,
         names: given_names(&names)?,
         absent_is_missing: false,
     };
+    let classes = origin.map(|origin| origin.restore(&mut schema));
     // LightGBM folds its start score into the first trees.
     let start = memory::filled(outputs, 0.0)?;
     Draft {
         objective,
         schema,
-        classes: None,
+        classes,
         start,
         trees,
     }

@@ -7,13 +7,13 @@ use crate::model::{Feature, Rule, ScalarNode, Split, Tree};
 use crate::{Result, memory};
 
 /// LightGBM reads any value this close to zero as zero.
-const NEAR_ZERO: f64 = 1e-35_f32 as f64;
+pub const NEAR_ZERO: f64 = 1e-35_f32 as f64;
 
 // The bits of `decision_type`.
-const CATEGORICAL: u8 = 1;
-const DEFAULT_LEFT: u8 = 2;
-const ZERO_IS_MISSING: u8 = 4;
-const NAN_IS_MISSING: u8 = 8;
+pub const CATEGORICAL: u8 = 1;
+pub const DEFAULT_LEFT: u8 = 2;
+pub const ZERO_IS_MISSING: u8 = 4;
+pub const NAN_IS_MISSING: u8 = 8;
 
 #[derive(Clone, Copy, Default)]
 struct ZeroUse {
