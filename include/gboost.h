@@ -877,6 +877,27 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
                         struct gb_error *err);
 
 /*
+ Reads a table from UTF-8 text, such as a CSV file. It finds the separator, the header, the
+ decimal mark and the order of dates, or else says which option to set. `options` may be NULL,
+ and is a string such as "label=price ignore=[id]". docs/data.md has them all.
+
+   label, weight, offset, group, event  the columns of those fields. Text labels are classes
+   columns, ignore                      the columns that are features, or that are not
+   categorical, numeric, missing        what columns hold, and the texts that mean no value
+   sep, decimal, dates, header, skip    how the file is written
+
+ `m` may be NULL. If it is fitted, each of its features is read as the kind that it was fitted
+ on, other columns are passed over, and the label may be absent. Otherwise the cells decide each
+ column's kind. Its cancel callback applies either way. A field may have 1 MiB, and a row or the
+ header 16 MiB and a million fields.
+ */
+gb_status gb_data_read(const char *path,
+                       const char *options,
+                       const struct gb_model *m,
+                       struct gb_data **out,
+                       struct gb_error *err);
+
+/*
  Describes a struct of `size` bytes, for gb_predict_records. Fields are matched to features as a
  table's columns are, so spare ones are ignored. It copies `fields`, and keeps the model as it is
  now: `m` may then be refitted or freed, which changes nothing here.

@@ -161,6 +161,12 @@ impl<'a> Strip<'a> {
         Strip::from_view(values.into())
     }
 
+    /// The same bytes, as another type of the same size.
+    pub fn holding(self, dtype: Dtype) -> Self {
+        assert_eq!(dtype.size(), self.dtype.size());
+        Strip { dtype, ..self }
+    }
+
     /// `len` missing values.
     pub fn missing(len: usize) -> Self {
         Strip {

@@ -22,6 +22,8 @@ pub(super) enum Cells<'a> {
     Codes(Arc<Vec<u32>>),
     Bytes(Arc<Vec<u8>>),
     Doubles(Arc<Vec<f64>>),
+    /// The bits of 64-bit integers.
+    Integers(Arc<Vec<f64>>, Dtype),
     Chunked(Arc<Chunks>),
 }
 
@@ -34,12 +36,23 @@ pub(super) enum Order {
     Unsettled,
 }
 
+/// Whether a column's names are levels, or amounts that were taken for text.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Verdict {
+    /// A fit judges by the names.
+    Open,
+    Levels,
+    /// Why a fit refuses it, unless it is listed as categorical.
+    Refused(String),
+}
+
 /// The names behind a column's codes. They may repeat or be blank, and are not trimmed.
 #[derive(Debug)]
 pub(super) struct Dictionary {
     pub names: Vec<String>,
     pub first_code: i64,
     pub order: Order,
+    pub verdict: Verdict,
 }
 
 /// What a column's cells stand for.
@@ -117,6 +130,7 @@ impl<'a> Column<'a> {
             names: memory::copy_texts(levels.iter().map(AsRef::as_ref))?,
             first_code: first_code.into(),
             order,
+            verdict: Verdict::Open,
         };
         if let Some((row, id)) = self.find(|id| dictionary.index(id.nearest).is_none()) {
             let (code, count) = (id_text(id), levels.len());
@@ -174,10 +188,20 @@ impl<'a> Column<'a> {
 
     /// Each code is a place in `names`, or [`MISSING_CODE`].
     pub(super) fn from_codes(codes: Vec<u32>, names: Vec<String>, order: Order) -> Self {
+        Column::judged(codes, names, order, Verdict::Open)
+    }
+
+    pub(super) fn judged(
+        codes: Vec<u32>,
+        names: Vec<String>,
+        order: Order,
+        verdict: Verdict,
+    ) -> Self {
         let dictionary = Dictionary {
             names,
             first_code: 0,
             order,
+            verdict,
         };
         Column::new(Cells::Codes(Arc::new(codes)), Some(MISSING_CODE.to_id()))
             .meaning(Meaning::Levels(Arc::new(dictionary)))
@@ -201,6 +225,7 @@ impl<'a> Column<'a> {
             Cells::Codes(codes) => Strip::from_slice(codes),
             Cells::Bytes(bytes) => Strip::from_slice(bytes),
             Cells::Doubles(doubles) => Strip::from_slice(doubles),
+            Cells::Integers(bits, dtype) => Strip::from_slice(bits).holding(*dtype),
             Cells::Chunked(chunks) => return Err(chunks),
         })
     }

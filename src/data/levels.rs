@@ -150,6 +150,32 @@ impl Dataset<'_> {
         })
     }
 
+    /// The features' names and sorts, without a look at the rows. Levels are all that are named.
+    pub(super) fn outline(&self) -> Result<Schema> {
+        let feature = |col| {
+            let meaning = match self.storage {
+                Storage::Sparse(_) => return Ok(Feature::default()),
+                _ => self.column(col).meaning.clone(),
+            };
+            let kind = match meaning {
+                Meaning::Time(scale) => scale.kind(),
+                Meaning::Levels(dictionary) => {
+                    Kind::Categorical(sorted_names(dictionary.names.iter(), &Team::new(1, None))?)
+                }
+                _ => Kind::Number,
+            };
+            Ok(Feature {
+                kind,
+                ..Feature::default()
+            })
+        };
+        Ok(Schema {
+            features: memory::try_collect((0..self.cols).map(feature))?,
+            names: memory::copy_texts(self.feature_names().iter().map(String::as_str))?,
+            ..Schema::default()
+        })
+    }
+
     fn kind(&self, column: &Column<'_>, is_listed: bool, team: &Team<'_>) -> Result<Kind> {
         let values = || distinct_values(column, self.picked(), team);
         let is_array = matches!(self.storage, Storage::Dense { .. });

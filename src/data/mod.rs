@@ -8,6 +8,7 @@ mod column;
 mod element;
 mod fields;
 mod inputs;
+mod label_kind;
 mod levels;
 mod matching;
 pub(crate) mod names;
@@ -19,6 +20,7 @@ mod rule;
 mod sparse;
 mod sparse_inputs;
 pub(crate) mod spelling;
+pub mod text;
 pub mod time;
 mod value_finder;
 
@@ -29,6 +31,7 @@ pub use column::Column;
 pub use element::{Dtype, Element, id_text, parse_id};
 pub use fields::{Field, MAX_TARGETS};
 pub use inputs::Inputs;
+pub use label_kind::LabelKind;
 pub use rule::{is_plain, level_number, number_of_code, read_element, read_value, read_values};
 pub use sparse::Layout;
 pub(crate) use sparse_inputs::is_stored;
@@ -200,6 +203,13 @@ impl<'a> Dataset<'a> {
         Ok(())
     }
 
+    /// [`Dataset::set`] without a copy.
+    fn set_owned(&mut self, field: Field, values: Vec<f64>) -> Result<()> {
+        field.check(&values, self.rows)?;
+        self.fields[field.slot()] = Some(Arc::new(values));
+        Ok(())
+    }
+
     /// Copies in the groups. Ids that a double cannot hold are replaced by their ranks.
     pub fn set_groups(&mut self, ids: &Column<'_>) -> Result<()> {
         Field::Group.check_len(ids.rows(), self.rows)?;
@@ -211,7 +221,7 @@ impl<'a> Dataset<'a> {
             let rank = |id| rule::find_id(&distinct, id).map_or(f64::NAN, |rank| rank as f64);
             ids.read_with(Rows::From(0), &mut groups, rank);
         }
-        self.set(Field::Group, &groups)
+        self.set_owned(Field::Group, groups)
     }
 
     /// Removes the labels, weights, offsets or groups.

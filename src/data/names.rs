@@ -45,6 +45,18 @@ impl NameList {
         Ok(())
     }
 
+    /// The place of a trimmed name, which is added if it is new.
+    pub fn insert(&mut self, name: &str) -> Result<u32> {
+        match self.positions.get(name) {
+            Some(&place) => Ok(place),
+            None => (self.push("level", name)).map(|()| self.names.len() as u32 - 1),
+        }
+    }
+
+    pub fn into_names(self) -> Vec<String> {
+        self.names
+    }
+
     pub fn position(&self, name: &str) -> Option<u32> {
         self.positions.get(trim(name)).copied()
     }

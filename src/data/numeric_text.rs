@@ -1,7 +1,7 @@
 //! Notices amounts that are held as text. A reader makes a whole column text for one cell that
 //! says `n/a`, and as levels its numbers would teach a model nothing.
 
-use super::column::{Column, Dictionary};
+use super::column::{Column, Dictionary, Verdict};
 use super::{names, parse_id};
 use crate::suggest::brief;
 use crate::{Error, Result, memory};
@@ -33,11 +33,13 @@ struct Census {
     decimals: usize,
 }
 
+pub(super) fn is_gap_word(word: &str) -> bool {
+    GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(word))
+}
+
 fn is_gap(word: &str) -> bool {
     // Spreadsheets start their errors with `#`.
-    word.starts_with('#')
-        || !word.contains(char::is_alphanumeric)
-        || GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(word))
+    word.starts_with('#') || !word.contains(char::is_alphanumeric) || is_gap_word(word)
 }
 
 fn is_formatted_decimal(word: &str) -> bool {
@@ -83,9 +85,19 @@ impl Census {
     }
 }
 
+/// Whether the distinct names of a column are amounts.
+pub(super) fn are_amounts(names: &[String]) -> bool {
+    Census::new(names.iter()).is_amounts()
+}
+
 /// Refuses a text or coded column whose names are amounts. It reads every stored row, so that all
 /// the folds of a table get one answer.
 pub(super) fn refuse_amounts(column: &Column<'_>, dictionary: &Dictionary) -> Result<()> {
+    match &dictionary.verdict {
+        Verdict::Open => {}
+        Verdict::Levels => return Ok(()),
+        Verdict::Refused(cause) => return Err(Error::Data(cause.clone())),
+    }
     let all = Census::new(dictionary.names.iter());
     if all.numbers < 16 && all.decimals < 3 {
         return Ok(());

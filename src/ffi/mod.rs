@@ -25,6 +25,8 @@ mod data_table;
 
 mod data_arrow;
 
+mod data_read;
+
 mod record;
 mod record_layout;
 
@@ -47,6 +49,7 @@ pub use callbacks::*;
 pub use collective::*;
 pub use data::*;
 pub use data_arrow::*;
+pub use data_read::*;
 pub use data_table::*;
 pub use data_types::*;
 pub use explain::*;
