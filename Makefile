@@ -1,9 +1,9 @@
-# make            the release libraries
+# make            the release libraries and the command; `make library` for the libraries alone
 # make demo       train, score, save and reload a model from C
 # make test       every test that runs inside the checkout; `make lint` for the linters
 # make test-races the threaded tests under a thread sanitizer
 # make bench      time gboost beside its peers; ARGS=--help lists the options
-# make install    takes PREFIX, DESTDIR, LIBDIR and INCLUDEDIR
+# make install    takes PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR; or `make install-library`
 # make dist       a tarball that runs on glibc 2.17; `make test-install` tries both
 # make header     regenerate include/gboost.h
 
@@ -11,6 +11,7 @@ CARGO ?= cargo
 OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 # With NO_SKIP=1, a test whose tools are missing fails. Otherwise it is named and skipped.
@@ -25,20 +26,31 @@ DEBUG := $(TARGET)/debug
 # The build that `make install` takes.
 BUILD := $(RELEASE)
 SOURCES := $(shell find src -type f) Cargo.toml Cargo.lock build.rs cbindgen.toml
+# The command's dependencies turn on features of the library's. In one folder, each build would
+# undo the other.
+COMMAND_TARGET := $(TARGET)/cli
+COMMAND := --package gboost-cli --target-dir $(COMMAND_TARGET)
+COMMAND_SOURCES := $(SOURCES) $(shell find cli/src -type f) cli/Cargo.toml
 WARNINGS := -Wall -Wextra -pedantic -Werror
 
 link = -Iinclude -L$(1) -Wl,-rpath,'$(abspath $(1))' -lgboost -lm -pthread
 skip = { echo "SKIPPED $(1)"; test -z "$(NO_SKIP)"; }
 
-.PHONY: all demo bench header
+.PHONY: all library demo bench header
 .DELETE_ON_ERROR:
 
-all: $(RELEASE)/libgboost.so
+all: library $(RELEASE)/gboost
+
+library: $(RELEASE)/libgboost.so
 
 # Real files, not phony targets, so that `sudo make install` after `make` needs no Cargo.
 $(RELEASE)/libgboost.so: $(SOURCES)
 	$(CARGO) build --release
 	@touch $@
+
+$(RELEASE)/gboost: $(COMMAND_SOURCES)
+	$(CARGO) build --release $(COMMAND)
+	install -d $(@D) && install $(COMMAND_TARGET)/release/gboost $@
 
 $(DEBUG)/libgboost.so: $(SOURCES)
 	$(CARGO) build

@@ -1,6 +1,6 @@
 # `make install` and `make dist`.
 
-.PHONY: install dist
+.PHONY: install install-library dist
 
 # Rust's own archive exports its whole runtime, which clashes with any other Rust static library.
 # Link it into one object and keep only our calls global. Stripping drops the dead code's imports,
@@ -18,7 +18,11 @@ fill = sed -e 's|@VERSION@|$(VERSION)|g; s|@SONAME@|$(SONAME)|g' \
   -e "s|@INCLUDE_FROM_LIB@|$$(realpath -ms --relative-to="$(LIBDIR)" "$(INCLUDEDIR)")|g" \
   packaging/$(notdir $(1)).in > "$(DESTDIR)$(LIBDIR)/$(1)" && chmod 644 "$(DESTDIR)$(LIBDIR)/$(1)"
 
-install: $(BUILD)/libgboost.so $(BUILD)/static/libgboost.a
+install: install-library $(BUILD)/gboost
+	install -d "$(DESTDIR)$(BINDIR)"
+	install -m 755 $(BUILD)/gboost "$(DESTDIR)$(BINDIR)"
+
+install-library: $(BUILD)/libgboost.so $(BUILD)/static/libgboost.a
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig" \
 	  "$(DESTDIR)$(LIBDIR)/cmake/gboost"
 	install -m 644 $(wildcard include/*) "$(DESTDIR)$(INCLUDEDIR)"
@@ -34,6 +38,8 @@ install: $(BUILD)/libgboost.so $(BUILD)/static/libgboost.a
 ZIG := $(abspath $(TARGET))/zig
 ARCH := $(shell uname -m)
 PORTABLE := $(TARGET)/$(ARCH)-unknown-linux-gnu/release
+ZIGBUILD = PATH="$(ZIG)/bin:$$PATH" $(CARGO) zigbuild --release \
+  --target $(ARCH)-unknown-linux-gnu.2.17
 DIST := gboost-$(VERSION)-linux-$(ARCH)
 
 $(ZIG)/bin/cargo-zigbuild:
@@ -41,13 +47,20 @@ $(ZIG)/bin/cargo-zigbuild:
 	$(ZIG)/bin/pip install --quiet cargo-zigbuild ziglang
 
 $(PORTABLE)/libgboost.so: $(SOURCES) | $(ZIG)/bin/cargo-zigbuild
-	PATH="$(ZIG)/bin:$$PATH" $(CARGO) zigbuild --release --target $(ARCH)-unknown-linux-gnu.2.17
+	$(ZIGBUILD)
 	@touch $@
+
+$(PORTABLE)/gboost: $(COMMAND_SOURCES) | $(ZIG)/bin/cargo-zigbuild
+	$(ZIGBUILD) $(COMMAND)
+	install -d $(@D) && install $(COMMAND_TARGET)/$(ARCH)-unknown-linux-gnu/release/gboost $@
 
 dist:
 	rm -rf $(TARGET)/dist
-	$(MAKE) install BUILD=$(PORTABLE) DESTDIR=$(TARGET)/dist/$(DIST) LIBDIR=/lib INCLUDEDIR=/include
+	$(MAKE) install BUILD=$(PORTABLE) DESTDIR=$(TARGET)/dist/$(DIST) \
+	  BINDIR=/bin LIBDIR=/lib INCLUDEDIR=/include
 	cp -R LICENSE $(wildcard *.md) docs cbindings $(TARGET)/dist/$(DIST)
-	CARGO="$(CARGO)" packaging/notices.sh > $(TARGET)/dist/$(DIST)/THIRD-PARTY
+	CARGO="$(CARGO)" packaging/notices.sh gboost libgboost > $(TARGET)/dist/$(DIST)/THIRD-PARTY
+	CARGO="$(CARGO)" packaging/notices.sh gboost-cli bin/gboost \
+	  > $(TARGET)/dist/$(DIST)/THIRD-PARTY-COMMAND
 	tar -C $(TARGET)/dist --owner=0 --group=0 -czf $(TARGET)/dist/$(DIST).tar.gz $(DIST)
 	@echo "Wrote $(TARGET)/dist/$(DIST).tar.gz"

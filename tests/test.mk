@@ -1,13 +1,16 @@
 # `make test`, `make lint` and `make test-install`. tests/README.md describes each part.
 
-.PHONY: test test-rust test-header test-c test-valgrind test-docs test-bindings test-install \
-  test-languages test-exports test-races lint lint-rust lint-python lint-bindings stage
+.PHONY: test test-rust test-command test-header test-c test-valgrind test-docs test-bindings \
+  test-install test-languages test-exports test-races lint lint-rust lint-python lint-bindings stage
 
-test: test-rust test-header test-c test-valgrind test-docs test-bindings test-languages \
-  test-exports
+test: test-rust test-command test-header test-c test-valgrind test-docs test-bindings \
+  test-languages test-exports
 
 test-rust:
 	$(CARGO) test
+
+test-command:
+	$(CARGO) test $(COMMAND)
 
 # The sanitizer must see inside the standard library, so this rebuilds it from `rust-src`. The
 # test of SIMD levels is mostly serial, and would take many minutes.
@@ -65,7 +68,7 @@ each_binding = for name in $(BINDINGS); do \
   else $(call skip,$(1) of cbindings/$$name: no toolchain) || exit; fi; done
 
 stage: $(DEBUG)/libgboost.so
-	@$(MAKE) -s install BUILD=$(DEBUG) DESTDIR=$(STAGE) LIBDIR=/lib INCLUDEDIR=/include
+	@$(MAKE) -s install-library BUILD=$(DEBUG) DESTDIR=$(STAGE) LIBDIR=/lib INCLUDEDIR=/include
 
 test-bindings: stage
 	@$(call each_binding,test)
@@ -86,8 +89,9 @@ test-install:
 lint: lint-rust lint-python lint-bindings
 
 lint-rust:
-	$(CARGO) fmt --check
+	$(CARGO) fmt --all --check
 	$(CARGO) clippy --all-targets -- -D warnings
+	$(CARGO) clippy $(COMMAND) --no-deps --all-targets -- -D warnings
 
 # A binding lints its own Python.
 lint-python:

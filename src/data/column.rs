@@ -212,6 +212,11 @@ impl<'a> Column<'a> {
         self.whole().map_or_else(Chunks::rows, |strip| strip.len())
     }
 
+    /// Whether it came from Arrow's booleans.
+    pub(super) fn is_boolean(&self) -> bool {
+        matches!(self.cells, Cells::Bytes(_))
+    }
+
     pub(super) fn dtype(&self) -> Dtype {
         self.whole()
             .map_or_else(Chunks::dtype, |strip| strip.dtype())

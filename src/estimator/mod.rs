@@ -240,4 +240,9 @@ impl Estimator {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         format::load_with(path.as_ref(), Estimator::from_model)
     }
+
+    /// Loads a file in any format of [`format::import`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        format::open_with(path.as_ref(), Estimator::from_model)
+    }
 }

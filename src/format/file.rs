@@ -1,4 +1,4 @@
-//! Native models on disk: a save that is all or nothing, and a load that never waits or runs on.
+//! Models on disk: a save that is all or nothing, and a load that never waits or runs on.
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::{self, ErrorKind, Read, Write};
@@ -6,7 +6,9 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use super::native::{HEADER_BYTES, check_header};
+use tempfile::NamedTempFile;
+
+use super::native::HEADER_BYTES;
 use crate::host::without_write_signals;
 use crate::{Error, Result, memory};
 
@@ -21,8 +23,9 @@ fn regular(metadata: Metadata) -> io::Result<Metadata> {
     }
 }
 
-/// Reads a native file. The header comes first, so a large file of another kind is never read.
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+/// Reads a file, past its header only if `check` accepts that and its length. So a large file of
+/// another kind is never read.
+pub fn read(path: &Path, check: &mut dyn FnMut(&[u8], u64) -> Result<bool>) -> Result<Vec<u8>> {
     let failed = |error| Error::Io(format!("cannot load {path:?}: {error}"));
     let mut options = OpenOptions::new();
     // Opening a FIFO would otherwise wait for a writer.
@@ -34,7 +37,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut file = file.take(HEADER_BYTES as u64);
     file.read_to_end(&mut bytes).map_err(failed)?;
-    check_header(&bytes, len)?;
+    if !check(&bytes, len)? {
+        return Ok(bytes);
+    }
     memory::reserve(&mut bytes, len as usize)?;
     file.set_limit(len);
     file.read_to_end(&mut bytes).map_err(failed)?;
@@ -73,32 +78,68 @@ fn sync(file: &File) -> io::Result<()> {
     })
 }
 
-/// Puts `bytes` at `path`. Readers, other writers and a crash see the old file or the new one whole.
-pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = match fs::metadata(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        found => Some(regular(found?)?),
-    };
-    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-        return Err(io::Error::other("the file is read-only"));
-    }
-    let target = follow_links(path)?;
-    let folder = target.parent().unwrap_or(&target);
+/// A file's new content, which is thrown away unless it is committed. Readers, other writers and a
+/// crash see the old file or the new one whole.
+pub struct Replacement {
+    temporary: NamedTempFile,
+    target: PathBuf,
+    old: Option<Metadata>,
+}
 
-    let mut options = OpenOptions::new();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    options.mode(if old.is_some() { 0o600 } else { 0o666 });
-    let mut temporary = tempfile::Builder::new()
-        .prefix(".gboost-")
-        .make_in(folder, |name| options.open(name))?;
-    without_write_signals(|| temporary.as_file_mut().write_all(bytes))?;
-    if let Some(old) = &old {
-        inherit(temporary.as_file(), old);
+impl Replacement {
+    /// Starts to replace the file at `path`, which need not exist.
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let old = match fs::metadata(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            found => Some(regular(found?)?),
+        };
+        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+            return Err(io::Error::other("the file is read-only"));
+        }
+        let target = follow_links(path)?;
+        let mut options = OpenOptions::new();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        options.mode(if old.is_some() { 0o600 } else { 0o666 });
+        let temporary = tempfile::Builder::new()
+            .prefix(".gboost-")
+            .make_in(target.parent().unwrap_or(&target), |name| {
+                options.open(name)
+            })?;
+        Ok(Replacement {
+            temporary,
+            target,
+            old,
+        })
     }
-    sync(temporary.as_file())?;
-    temporary.persist(&target)?;
-    // The save has happened by now, and some file systems cannot sync a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
+
+    /// Puts what was written in the old file's place.
+    pub fn commit(self) -> io::Result<()> {
+        if let Some(old) = &self.old {
+            inherit(self.temporary.as_file(), old);
+        }
+        sync(self.temporary.as_file())?;
+        self.temporary.persist(&self.target)?;
+        // The save has happened by now, and some file systems cannot sync a folder.
+        let folder = self.target.parent().unwrap_or(&self.target);
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+impl Write for Replacement {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        without_write_signals(|| self.temporary.as_file_mut().write(bytes))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Puts `bytes` at `path`, all or nothing.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = Replacement::new(path)?;
+    file.write_all(bytes)?;
+    file.commit()
 }

@@ -8,6 +8,7 @@ mod native;
 
 pub use export::export;
 pub(crate) use export::{Trial, report, report_options};
+pub use file::Replacement;
 pub use import::{resume, targets};
 
 use std::path::Path;
@@ -68,8 +69,43 @@ pub fn load(path: &Path) -> Result<(Model, Params)> {
 
 /// Loads a model for `build`, which validates it. The file's bytes are freed first.
 pub(crate) fn load_with<T>(path: &Path, build: fn(Model, Params) -> Result<T>) -> Result<T> {
-    let loaded = file::read(path).and_then(|bytes| native::read(&bytes));
-    let loaded = loaded.and_then(|(model, params)| build(model, params));
+    let check = &mut |header: &[u8], len| native::check_header(header, len).map(|_| true);
+    let loaded = file::read(path, check).and_then(|bytes| native::read(&bytes));
+    blame(
+        path,
+        loaded.and_then(|(model, params)| build(model, params)),
+    )
+}
+
+/// The format of [`import`] that a file's first bytes point to.
+pub fn detect(path: &Path) -> Result<Option<&'static str>> {
+    let header = file::read(path, &mut |_, _| Ok(false))?;
+    let text = import::without_bom(&header).trim_ascii_start();
+    Ok(match text {
+        [b't', b'r', b'e', b'e', b'\r' | b'\n', ..] => Some("lightgbm"),
+        [b'{', ..] | [b'b', b'i', b'n', b'f', ..] => Some("xgboost"),
+        _ if header.windows(4).take(8).any(|word| word == b"GBST") => Some("gboost"),
+        _ => None,
+    })
+}
+
+/// [`load_with`] for any format that [`detect`] finds.
+pub(crate) fn open_with<T>(path: &Path, build: fn(Model, Params) -> Result<T>) -> Result<T> {
+    let loaded = match detect(path)? {
+        Some("gboost") => return load_with(path, build),
+        Some(format) => file::read(path, &mut |_, len| check_size(len).map(|()| true))
+            .and_then(|bytes| read(format, &bytes)),
+        None => Err(Error::Format(
+            "it is no model of gboost, LightGBM or XGBoost".into(),
+        )),
+    };
+    blame(
+        path,
+        loaded.and_then(|(model, params)| build(model, params)),
+    )
+}
+
+fn blame<T>(path: &Path, loaded: Result<T>) -> Result<T> {
     loaded.map_err(|error| match error {
         Error::Format(why) => Error::Format(format!("cannot load {path:?}: {why}")),
         other => other,

@@ -36,6 +36,8 @@ if command -v micromamba > /dev/null; then
             --library-path "$sysroot/lib64:$work/old/lib:$work/unpacked/lib" \
             "$work/old/demo" "$work/old/model"
     done
+    LD_BIND_NOW=1 "$sysroot"/lib64/ld-2.17.so --library-path "$sysroot/lib64:$work/old/lib" \
+        "$work/unpacked/bin/gboost" --version
 else
     echo "SKIPPED glibc 2.17: no micromamba"
     test -z "${NO_SKIP:-}"

@@ -19,6 +19,11 @@ echo "-- exports and SONAME"
 "$here/../exports.sh" "$lib/libgboost.a"
 [[ $(objdump -p "$lib/libgboost.so") =~ SONAME\ +libgboost\.so\.[0-9]+ ]]
 
+echo "-- the command"
+printf '%s\n' x,y 1,no 2,no 3,no 7,yes 8,yes 9,yes > table.csv
+"$GBOOST_PREFIX/bin/gboost" train table.csv --label y -o table.gboost preset=none
+[[ $("$GBOOST_PREFIX/bin/gboost" predict table.gboost table.csv | tail -n 1) == yes,* ]]
+
 echo "-- pkg-config and CMake, shared and static"
 cc "${cflags[@]}" "$demo" "${shared[@]}" -o shared
 cc "${cflags[@]}" "$demo" "${static[@]}" -o static

@@ -26,6 +26,7 @@ mod roles;
 mod scan;
 mod source;
 mod table;
+mod typed;
 
 pub use blocks::{MAX_FIELD_BYTES, MAX_FIELDS, MAX_ROW_BYTES};
 pub use options::Options;
@@ -79,24 +80,29 @@ impl Table {
         like: Option<Like<'_>>,
         cancel: Cancel<'_>,
     ) -> Result<Table> {
-        let outline;
-        let guide = match like {
-            None => None,
-            Some(Like::Model(model)) => Some(Guide {
-                schema: &model.schema,
-                classes: model.classes.as_ref().map_or(&[], |classes| &classes.names),
-            }),
-            Some(Like::Data(data)) => {
-                outline = data.outline()?;
-                let (schema, classes) = (&outline, data.class_names());
-                Some(Guide { schema, classes })
-            }
-        };
         if options.stream && source.is_pipe {
             let cause = "stream=true needs a file that can be read again, which a pipe cannot";
             return Err(source.blame(Error::Io(cause.into())));
         }
-        read(source, options, guide.as_ref(), cancel).map_err(|error| source.blame(error))
+        with_guide(like, |guide| read(source, options, guide, cancel))
+            .map_err(|error| source.blame(error))
+    }
+}
+
+fn with_guide<T>(
+    like: Option<Like<'_>>,
+    work: impl FnOnce(Option<&Guide<'_>>) -> Result<T>,
+) -> Result<T> {
+    match like {
+        None => work(None),
+        Some(Like::Model(model)) => work(Some(&Guide {
+            schema: &model.schema,
+            classes: model.classes.as_ref().map_or(&[], |classes| &classes.names),
+        })),
+        Some(Like::Data(data)) => work(Some(&Guide {
+            schema: &data.outline()?,
+            classes: data.class_names(),
+        })),
     }
 }
 

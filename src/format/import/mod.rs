@@ -37,7 +37,7 @@ fn parse<T: FromStr>(key: &str, word: &str) -> Result<T> {
         .map_err(|_| damaged(format_args!("{key} cannot hold \"{word:.40}\"")))
 }
 
-fn without_bom(bytes: &[u8]) -> &[u8] {
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
