@@ -19,7 +19,9 @@ PAGE = (TESTS.parent / "docs/export.md").read_text()
 SECTION = PAGE.split("## What LightGBM and ONNX can hold")[1].split("\n## ")[0]
 TABLE = {
     name: cells
-    for name, *cells in re.findall(r"^\| (.+) \| (.+) \| (.+) \|$", SECTION, re.MULTILINE)
+    for name, *cells in re.findall(
+        r"^\| (.+) \| (.+) \| (.+) \|$", SECTION, re.MULTILINE
+    )
     if name not in ("model", "column")
 }
 
