@@ -6,7 +6,7 @@ use crate::data::Dataset;
 use crate::hooks::{Cancel, Hooks, on_this_thread};
 use crate::metrics::{Metric, OwnLoss};
 use crate::model::Model;
-use crate::params::Params;
+use crate::params::{Loss, Params};
 use crate::select::{Scored, map_stages, score_stages};
 use crate::{Result, format, memory};
 
@@ -58,10 +58,11 @@ impl Estimator {
             return self.export("html", options);
         };
         let options = format::report_options(self.model()?, options)?;
-        let scored = data
-            .label()
-            .map(|_| self.evaluate(data, 0, cancel))
-            .transpose()?;
+        // Only its author knows how a custom loss holds other outputs against the labels.
+        let can_score =
+            self.fitted_params()?.loss != Loss::Custom || self.model()?.outputs() == data.targets();
+        let scored = (can_score && data.label().is_some()).then(|| self.evaluate(data, 0, cancel));
+        let scored = scored.transpose()?;
         let scores = scored
             .as_ref()
             .map(|scored| scored.summary(cancel))

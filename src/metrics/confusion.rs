@@ -166,7 +166,13 @@ impl<'a> Confusion<'a> {
                 "there are {classes} classes; the limit for a confusion matrix is {MAX_MATRIX_CLASSES}"
             )));
         }
-        let cell = |&[label, guess]: &[u32; 2]| label as usize * classes + guess as usize;
-        (self.truth).tally(classes * classes, &mut self.pairs.iter().map(cell))
+        self.merged(classes, &|class| class)
+    }
+
+    /// The same for `size` groups of classes.
+    pub fn merged(&self, size: usize, group_of: &dyn Fn(usize) -> usize) -> Result<Vec<f64>> {
+        let cell =
+            |&[label, guess]: &[u32; 2]| group_of(label as usize) * size + group_of(guess as usize);
+        (self.truth).tally(size * size, &mut self.pairs.iter().map(cell))
     }
 }

@@ -24,3 +24,4 @@ pub use predictions::Predictions;
 pub use scoring::Scoring;
 pub use truth::Truth;
 pub(crate) use truth::{Row, distinct};
+pub(crate) use usual::Kind;

@@ -35,7 +35,7 @@ impl Metric {
             Measure::Rmse => ("Root mean squared error", None),
             Measure::Mae => (of_loss(Loss::AbsoluteError), None),
             Measure::MedianError => ("Median absolute error", None),
-            Measure::Mape => ("Mean absolute relative error", None),
+            Measure::Mape => ("Mean absolute percentage error", None),
             Measure::Gini => ("Normalised Gini", None),
             Measure::R2 => ("R²", None),
             Measure::Accuracy => ("Accuracy", None),

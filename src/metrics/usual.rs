@@ -83,7 +83,7 @@ impl Evaluation<'_> {
             );
         }
         if kind == Kind::Ranking {
-            let places = [own.settings.ndcg_at, 1, 5, 10];
+            let places = [1, 5, 10, own.settings.ndcg_at];
             metrics.extend(places.map(|places| at(Ndcg(NdcgGain::Auto), places as f64)));
         }
         let plain: &[Measure] = match kind {

@@ -4,6 +4,7 @@ mod folds;
 mod grid;
 mod options;
 mod out_of_fold;
+mod plan;
 pub mod preset;
 mod results;
 mod scored;

@@ -275,6 +275,8 @@ pub fn evaluate(model: &Owned<gb_model>, table: &Table, metric: &CStr) -> gb_sta
         null_mut(),
     );
     table.lend(|d| unsafe {
+        let mut page = Owned::new(gb_buffer_free);
+        or_return!(gb_report(m, d, null(), &mut page.0, err));
         or_return!(gb_score_staged(m, d, metric, out, 16, err));
         or_return!(gb_permutation_importance(m, d, metric, 1, 0, out, 16, err));
         or_return!(gb_dependence_grid(

@@ -109,6 +109,9 @@ static void fit_and_score(gb_model *m, gb_data *d, size_t rows) {
     note_output(m, d, rows, GB_OUTPUT_VALUE);
     note_output(m, d, rows, GB_OUTPUT_RAW);
     if (rows <= ROWS) {
+        gb_buffer *page;
+        OK(gb_report(m, d, NULL, &page, &err));
+        note_and_free(page);
         note_output(m, d, rows, GB_OUTPUT_LEAF);
         OK(gb_predict_staged(m, d, GB_OUTPUT_VALUE, out, COUNT(out), &err));
         note_numbers(rows);

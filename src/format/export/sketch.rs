@@ -96,7 +96,7 @@ pub fn feature_name(schema: &Schema, feature: usize) -> String {
     }
 }
 
-fn level_name(levels: Option<&Levels>, code: usize) -> String {
+pub fn level_name(levels: Option<&Levels>, code: usize) -> String {
     match levels {
         Some(Levels::Names(names)) => shorten(&names[code], NAME_CHARS),
         Some(Levels::Ids(ids)) => id_text(ids[code]),

@@ -196,7 +196,7 @@ fn the_report_charts_losses_of_any_size() {
         model.history.train_score = ends.into();
         let page = export(&model, "html", "");
         assert!(
-            page.contains("stage\n</text>") && page.len() < 30_000,
+            page.contains(">Stage</div>") && page.len() < 30_000,
             "{ends:?}"
         );
     }

@@ -122,6 +122,22 @@ fn losses_that_scikit_learn_does_not_score_match_worked_examples() {
 }
 
 #[test]
+fn map_at_a_few_places_matches_worked_examples() {
+    let labels = [1.0, 0.0, 2.0, 1.0];
+    let map = |scores: [f64; 4], name| plain(&labels, &scores, name).unwrap();
+    assert!(is_near(map([4.0, 3.0, 2.0, 1.0], "map@2"), 1.0 / 2.0));
+    assert!(is_near(
+        map([4.0, 3.0, 2.0, 1.0], "map@3"),
+        (1.0 + 2.0 / 3.0) / 3.0
+    ));
+    // The second place holds half a relevant row.
+    assert!(is_near(
+        map([4.0, 3.0, 3.0, 1.0], "map@2"),
+        (1.0 + 0.5 * 0.75) / 2.0
+    ));
+}
+
+#[test]
 fn a_models_own_loss_is_what_its_fit_recorded() {
     let table = Table::new(200, 1);
     // A fit's Huber loss has the delta of the stage before.

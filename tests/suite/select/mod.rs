@@ -7,6 +7,7 @@ mod ordered;
 mod out_of_fold;
 mod preset;
 mod preset_guards;
+mod report;
 mod scoring;
 mod search;
 

@@ -254,6 +254,7 @@ fn one_ranks_trouble_ends_them_all() {
         "preset=auto",
         "derived_features=2",
         "scoring=r2 n_iter_no_change=2",
+        "scoring=[mape, gini]",
     ] {
         let name = params.split(' ').next().unwrap();
         for outcome in outcomes(&|rank| fit(params, &rows, across(rank))) {

@@ -1,17 +1,24 @@
 //! A report on one page, with no scripts and nothing to fetch.
 
+mod amounts;
+mod axis;
+mod chart;
+mod classes;
+mod effects;
 mod losses;
+mod order;
+mod ranked;
+mod shap;
 mod tree;
+mod trial;
 
 use super::sketch::{self, shorten};
 use super::{Options, Text};
-use crate::data::Dataset;
-use crate::hooks::Cancel;
-use crate::metrics::{Evaluation, Metric};
 use crate::model::{Model, Tree};
 use crate::params::{PARAMETERS, Params};
-use crate::predict::Predictor;
 use crate::{Result, explain, memory};
+pub use trial::Trial;
+use trial::sample;
 
 const BARS: usize = 30;
 const CLASSES_SHOWN: usize = 12;
@@ -40,7 +47,7 @@ fn facts(out: &mut Text, model: &Model) -> Result<()> {
         ("Trees", model.trees.len()),
         ("Leaves", leaves),
     ] {
-        entry(out, "", term, &count.to_string())?;
+        entry(out, "", term, &axis::figure(count as f64))?;
     }
     if let Some(count) = model.classes.as_ref().map(|classes| classes.labels.len()) {
         let names = (0..count).filter_map(|class| sketch::class_name(model, class));
@@ -71,7 +78,7 @@ fn importances(out: &mut Text, model: &Model) -> Result<()> {
     let (shown, features) = (shares.len().min(BARS), model.schema.features.len());
     writeln!(
         out,
-        "<p>Share of the gain of all splits: the top {shown} of {features} features.</p><table>"
+        "<p>Share of the gain of all splits: the top {shown} of {features} features.</p><table class=\"bars\">"
     )?;
     for &(feature, share) in &shares[..shown] {
         writeln!(
@@ -120,18 +127,6 @@ fn preset(out: &mut Text, lines: &[String]) -> Result<()> {
     writeln!(out, "</ul>")
 }
 
-/// A model's trial on some data.
-#[expect(dead_code)]
-pub struct Trial<'a> {
-    pub predictor: &'a Predictor,
-    pub data: &'a Dataset<'a>,
-    /// None if the data has no labels.
-    pub evaluation: Option<Evaluation<'a>>,
-    pub scores: &'a [(Metric, f64)],
-    pub n_jobs: i32,
-    pub cancel: Cancel<'a>,
-}
-
 /// Read first, so that a mistake in them costs no scoring.
 pub fn report_options(model: &Model, text: &str) -> Result<Options> {
     Options::parse(text, "html", &["tree", "max_depth", "title"], model)
@@ -170,17 +165,9 @@ fn page(
     )?;
     facts(out, model)?;
     if let Some(trial) = trial {
-        writeln!(
-            out,
-            "<h2>Scores on {} rows</h2><dl class=\"facts\">",
-            trial.data.rows()
-        )?;
-        for (metric, score) in trial.scores {
-            entry(out, "", &metric.title(), &sketch::rounded(*score))?;
-        }
-        writeln!(out, "</dl>")?;
+        trial::write(out, trial, params)?;
     }
-    losses::write(out, &model.history)?;
+    losses::write(out, model, params)?;
     importances(out, model)?;
     if !model.trees.is_empty() {
         tree::write(out, model, options)?;
