@@ -7,6 +7,7 @@
 
 #include "gboost_base.hpp"
 #include "gboost_data.hpp"
+#include "gboost_record.hpp"
 
 namespace gboost {
 
@@ -321,6 +322,70 @@ private:
     }
 
     detail::Owned<gb_model> handle_;
+};
+
+/// Scores structs with a model as it was when this was made. Any number of threads may share one.
+template <class Record> class Scorer {
+public:
+    Scorer(Model model, std::vector<Field<Record>> fields)
+        : model_(std::move(model)), fields_(std::move(fields)) {
+        std::vector<gb_field> layout;
+        std::vector<std::vector<const char *>> levels(fields_.size());
+        for (const Field<Record> &field : fields_) {
+            const std::size_t start = layout.size() * sizeof(Cell);
+            const auto &names = levels[layout.size()] = detail::texts(field.levels_);
+            layout.push_back({detail::optional_text(field.name_), field.dtype_ | GB_OPTIONAL, start, 0,
+                              start + offsetof(Cell, length), start + offsetof(Cell, is_present),
+                              field.missing_.empty() ? nullptr : field.missing_.c_str(),
+                              names.empty() ? nullptr : names.data(), names.size()});
+        }
+        handle_ = detail::make<gb_record>(gb_record_create, model_.handle(), layout.data(),
+                                          layout.size(), layout.size() * sizeof(Cell));
+    }
+
+    /// The one value or class label of a record.
+    double predict(const Record &record) const {
+        double value = 0;
+        predict(record, {&value, 1}, Output::Value);
+        return value;
+    }
+    /// Any output. `offset` has a number for each raw score. Up to 256 fields, and but for SHAP
+    /// values, scoring takes no allocation or lock.
+    void predict(const Record &record, Span<double> out, Output kind,
+                 Span<const double> offset = {}) const {
+        const bool has_offset = offset.size() != 0;
+        if (has_offset) detail::expect_size("offset", offset.size(), width(Output::Raw));
+        Cell few[256];
+        std::vector<Cell> many(fields_.size() > 256 ? fields_.size() : 0);
+        Cell *const cells = many.empty() ? few : many.data();
+        for (std::size_t i = 0; i < fields_.size(); i++) fields_[i].put_(record, cells[i]);
+        detail::call(gb_predict_records, handle_.get(), cells, std::size_t(1),
+                     has_offset ? offset.data() : nullptr, static_cast<gb_output>(kind), out.data(),
+                     out.size());
+    }
+    /// The same for several records. `out` is records x width, and `offset` records x raw scores.
+    void predict_all(Span<const Record> records, Span<double> out, Output kind = Output::Value,
+                     Span<const double> offset = {}) const {
+        const std::size_t cols = width(kind), scores = offset.size() == 0 ? 0 : width(Output::Raw);
+        detail::expect_size("out", out.size(), detail::product(records.size(), cols));
+        detail::expect_size("offset", offset.size(), detail::product(records.size(), scores));
+        for (std::size_t i = 0; i < records.size(); i++) {
+            try {
+                predict(records[i], {out.data() + i * cols, cols}, kind,
+                        {offset.data() + i * scores, scores});
+            } catch (const Error &error) {
+                throw Error(error.status(), "record " + std::to_string(i) + ": " + error.what());
+            }
+        }
+    }
+    /// The number of outputs for each record.
+    std::size_t width(Output kind) const { return model_.width(kind); }
+
+private:
+    using Cell = detail::Cell;
+    Model model_;
+    std::vector<Field<Record>> fields_;
+    detail::Owned<gb_record> handle_;
 };
 
 }  // namespace gboost

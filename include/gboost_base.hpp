@@ -119,6 +119,7 @@ struct Free {
     void operator()(gb_model *handle) const noexcept { gb_free(handle); }
     void operator()(gb_data *handle) const noexcept { gb_data_free(handle); }
     void operator()(gb_buffer *handle) const noexcept { gb_buffer_free(handle); }
+    void operator()(gb_record *handle) const noexcept { gb_record_free(handle); }
     void operator()(gb_results *handle) const noexcept { gb_results_free(handle); }
     void operator()(gb_evaluation *handle) const noexcept { gb_evaluation_free(handle); }
 };

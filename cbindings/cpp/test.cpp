@@ -7,10 +7,7 @@
 #include <thread>
 
 #include "../../tests/c/arrow.h"
-
-#define CHECK(condition) check(condition, __LINE__, #condition)
-#define THROWS(expression, status, cause) \
-    check(throws([&] { expression; }, status, cause), __LINE__, #expression)
+#include "check.hpp"
 
 namespace {
 
@@ -21,24 +18,6 @@ using Strings = std::vector<std::string>;
 static_assert(!std::is_constructible<Numbers, Doubles>::value, "a temporary cannot be borrowed");
 static_assert(!std::is_constructible<Column, Doubles>::value, "a temporary cannot be borrowed");
 static_assert(std::is_nothrow_move_constructible<Model>::value, "vectors move models");
-
-int failures = 0;
-
-void check(bool holds, int line, const char *condition) {
-    if (holds) return;
-    std::cerr << "test.cpp:" << line << ": " << condition << '\n';
-    failures++;
-}
-
-bool throws(const std::function<void()> &body, gb_status status, const char *cause) {
-    try {
-        body();
-    } catch (const Error &error) {
-        if (error.status() == status && std::strstr(error.what(), cause)) return true;
-        std::cerr << error.status() << ": " << error.what() << '\n';
-    }
-    return false;
-}
 
 bool near(double a, double b) { return std::abs(a - b) <= 1e-6 * std::max(1.0, std::abs(b)); }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gboost.h>
+#include <string.h>
 
 /* `handle` is the cgo.Handle of a call's hooks, and 0 removes the callback. */
 void bridge_set_cancel(gb_model *m, uintptr_t handle);
@@ -46,6 +47,26 @@ static inline gb_status bridge_add_coded(gb_data *d, const char *name, const cha
 static inline gb_status bridge_set_groups(gb_data *d, const char *ids, gb_dtype dtype, size_t len,
                                           gb_error *err) {
     return gb_data_set_groups(d, ids, dtype, len, err);
+}
+
+/* One field of a record. C may not see a Go string in place, so text comes in a block of its own,
+   and `value` is its offset there until the call. */
+typedef struct bridge_cell {
+    uint64_t value;
+    size_t length;
+    uint8_t is_present, is_text;
+} bridge_cell;
+
+static inline gb_status bridge_predict_records(uintptr_t r, bridge_cell *cells, size_t cells_len,
+                                               const char *text, size_t rows, const double *offset,
+                                               gb_output kind, double *out, size_t out_len,
+                                               gb_error *err) {
+    for (size_t i = 0; i < cells_len; i++) {
+        if (!cells[i].is_text) continue;
+        const char *start = text + cells[i].value;
+        memcpy(&cells[i].value, &start, sizeof start);
+    }
+    return gb_predict_records((const gb_record *)r, cells, rows, offset, kind, out, out_len, err);
 }
 
 static inline gb_status bridge_predict_row(uintptr_t m, const char *x, gb_dtype dtype, size_t cols,

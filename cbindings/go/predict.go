@@ -101,7 +101,7 @@ func (m *Model) predictRow(
 	if m.c == nil {
 		err = closed("model")
 	} else if len(offset) > 0 {
-		err = m.checkOffset(len(offset))
+		err = checkOffset(len(offset), m.rawScores)
 	}
 	// Clearing a gb_error takes a noticeable share of the time, so only a failure gets one.
 	for cause := (*C.gb_error)(nil); err == nil; cause = new(C.gb_error) {
@@ -119,9 +119,9 @@ func (m *Model) predictRow(
 }
 
 // checkOffset keeps C, which takes no length for the offset, inside the slice.
-func (m *Model) checkOffset(given int) error {
-	if m.rawScores != 0 && given != m.rawScores {
-		return failure(ErrData, "offset has %d values, but the model has %d raw scores", given, m.rawScores)
+func checkOffset(given, scores int) error {
+	if scores != 0 && given != scores {
+		return failure(ErrData, "offset has %d values, but there are %d raw scores", given, scores)
 	}
 	return nil
 }

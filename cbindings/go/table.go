@@ -93,11 +93,12 @@ func Durations(name string, values []time.Duration, missing ...time.Duration) Co
 	return numbers(C.GB_DURATION|C.GB_NANOSECONDS, name, values, itself, missing)
 }
 
+// overflows reports whether a time is outside the years 1678 to 2262, which nanoseconds span.
+func overflows(t time.Time) bool { return !t.IsZero() && !time.Unix(0, t.UnixNano()).Equal(t) }
+
 // Times copies a column of points in time, whatever their locations. The zero time is missing.
 func Times(name string, values []time.Time) Column {
 	unit, count := C.gb_dtype(C.GB_NANOSECONDS), time.Time.UnixNano
-	// Nanoseconds in 64 bits span only the years 1678 to 2262.
-	overflows := func(t time.Time) bool { return !t.IsZero() && !time.Unix(0, t.UnixNano()).Equal(t) }
 	if slices.ContainsFunc(values, overflows) {
 		unit, count = C.GB_MICROSECONDS, time.Time.UnixMicro
 	}
