@@ -6,7 +6,7 @@ WARNINGS := -Wall -Wextra -pedantic -Werror
 # Runs R in $(OUT), with the package from the given folder.
 rscript = cd $(OUT) && R_LIBS="$(OUT)/$(1)$${R_LIBS:+:$$R_LIBS}" Rscript
 
-.PHONY: example test lint probe tarball install
+.PHONY: example test test-parsnip lint probe tarball install
 
 example: install
 	$(call rscript,library) $(CURDIR)/examples/tour.R
@@ -22,6 +22,10 @@ test: tarball
 	awk '/^```/ { inside = /^```r$$/; next } inside' ../../docs/r.md > $(OUT)/page.R
 	$(call rscript,gboost.Rcheck) page.R > /dev/null
 	$(call rscript,gboost.Rcheck) $(CURDIR)/examples/tour.R > /dev/null
+
+# Apart from `test`, because Debian's R has no tidymodels.
+test-parsnip: install
+	$(call rscript,library) $(CURDIR)/test-parsnip.R
 
 # lintr learns the package's own names from the installed package.
 lint: install

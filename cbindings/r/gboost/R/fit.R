@@ -162,5 +162,8 @@ gboost <- function(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
     data = set$data, valid = validation_data(valid, set),
     on_stage = checked_progress(progress, stage_facts)
   )
-  new_model(handle, set, settings$n_jobs)
+  model <- new_model(handle, set, settings$n_jobs)
+  model$call <- kept_call(match.call(), set)
+  model$fingerprint <- fingerprint(set)
+  model
 }

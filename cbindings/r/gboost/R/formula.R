@@ -49,7 +49,10 @@ formula_parts <- function(formula, columns, fields) {
   if (!length(features)) {
     refuse("argument", "the formula has no features")
   }
-  list(features = features, fields = fields)
+  list(
+    features = features, fields = fields,
+    offsets = variables[attr(terms, "offset")]
+  )
 }
 
 without_offset_call <- function(expression) {

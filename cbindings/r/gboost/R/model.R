@@ -29,6 +29,8 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   model$handle <- handle
   model$design <- set$design
   model$target_names <- set$target_names
+  weight <- set$data$weight
+  model$n_rows <- if (is.null(weight)) set$data$rows else sum(weight != 0)
   # Whether a row of numbers needs no work in R.
   model$is_plain <- is.null(set$design) &&
     !any(model$feature_kinds %in% c(level_kinds, time_kinds))

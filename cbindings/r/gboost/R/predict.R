@@ -122,6 +122,11 @@ with_times <- function(model, type, times) {
 predict_data <- function(model, newdata, type, offset, stages, staged, n_jobs) {
   wanted <- if (type != "leaf") "offset"
   data <- model_data(model, newdata, list(offset = offset), wanted)
+  predict_rows(model, data, type, stages, staged, n_jobs)
+}
+
+predict_rows <- function(model, data, type, stages = NULL, staged = FALSE,
+                         n_jobs = NULL) {
   staged <- staged_count(staged, model, type, stages)
   values <- native(
     "predict",
