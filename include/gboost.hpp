@@ -40,9 +40,13 @@ public:
         detail::expect_size(name, values.size(), 1);
         return values[0];
     }
-    /// "classes", "confusion_matrix" or "roc_curve".
+    /// "classes", "confusion_matrix", "roc_curve" or "precision_recall_curve".
     std::vector<double> get(const std::string &name) const {
         return detail::numbers(gb_evaluation_get, handle_.get(), detail::text(name));
+    }
+    /// The names of the usual metrics for these rows, after those of the model's `scoring`.
+    std::vector<std::string> metrics() const {
+        return detail::split(detail::bytes(gb_evaluation_metrics, handle_.get()));
     }
     /// Precision, recall, F1 and support by class.
     std::string report() const { return detail::bytes(gb_evaluation_report, handle_.get()); }
@@ -63,7 +67,7 @@ private:
 /// The scores of a search or a cross-validation.
 class Results {
 public:
-    /// Numbers such as "test_scores" or "mean_test_score". See gb_results_get.
+    /// Numbers such as "mean_test_score", "predictions" or "best_n_estimators". See gb_results_get.
     std::vector<double> get(const std::string &name) const {
         return detail::numbers(gb_results_get, handle_.get(), detail::text(name));
     }
@@ -274,6 +278,23 @@ public:
     std::string to_bytes(const std::string &format = "gboost",
                          const std::string &options = "") const {
         return detail::bytes(gb_export, handle(), detail::text(format), detail::text(options));
+    }
+    /// The "html" export, with how the model does on `data`. See gb_report.
+    std::string report(const Data &data, const std::string &options = "",
+                       const Callbacks &callbacks = {}) const {
+        if (!data.handle()) throw Error(GB_ERROR_ARGUMENT, "data has been moved from");
+        Slot<gb_buffer> out;
+        run(callbacks, gb_report, data.handle(), detail::text(options), &out.handle);
+        return detail::bytes_of(out.take());
+    }
+    /// Data::read, but that a fitted model has each column read as the kind that it was fitted on.
+    Data read(const std::string &path, const std::string &options = "",
+              const Callbacks &callbacks = {}) const {
+        Slot<gb_data> out;
+        run(callbacks, [&](const gb_model *model, gb_error *error) {
+            return gb_data_read(detail::text(path), detail::text(options), model, &out.handle, error);
+        });
+        return Data(out.take());
     }
     /// `format` is "gboost", "lightgbm" or "xgboost".
     static Model from_bytes(const std::string &bytes, const std::string &format = "gboost") {

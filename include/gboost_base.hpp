@@ -84,6 +84,7 @@ enum class Output : gb_output {
 enum class Flow : gb_flow { Continue = GB_CONTINUE, Stop = GB_STOP, Cancel = GB_CANCEL };
 
 using Progress = gb_progress;
+using MetricQuery = gb_metric_query;
 
 /// What a custom loss reads and fills in. `labels` is rows x targets, `loss` has an entry for each
 /// row, and the others are rows x outputs. See gb_set_loss_multi.
@@ -104,6 +105,8 @@ struct Callbacks {
     std::function<void(const LossQuery &)> loss;
     /// Told how many scores of a search are done.
     std::function<Flow(std::size_t done, std::size_t total)> scored;
+    /// The metric "custom_score" or "custom_loss" of `scoring`. See gb_set_metric.
+    std::function<double(const MetricQuery &)> metric;
 };
 
 namespace detail {
@@ -144,11 +147,14 @@ std::vector<double> numbers(Function function, Arguments... arguments) {
     return values;
 }
 
-template <class Function, class... Arguments>
-std::string bytes(Function function, Arguments... arguments) {
-    const Owned<gb_buffer> buffer = make<gb_buffer>(function, arguments...);
+inline std::string bytes_of(const Owned<gb_buffer> &buffer) {
     return {reinterpret_cast<const char *>(gb_buffer_data(buffer.get())),
             gb_buffer_len(buffer.get())};
+}
+
+template <class Function, class... Arguments>
+std::string bytes(Function function, Arguments... arguments) {
+    return bytes_of(make<gb_buffer>(function, arguments...));
 }
 
 /// Parts strings that each end in NUL.
@@ -221,11 +227,13 @@ public:
         if (callbacks_.progress) gb_set_progress(model_, progress, this, nullptr);
         if (callbacks_.cancel) gb_set_cancel(model_, cancel, this, nullptr);
         if (callbacks_.loss) gb_set_loss_multi(model_, loss, this, nullptr);
+        if (callbacks_.metric) gb_set_metric(model_, metric, this, nullptr);
     }
     ~Hooks() {
         if (callbacks_.progress) gb_set_progress(model_, nullptr, nullptr, nullptr);
         if (callbacks_.cancel) gb_set_cancel(model_, nullptr, nullptr, nullptr);
         if (callbacks_.loss) gb_set_loss_multi(model_, nullptr, nullptr, nullptr);
+        if (callbacks_.metric) gb_set_metric(model_, nullptr, nullptr, nullptr);
     }
     Hooks(const Hooks &) = delete;
     Hooks &operator=(const Hooks &) = delete;
@@ -274,6 +282,13 @@ private:
             const std::size_t scores = rows * outputs;
             callbacks.loss({{labels, rows * targets}, {raw, scores}, {gradient, scores},
                             {hessian, scores}, {losses, rows}, targets, outputs});
+            return Flow::Continue;
+        });
+    }
+
+    static std::int32_t metric(const MetricQuery *query, double *score, void *user) noexcept {
+        return guarded(user, [=](const Callbacks &callbacks) {
+            *score = callbacks.metric(*query);
             return Flow::Continue;
         });
     }

@@ -154,9 +154,14 @@ public:
 
     /// A table from a stream of Arrow record batches, which is read to its end and released.
     static Data arrow(ArrowArrayStream *stream) {
-        Data data(detail::make<gb_data>(gb_data_arrow, stream), 0);
-        detail::call(gb_data_shape, data.handle(), &data.rows_, nullptr);
-        return data;
+        return Data(detail::make<gb_data>(gb_data_arrow, stream));
+    }
+
+    /// A table from delimited text, with options such as "label=price". See gb_data_read. To score
+    /// a file, use Model::read.
+    static Data read(const std::string &path, const std::string &options = "") {
+        return Data(
+            detail::make<gb_data>(gb_data_read, detail::text(path), detail::text(options), nullptr));
     }
 
     void add_numbers(const std::string &name, const Column &column) { add_as(0, name, column); }
@@ -246,11 +251,7 @@ public:
     std::pair<Data, Data> fold(Span<const std::int32_t> folds, std::int32_t which = 0) const {
         gb_data *train = nullptr, *test = nullptr;
         detail::call(gb_data_fold, handle(), folds.data(), folds.size(), which, &train, &test);
-        std::pair<Data, Data> sides{Data(detail::Owned<gb_data>(train), 0),
-                                    Data(detail::Owned<gb_data>(test), 0)};
-        for (Data *side : {&sides.first, &sides.second})
-            detail::call(gb_data_shape, side->handle(), &side->rows_, nullptr);
-        return sides;
+        return {Data(detail::Owned<gb_data>(train)), Data(detail::Owned<gb_data>(test))};
     }
 
     std::size_t rows() const noexcept { return rows_; }
@@ -264,6 +265,10 @@ public:
 
 private:
     Data(detail::Owned<gb_data> owned, std::size_t size) : handle_(std::move(owned)), rows_(size) {}
+    friend class Model;
+    explicit Data(detail::Owned<gb_data> owned) : Data(std::move(owned), 0) {
+        gb_data_shape(handle(), &rows_, nullptr, nullptr);
+    }
 
     template <class Function, class... Arguments>
     void add(Function function, const std::string &name, std::size_t size, Arguments... arguments) {

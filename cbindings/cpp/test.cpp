@@ -1,6 +1,7 @@
 // Tests of gboost.hpp. The Makefile runs them under AddressSanitizer, which also finds leaks.
 #include <array>
 #include <cmath>
+#include <fstream>
 #include <gboost.hpp>
 #include <iostream>
 #include <numeric>
@@ -326,6 +327,49 @@ void arrow_and_long_group_ids() {
     THROWS(Data::arrow(&source.stream), GB_ERROR_ARGUMENT, "released");
 }
 
+// Post codes that would be numbers in the second file alone.
+void files() {
+    std::ofstream("train.csv") << "post;price\n01234;1,5\n1234;4\nN1;9\n";
+    std::ofstream("new.csv") << "id,post\n7,1234\n8,01234\n";
+    Model model("n_estimators=1 learning_rate=1");
+    const Data train = Data::read("train.csv", "label=price");
+    CHECK(train.rows() == 3 && train.cols() == 1);
+    model.fit(train);
+    const Doubles prices = model.predict(model.read("new.csv")).values;
+    CHECK(prices.size() == 2 && near(prices[0], 4) && near(prices[1], 1.5));
+    THROWS(Data::read("train.csv", "label=cost"), GB_ERROR_DATA, "cost");
+    THROWS(model.read("absent.csv"), GB_ERROR_IO, "absent.csv");
+}
+
+void judging(const Regression &r) {
+    Model model("n_estimators=5 scoring=[mae, custom_loss]");
+    Callbacks callbacks;
+    Doubles seen;
+    callbacks.metric = [](const MetricQuery &query) {
+        double sum = 0;
+        for (std::size_t i = 0; i < query.rows; i++) sum += std::abs(query.labels[i] - query.predicted[i]);
+        return sum / double(query.rows);
+    };
+    callbacks.progress = [&](const Progress &progress) {
+        CHECK(progress.n_scores == 2 && near(progress.scores[0], progress.scores[1]));
+        seen.push_back(progress.scores[0]);
+        return Flow::Continue;
+    };
+    model.fit(r.data, r.data, callbacks);
+    CHECK(seen.size() == 5 && seen == model.get("validation_score:mae"));
+    callbacks.metric = [](const MetricQuery &) -> double { throw Error(GB_ERROR_IO, "my own"); };
+    THROWS(model.fit(r.data, r.data, callbacks), GB_ERROR_IO, "my own");
+
+    const Strings usual = r.model.evaluate(r.data).metrics();
+    CHECK(std::count(usual.begin(), usual.end(), "rmse") == 1);
+    const Results results = r.model.cross_validate(r.data, "cv=2");
+    CHECK(results.get("predictions").size() == rows && results.get("best_n_estimators")[0] == 20);
+    CHECK(r.model.report(r.data).size() > r.model.to_bytes("html").size());
+    const Doubles again = Model::from_bytes(r.model.to_bytes("lightgbm"), "lightgbm").predict(r.x, cols);
+    CHECK(near(again[5], r.model.predict(r.x, cols)[5]));
+    CHECK(r.model.to_bytes("onnx").find("TreeEnsemble") != std::string::npos);
+}
+
 }  // namespace
 
 int main() try {
@@ -334,11 +378,12 @@ int main() try {
     table_with_text_and_gaps();
     times_and_ordered_levels();
     arrow_and_long_group_ids();
+    files();
     const Regression regression;
     for (auto test : {layouts_and_outputs_agree, errors_name_their_cause, copies_and_files,
                       exceptions_go_around_the_library, custom_loss_and_stopping, several_targets,
                       survival, cancelling_one_thread_leaves_the_other, metrics_and_search,
-                      partial_dependence})
+                      partial_dependence, judging})
         test(regression);
     return failures != 0;
 } catch (const std::exception &error) {

@@ -15,11 +15,15 @@ static int32_t on_loss(const double *labels, const double *raw, size_t rows, siz
                       gradient, hessian, loss);
 }
 
+static int32_t on_metric(const gb_metric_query *query, double *score, void *user) {
+    return gboostMetric((uintptr_t)user, (gb_metric_query *)query, score);
+}
+
 static gb_flow on_search(size_t done, size_t total, void *user) {
     return gboostSearch((uintptr_t)user, done, total);
 }
 
-/* These three fail only for a NULL model. */
+/* These four fail only for a NULL model. */
 void bridge_set_cancel(gb_model *m, uintptr_t handle) {
     gb_set_cancel(m, handle ? on_cancel : NULL, (void *)handle, NULL);
 }
@@ -30,6 +34,10 @@ void bridge_set_progress(gb_model *m, uintptr_t handle) {
 
 void bridge_set_loss(gb_model *m, uintptr_t handle) {
     gb_set_loss_multi(m, handle ? on_loss : NULL, (void *)handle, NULL);
+}
+
+void bridge_set_metric(gb_model *m, uintptr_t handle) {
+    gb_set_metric(m, handle ? on_metric : NULL, (void *)handle, NULL);
 }
 
 gb_status bridge_search(const gb_model *m, const gb_data *d, const char *grid, const char *options,

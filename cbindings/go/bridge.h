@@ -8,6 +8,7 @@
 void bridge_set_cancel(gb_model *m, uintptr_t handle);
 void bridge_set_progress(gb_model *m, uintptr_t handle);
 void bridge_set_loss(gb_model *m, uintptr_t handle);
+void bridge_set_metric(gb_model *m, uintptr_t handle);
 
 gb_status bridge_search(const gb_model *m, const gb_data *d, const char *grid, const char *options,
                         const int32_t *folds, size_t folds_len, uintptr_t handle, gb_model **best,

@@ -19,6 +19,19 @@ type Progress struct {
 	// Stage counts from 1, up to Stages.
 	Stage, Stages                             int
 	TrainLoss, ValidationLoss, OOBImprovement float64
+	// Scores has each metric of the parameter scoring, on the validation rows.
+	Scores map[string]float64
+}
+
+// MetricQuery asks a custom metric about some rows. Its slices must not be changed or kept.
+type MetricQuery struct {
+	// Index is the number after @ in the metric's name, or 0.
+	Index int
+	// Predicted holds values, or the probability of the larger of two classes or of each of more.
+	// Raw is the same before the link.
+	Labels, Predicted, Raw Matrix
+	// These have an entry for each row, or are nil.
+	Weights, Groups, Events []float64
 }
 
 // LossQuery asks a custom loss about some rows. Labels is rows x Targets, Loss has an entry for
@@ -41,6 +54,8 @@ type Callbacks struct {
 	Progress func(Progress) error
 	// Loss is the loss of "loss=custom".
 	Loss func(LossQuery) error
+	// Metric is "custom_score" in scoring, where higher is better, or "custom_loss".
+	Metric func(MetricQuery) (float64, error)
 }
 
 // hooks is the Go side of one long call.
@@ -60,7 +75,7 @@ func (h *hooks) run(c *C.gb_model, f func(*C.gb_error) C.gb_status) error {
 	if h.cancelled() {
 		return causedBy(ErrCancelled, "cancelled", h.cause)
 	}
-	if h.ctx.Done() == nil && h.Progress == nil && h.Loss == nil && h.search == nil {
+	if h.ctx.Done() == nil && h.Progress == nil && h.Loss == nil && h.Metric == nil && h.search == nil {
 		return call(f)
 	}
 	h.handle = cgo.NewHandle(h)
@@ -87,6 +102,9 @@ func (h *hooks) install(c *C.gb_model, handle C.uintptr_t) {
 	}
 	if h.Loss != nil {
 		C.bridge_set_loss(c, handle)
+	}
+	if h.Metric != nil {
+		C.bridge_set_metric(c, handle)
 	}
 }
 
@@ -142,7 +160,10 @@ func gboostCancel(handle C.uintptr_t) C.int32_t {
 func gboostProgress(handle C.uintptr_t, p *C.gb_progress) C.gb_flow {
 	h := hooksOf(handle)
 	progress := Progress{int(p.stage), int(p.stages),
-		float64(p.train_loss), float64(p.validation_loss), float64(p.oob_improvement)}
+		float64(p.train_loss), float64(p.validation_loss), float64(p.oob_improvement), map[string]float64{}}
+	for i, name := range unsafe.Slice(p.score_names, p.n_scores) {
+		progress.Scores[C.GoString(name)] = view(p.scores, p.n_scores)[i]
+	}
 	return h.invoke(func() error { return h.Progress(progress) })
 }
 
@@ -152,12 +173,25 @@ func gboostLoss(
 	gradient, hessian, loss *C.double,
 ) C.int32_t {
 	h := hooksOf(handle)
-	view := func(start *C.double, width C.size_t) []float64 {
-		return unsafe.Slice((*float64)(start), rows*width)
-	}
-	query := LossQuery{view(labels, targets), view(raw, outputs), view(gradient, outputs),
-		view(hessian, outputs), view(loss, 1), int(targets), int(outputs)}
+	scores := rows * outputs
+	query := LossQuery{view(labels, rows*targets), view(raw, scores), view(gradient, scores),
+		view(hessian, scores), view(loss, rows), int(targets), int(outputs)}
 	return h.invoke(func() error { return h.Loss(query) })
+}
+
+//export gboostMetric
+func gboostMetric(handle C.uintptr_t, q *C.gb_metric_query, score *C.double) C.int32_t {
+	h := hooksOf(handle)
+	table := func(start *C.double, cols C.size_t) Matrix {
+		return Matrix{view(start, q.rows*cols), int(q.rows), int(cols)}
+	}
+	query := MetricQuery{int(q.index),
+		table(q.labels, q.targets), table(q.predicted, q.outputs), table(q.raw, q.outputs),
+		view(q.weights, q.rows), view(q.groups, q.rows), view(q.events, q.rows)}
+	return h.invoke(func() (err error) {
+		*(*float64)(score), err = h.Metric(query)
+		return err
+	})
 }
 
 //export gboostSearch

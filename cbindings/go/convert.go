@@ -33,6 +33,14 @@ func address[T any](value *T) *C.char { return (*C.char)(unsafe.Pointer(value)) 
 
 func doubles(values []float64) *C.double { return (*C.double)(first(values)) }
 
+// view lends an array of the library's. It is nil for NULL.
+func view(start *C.double, count C.size_t) []float64 {
+	if start == nil {
+		return nil
+	}
+	return unsafe.Slice((*float64)(start), count)
+}
+
 func appendText(to []byte, s string) []byte {
 	if strings.IndexByte(s, 0) >= 0 {
 		refuse(ErrArgument, "the string %.60q holds a NUL byte", s)

@@ -63,6 +63,15 @@ func emptyData(rows int, borrowed ...*C.char) *Data {
 	return d
 }
 
+// adoptData takes over data that the library has made.
+func adoptData(c *C.gb_data, borrowed ...*C.char) *Data {
+	var rows C.size_t
+	C.gb_data_shape(c, &rows, nil, nil)
+	d := emptyData(int(rows), borrowed...)
+	d.c = c
+	return d
+}
+
 func (s *dataState) borrow(start *C.char) {
 	s.pinner.Pin(start)
 	s.borrowed = append(s.borrowed, start)
@@ -234,11 +243,7 @@ func (d *Data) Fold(folds []int32, fold int32) (train, test *Data, err error) {
 		if err != nil {
 			return err
 		}
-		var trained, tested C.size_t
-		C.gb_data_shape(trainC, &trained, nil, nil)
-		C.gb_data_shape(testC, &tested, nil, nil)
-		train, test = emptyData(int(trained), d.borrowed...), emptyData(int(tested), d.borrowed...)
-		train.c, test.c = trainC, testC
+		train, test = adoptData(trainC, d.borrowed...), adoptData(testC, d.borrowed...)
 		return nil
 	})
 	return train, test, err

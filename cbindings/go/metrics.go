@@ -98,7 +98,8 @@ func perRow(name string, values []float64, rows int) *C.double {
 	return doubles(values)
 }
 
-// Get returns a metric, which is one number, or "classes", "confusion_matrix" or "roc_curve".
+// Get returns a metric, which is one number, or "classes", "confusion_matrix", "roc_curve" or
+// "precision_recall_curve".
 func (ev *Evaluation) Get(name string) (values []float64, err error) {
 	err = ev.use("evaluation", func() (err error) {
 		values, err = readNumbers(func(out *C.double, room C.size_t, n *C.size_t, e *C.gb_error) C.gb_status {
@@ -109,15 +110,26 @@ func (ev *Evaluation) Get(name string) (values []float64, err error) {
 	return values, err
 }
 
-// Report returns a table of precision, recall, F1 and support by class.
-func (ev *Evaluation) Report() (report string, err error) {
+func (ev *Evaluation) text(get func(**C.gb_buffer, *C.gb_error) C.gb_status) (s string, err error) {
 	err = ev.use("evaluation", func() (err error) {
-		report, err = readText(func(out **C.gb_buffer, e *C.gb_error) C.gb_status {
-			return C.gb_evaluation_report(ev.c, out, e)
-		})
+		s, err = readText(get)
 		return err
 	})
-	return report, err
+	return s, err
+}
+
+// Metrics names the usual metrics for these rows, after those of the model's scoring.
+func (ev *Evaluation) Metrics() ([]string, error) {
+	return splitList(ev.text(func(out **C.gb_buffer, e *C.gb_error) C.gb_status {
+		return C.gb_evaluation_metrics(ev.c, out, e)
+	}))
+}
+
+// Report returns a table of precision, recall, F1 and support by class.
+func (ev *Evaluation) Report() (string, error) {
+	return ev.text(func(out **C.gb_buffer, e *C.gb_error) C.gb_status {
+		return C.gb_evaluation_report(ev.c, out, e)
+	})
 }
 
 // Close frees the evaluation. It returns nil.

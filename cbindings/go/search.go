@@ -15,7 +15,7 @@ type SearchOptions struct {
 	Refit bool
 	// Scored is told how many scores of a candidate on a fold are done. It may return [Stop].
 	Scored func(done, total int) error
-	// The loss serves every fit, and the progress callback only the refit.
+	// The loss and the metric serve every fit, and the progress callback only the refit.
 	Callbacks
 }
 
@@ -40,6 +40,14 @@ type Results struct {
 	Table string
 	// Best is the best candidate fitted to all rows, if Refit was set. The caller closes it.
 	Best *Model
+
+	// A lone candidate also has each row's outputs under the fit that left it out, or NaN if none
+	// did. Probabilities has a column for each of Classes.
+	Predictions, Probabilities Matrix
+	Classes                    []float64
+	// BestStages is where MeanTestByStage is best. A preset has neither.
+	MeanTestByStage []float64
+	BestStages      int
 }
 
 // CrossValidate scores the model's parameters on each fold, as the only candidate. The model does
@@ -74,7 +82,7 @@ func (m *Model) Search(ctx context.Context, d *Data, grid string, options *Searc
 			status := C.bridge_search(c, d.c, optionalText(grid), text(options.Options),
 				(*C.int32_t)(first(options.Folds)), length(options.Folds), scored, refit, &scores, e)
 			if status == C.GB_OK {
-				results = readResults(scores)
+				results = readResults(scores, d.rows)
 			}
 			return status
 		}
@@ -86,7 +94,7 @@ func (m *Model) Search(ctx context.Context, d *Data, grid string, options *Searc
 	})
 }
 
-func readResults(r *C.gb_results) *Results {
+func readResults(r *C.gb_results, rows int) *Results {
 	numbers := func(name string) []float64 {
 		return given(readNumbers(func(out *C.double, room C.size_t, n *C.size_t, e *C.gb_error) C.gb_status {
 			return C.gb_results_get(r, text(name), out, room, n, e)
@@ -104,6 +112,17 @@ func readResults(r *C.gb_results) *Results {
 	meanTrain, stdTrain := numbers("mean_train_score"), numbers("std_train_score")
 
 	results := &Results{BestIndex: int(numbers("best_index")[0]), Metric: words("metric", 0), Table: words("table", 0)}
+	byRow := func(name string) Matrix {
+		if values := numbers(name); len(values) > 0 {
+			return Matrix{values, rows, len(values) / rows}
+		}
+		return Matrix{}
+	}
+	results.Predictions, results.Probabilities = byRow("predictions"), byRow("probabilities")
+	results.Classes, results.MeanTestByStage = numbers("classes"), numbers("mean_test_score_by_stage")
+	if best := numbers("best_n_estimators"); len(best) > 0 {
+		results.BestStages = int(best[0])
+	}
 	for i, rank := range ranks {
 		results.Candidates = append(results.Candidates, Candidate{
 			Params: words("params", i), Failure: words("error", i), Rank: int(rank),

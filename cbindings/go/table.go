@@ -56,16 +56,14 @@ func Table(columns ...Column) (*Data, error) {
 // ArrowArrayStream, such as arrow-go's cdata package fills. The stream is read to its end and
 // released, even on failure. Its batches may be kept until Close.
 func FromArrow(stream unsafe.Pointer) (*Data, error) {
-	var rows C.size_t
-	d, err := emptyData(0).build(func(out **C.gb_data, e *C.gb_error) C.gb_status {
-		status := C.gb_data_arrow((*C.ArrowArrayStream)(stream), out, e)
-		C.gb_data_shape(*out, &rows, nil, nil)
-		return status
+	var out *C.gb_data
+	err := call(func(e *C.gb_error) C.gb_status {
+		return C.gb_data_arrow((*C.ArrowArrayStream)(stream), &out, e)
 	})
-	if err == nil {
-		d.rows = int(rows)
+	if err != nil {
+		return nil, err
 	}
-	return d, err
+	return adoptData(out), nil
 }
 
 // sentinel returns a copy of the one optional value that means missing.

@@ -74,7 +74,8 @@ is_all_numbers <- function(data) {
 # The library reads an unnamed matrix as its own codes for levels and times,
 # which R never has. A table's numbers are never codes.
 without_codes <- function(data, model) {
-  if (!model$is_plain && is.null(data$names) && !is.list(data$x)) {
+  is_matrix <- !is_file(data) && !is.list(data$x)
+  if (!model$is_plain && is.null(data$names) && is_matrix) {
     if (!is.matrix(data$x)) {
       refuse("data", "the sparse matrix needs column names for this model")
     }
@@ -104,6 +105,9 @@ features_for <- function(model, x) {
 # Data for a fitted model. Fields that the caller leaves NULL come from the
 # model's formula, if they are `wanted`.
 model_data <- function(model, x, fields, wanted = names(fields)) {
+  if (is_file(x)) {
+    return(file_data(x, fields, model))
+  }
   design <- model$design
   if (is.null(design)) {
     data <- without_codes(features_for(model, x), model)

@@ -17,16 +17,74 @@ gboost_load <- function(file) {
   new_model(native("load", file = file_path(file)))
 }
 
-gboost_export <- function(model, format, file = NULL, ..., tree = NULL) {
+# A file is only described here. Each call that takes it reads it, so that its
+# columns can follow that call's model.
+gboost_file <- function(file, ...) {
+  options <- Filter(Negate(is.null), list(...))
+  for (name in intersect(names(options), column_options)) {
+    if (!is.character(options[[name]])) {
+      refuse("argument", "`", name, "` must be names of columns")
+    }
+  }
+  file <- normalizePath(file_path(file), mustWork = FALSE)
+  structure(
+    list(file = file, options = params_text(options)),
+    class = "gboost_file"
+  )
+}
+
+column_options <- c(
+  "label", "weight", "offset", "group", "event", "id", "ignore", "columns",
+  "categorical", "numeric"
+)
+
+is_file <- function(x) {
+  inherits(x, "gboost_file")
+}
+
+file_data <- function(file, fields, model = NULL) {
+  for (name in names(Filter(Negate(is.null), fields))) {
+    refuse(
+      "argument", "`", name, "` does not go with a file: name its column in ",
+      "gboost_file(), as in label = \"price\""
+    )
+  }
+  terms <- as.list(model$design$features)[-1L]
+  if (!all(vapply(terms, is.name, NA))) {
+    refuse("argument", "a formula with computed terms needs a data frame")
+  }
+  file
+}
+
+export_formats <- c("gboost", "json", "dot", "c", "html", "lightgbm", "onnx")
+
+# Without the response, a report still has the SHAP values.
+report_data <- function(model, data, fields) {
+  design <- model$design
+  has_y <- !is.null(design) && all(design$needs$y %in% names(data))
+  model_data(model, data, fields, if (has_y) names(fields) else "offset")
+}
+
+gboost_export <- function(model, format, file = NULL, ..., tree = NULL,
+                          data = NULL, y = NULL, weights = NULL, offset = NULL,
+                          group = NULL) {
   check_model(model)
-  format <- choice(format, "format", c("gboost", "json", "dot", "c", "html", "lightgbm", "onnx"))
+  format <- choice(format, "format", export_formats)
+  if (!is.null(data)) {
+    if (format != "html") {
+      refuse("argument", "`data` goes only with the format \"html\"")
+    }
+    fields <- list(y = y, weights = weights, offset = offset, group = group)
+    data <- report_data(model, data, fields)
+  }
   options <- list(...)
   if (!is.null(tree)) {
     options$tree <- whole_number(tree, "tree", 1, tree_count(model)) - 1
   }
   bytes <- native(
     "export",
-    handle = model$handle, format = format, options = params_text(options)
+    handle = model$handle, params = model$threads, format = format,
+    options = params_text(options), data = data
   )
   if (!is.null(file)) {
     writeBin(bytes, file_path(file))

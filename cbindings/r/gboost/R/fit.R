@@ -4,6 +4,10 @@
 training_set <- function(arguments, caller) {
   value <- function(name) get(name, arguments)
   x <- value("x")
+  if (is_file(x)) {
+    fields <- mget(c("y", "data", "weights", "offset", "group"), arguments)
+    return(list(data = file_data(x, fields)))
+  }
   if (inherits(x, "formula")) {
     set <- formula_data(x, value("data") %||% value("y"), arguments, caller)
   } else if (is.null(value("data"))) {
@@ -24,8 +28,11 @@ training_set <- function(arguments, caller) {
 }
 
 # The loss that the type of a response implies, or NULL.
-usual_loss <- function(y) {
-  if (inherits(y, "Surv")) {
+usual_loss <- function(set) {
+  y <- set$fields[["y"]]
+  if (is_file(set$data)) {
+    refuse("argument", "R does not see a file's response, so give `loss`")
+  } else if (inherits(y, "Surv")) {
     "cox"
   } else if (is_text(y) || is.logical(y)) {
     if (has_targets(y)) "cross_entropy" else "log_loss"
@@ -35,6 +42,10 @@ usual_loss <- function(y) {
 validation_data <- function(valid, set) {
   if (is.null(valid)) {
     return(NULL)
+  }
+  # Before a fit, nothing would hold a file's columns to the kinds of another's.
+  if (is_file(valid) || is_file(set$data)) {
+    refuse("argument", "a file takes no `valid`: use validation_fraction")
   }
   fields <- c("y", "weights", "offset", "group")
   if (is.data.frame(valid) && !is.null(set$design)) {
@@ -61,14 +72,16 @@ is_list_of <- function(value, parts) {
   is.list(value) && !is.null(value[[parts[1L]]]) && all(names(value) %in% parts)
 }
 
+# Row-major doubles from C as a vector, or as a matrix if a row has several.
+as_rows <- function(values, rows) {
+  if (length(values) > rows) matrix(values, rows, byrow = TRUE) else values
+}
+
 # Takes row-major doubles from C, and gives it three items, each NULL or such.
 checked_loss <- function(loss) {
   force(loss)
   function(y, raw, rows) {
-    shape <- function(values) {
-      if (length(values) > rows) matrix(values, rows, byrow = TRUE) else values
-    }
-    answer <- loss(shape(y), shape(raw))
+    answer <- loss(as_rows(y, rows), as_rows(raw, rows))
     parts <- c("gradient", "hessian", "loss")
     if (!is_list_of(answer, parts)) {
       refuse(
@@ -91,18 +104,26 @@ checked_loss <- function(loss) {
   }
 }
 
-checked_progress <- function(progress, names) {
+checked_progress <- function(progress, names, metrics = NULL) {
   if (is.null(progress)) {
     return(NULL)
   }
   if (!is.function(progress)) {
     refuse("argument", "`progress` must be a function")
   }
-  function(values) !isFALSE(progress(stats::setNames(as.list(values), names)))
+  function(values, scores) {
+    at <- stats::setNames(as.list(values), names)
+    if (length(scores)) {
+      at$scores <- scores
+      names(at$scores) <- metric_labels(names(scores), metrics)
+    }
+    !isFALSE(progress(at))
+  }
 }
 
-# The parameter string and the loss function for a training set.
-fit_settings <- function(params, more, set, previous = NULL) {
+# The parameter string and the functions for a training set. `metric` is that of
+# a search.
+fit_settings <- function(params, more, set, previous = NULL, metric = NULL) {
   params <- c(more, as.list(params))
   check_named(params, "parameter")
   names(params) <- tolower(names(params))
@@ -110,10 +131,15 @@ fit_settings <- function(params, more, set, previous = NULL) {
   if (is.function(loss)) {
     params$loss <- "custom"
   } else if (is.null(loss) && is.null(previous)) {
-    params$loss <- usual_loss(set$fields[["y"]])
+    params$loss <- usual_loss(set)
   }
   if (!is.null(previous)) {
     params$warm_start <- TRUE
+  }
+  scoring <- own_metrics(params[["scoring"]])
+  tested <- own_metrics(metric, scoring$own)
+  if (length(scoring$own)) {
+    params$scoring <- scoring$names
   }
   text <- params_text(params)
   if (is.factor(set$response)) {
@@ -133,7 +159,8 @@ fit_settings <- function(params, more, set, previous = NULL) {
   }
   list(
     text = text, loss = if (is.function(loss)) checked_loss(loss),
-    n_jobs = params[["n_jobs"]]
+    n_jobs = params[["n_jobs"]], metric = tested$names, metrics = tested$own,
+    own_metric = checked_metrics(tested$own, set$response)
   )
 }
 
@@ -159,10 +186,11 @@ gboost <- function(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
     "fit",
     is_new = is.null(previous), handle = previous$handle,
     params = settings$text, loss = settings$loss,
+    own_metric = settings$own_metric,
     data = set$data, valid = validation_data(valid, set),
-    on_stage = checked_progress(progress, stage_facts)
+    on_stage = checked_progress(progress, stage_facts, settings$metrics)
   )
-  model <- new_model(handle, set, settings$n_jobs)
+  model <- new_model(handle, set, settings)
   model$call <- kept_call(match.call(), set)
   model$fingerprint <- fingerprint(set)
   model

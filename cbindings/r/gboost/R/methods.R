@@ -29,11 +29,15 @@ is_setting <- function(value, is_data) {
   if (is.null(value) || is_data) {
     return(is.null(value))
   }
-  is.atomic(value) || is.list(value) && all(vapply(value, is_setting, NA, FALSE))
+  is.atomic(value) ||
+    is.list(value) && all(vapply(value, is_setting, NA, FALSE))
 }
 
 # A number for each column and field, from a few of its values.
 fingerprint <- function(set) {
+  if (is_file(set$data)) {
+    return(as.double(file.info(set$data$file)[c("size", "mtime")]))
+  }
   digest <- function(values) {
     if (isS4(values)) {
       values <- values@x
@@ -99,7 +103,8 @@ residuals.gboost <- function(object, type = "response", ...) {
   }
   changes <- match.call(expand.dots = FALSE)$...
   set <- training_rows(object, changes, parent.frame())
-  y <- set$fields$y
+  y <- set$fields$y %||%
+    refuse("argument", "residuals need the response in R, not in a file")
   if (length(object$labels)) {
     chances <- predict_rows(object, set$data, "probability")
     labels <- if (is_text(y)) as.character(y) else set$data$label
@@ -130,7 +135,7 @@ formula.gboost <- function(x, ...) {
 
 nobs.gboost <- function(object, ...) {
   object[["n_rows"]] %||%
-    refuse("argument", "only a model fitted in R knows its number of rows")
+    refuse("argument", "only a model fitted to R's own data knows its rows")
 }
 
 update.gboost <- function(object, formula, ..., evaluate = TRUE) {

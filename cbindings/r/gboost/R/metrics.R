@@ -54,16 +54,17 @@ with_predictions <- function(predicted, fields, classes = NULL) {
   arrays
 }
 
-# The numbers of each of `names`, or else the report; and the classes' names.
+# The numbers of each of `names` or of the `usual` metrics, or else the report;
+# and the classes' names.
 evaluate <- function(names, object, x, y, weights = NULL, offset = NULL,
-                     group = NULL, stages = NULL) {
+                     group = NULL, stages = NULL, usual = FALSE) {
   fields <- list(y = y, weights = weights, offset = offset, group = group)
   if (inherits(object, "gboost")) {
     data <- model_data(object, x, fields)
     answer <- native(
       "evaluate",
       handle = object$handle, params = object$threads, names = names,
-      data = data, stages = stage_count(stages, object)
+      usual = usual, data = data, stages = stage_count(stages, object)
     )
     return(list(
       answer = answer, labels = object$labels,
@@ -79,13 +80,16 @@ evaluate <- function(names, object, x, y, weights = NULL, offset = NULL,
   fields["y"] <- list(as_column(y %||% x))
   arrays <- evaluation_arrays(object, fields)
   list(
-    answer = native("evaluate", arrays = arrays, names = names),
+    answer = native("evaluate", arrays = arrays, names = names, usual = usual),
     labels = seq_along(arrays$class_names) - 1, names = arrays$class_names,
     targets = arrays$targets
   )
 }
 
 gboost_score <- function(object, x = NULL, y = NULL, metric = "default", ...) {
+  if (is.null(metric)) {
+    return(unlist(evaluate(NULL, object, x, y, ..., usual = TRUE)$answer))
+  }
   if (!is.character(metric) || anyNA(metric)) {
     refuse("argument", "`metric` must be names of metrics")
   }
@@ -100,11 +104,18 @@ gboost_score_staged <- function(model, x, y = NULL, metric = "default",
                                 weights = NULL, offset = NULL, group = NULL) {
   check_model(model)
   fields <- list(y = y, weights = weights, offset = offset, group = group)
-  native(
-    "score_staged",
-    handle = model$handle, params = model$threads, metric = metric,
-    data = model_data(model, x, fields), staged = model$n_stages
-  )
+  data <- model_data(model, x, fields)
+  by_stage <- function(metric) {
+    native(
+      "score_staged",
+      handle = model$handle, params = model$threads, metric = metric,
+      data = data, staged = model$n_stages
+    )
+  }
+  if (length(metric) <= 1L) {
+    return(by_stage(metric))
+  }
+  do.call(cbind, sapply(metric, by_stage, simplify = FALSE))
 }
 
 gboost_confusion <- function(object, x = NULL, y = NULL, ...) {
@@ -124,12 +135,22 @@ gboost_confusion <- function(object, x = NULL, y = NULL, ...) {
   ))
 }
 
-gboost_roc <- function(object, x = NULL, y = NULL, ...) {
-  points <- evaluate("roc_curve", object, x, y, ...)$answer[[1L]]
-  columns <- c("false_positive_rate", "true_positive_rate", "threshold")
+curve_points <- function(name, columns, ...) {
+  points <- evaluate(name, ...)$answer[[1L]]
+  columns <- c(columns, "threshold")
   as.data.frame(
     matrix(points, ncol = 3L, byrow = TRUE, dimnames = list(NULL, columns))
   )
+}
+
+gboost_roc <- function(object, x = NULL, y = NULL, ...) {
+  columns <- c("false_positive_rate", "true_positive_rate")
+  curve_points("roc_curve", columns, object, x, y, ...)
+}
+
+gboost_precision_recall <- function(object, x = NULL, y = NULL, ...) {
+  columns <- c("precision", "recall")
+  curve_points("precision_recall_curve", columns, object, x, y, ...)
 }
 
 gboost_report <- function(object, x = NULL, y = NULL, ...) {

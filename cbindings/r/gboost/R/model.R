@@ -9,13 +9,13 @@ number_facts <- c(
 )
 text_facts <- c(
   "feature_names", "feature_kinds", "class_names", "output_names", "loss",
-  "preset_choices", "derived_features", "fitted_params"
+  "preset_choices", "derived_features", "validation_metrics", "fitted_params"
 )
 # For these kinds of feature, a plain number is a code or a count of seconds.
 level_kinds <- c("names", "ordered")
 time_kinds <- c("time", "duration")
 
-new_model <- function(handle, set = NULL, n_jobs = NULL) {
+new_model <- function(handle, set = NULL, settings = NULL) {
   model <- native(
     "facts", handle = handle, numbers = number_facts, texts = text_facts
   )
@@ -34,8 +34,21 @@ new_model <- function(handle, set = NULL, n_jobs = NULL) {
   # Whether a row of numbers needs no work in R.
   model$is_plain <- is.null(set$design) &&
     !any(model$feature_kinds %in% c(level_kinds, time_kinds))
-  model$threads <- if (!is.null(n_jobs)) threads_text(n_jobs)
+  model$threads <- if (!is.null(settings$n_jobs)) threads_text(settings$n_jobs)
+  model$validation_metrics <- recorded_metrics(model, settings$metrics)
   structure(model, class = "gboost")
+}
+
+# Stages x the metrics of `scoring`, or NULL.
+recorded_metrics <- function(model, own) {
+  names <- model$validation_metrics
+  if (length(names)) {
+    numbers <- paste0("validation_score:", names)
+    scores <- native(
+      "facts", handle = model$handle, numbers = numbers, texts = character()
+    )
+    do.call(cbind, stats::setNames(scores, metric_labels(names, own)))
+  }
 }
 
 # An object from gboost 0.1 has a tree for each output, and does not say so.

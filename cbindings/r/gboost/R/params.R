@@ -6,6 +6,7 @@ fraction_params <- c(
 )
 position_params <- c("categorical_features", "interaction_cst")
 list_params <- c(position_params, "monotonic_cst")
+named_params <- c("monotonic_cst", "class_weight", "levels")
 
 quoted <- function(text) {
   sprintf("\"%s\"", gsub("([\"\\\\])", "\\\\\\1", as_utf8(text)))
@@ -54,7 +55,7 @@ value_text <- function(value, name, is_list = FALSE) {
     return("none")
   }
   items <- item_text(value, name)
-  if (name %in% c("monotonic_cst", "class_weight") && !is.null(names(value))) {
+  if (name %in% named_params && !is.null(names(value))) {
     dictionary(names(value), items)
   } else if (length(items) == 1L && !is_list && !is.list(value)) {
     items

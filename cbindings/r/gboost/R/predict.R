@@ -134,7 +134,9 @@ predict_rows <- function(model, data, type, stages = NULL, staged = FALSE,
     params = scoring_params(model, type, n_jobs),
     stages = stage_count(stages, model), staged = staged
   )
-  shaped(values, model, type, data$rows, stages, staged)
+  rows <- data$rows %||% attr(values, "rows")
+  attributes(values) <- NULL
+  shaped(values, model, type, rows, stages, staged)
 }
 
 predict.gboost <- function(object, newdata, type = "response", ...,

@@ -86,6 +86,9 @@ print.gboost_cv <- function(x, digits = 4L, ...) {
   )
   colnames(table) <- c(paste("fold", seq_len(folds)), "mean", "sd")
   print(table, digits = digits)
+  for (best in x$best_n_estimators) {
+    writeLines(paste("The test score is best after", counted(best, "stage")))
+  }
   invisible(x)
 }
 

@@ -22,7 +22,7 @@ gboost_folds <- function(y, folds = 5L, test_size = NULL, group = NULL,
 # Folds numbered from 0, with -1 for rows that are never tested, or -2 for
 # those of rows in time order.
 own_folds <- function(folds, rows) {
-  if (!is.atomic(folds) || length(folds) != rows) {
+  if (!is.atomic(folds) || length(folds) != (rows %||% length(folds))) {
     refuse("argument", "`folds` must be a count, or have a value for each row")
   }
   ids <- id_numbers(folds)
@@ -80,18 +80,26 @@ score_columns <- c(
   "rank_test_score"
 )
 
+result_numbers <- c(
+  "test_scores", "train_scores", "best_index", "predictions", "probabilities",
+  "classes", "mean_test_score_by_stage", "best_n_estimators"
+)
+
 # Runs a search, or a cross-validation if `...` has no grid.
 cross_validate <- function(set, settings, folds, options, ...) {
   is_count <- length(folds) == 1L
   options$cv <- if (is_count) folds
+  options$scoring <- settings[["metric"]]
   results <- native(
     "search",
     is_new = TRUE, params = settings$text, loss = settings$loss,
+    own_metric = settings$own_metric,
     data = set$data, options = do.call(options_text, options),
     folds = if (!is_count) own_folds(folds, set$data$rows),
-    numbers = c(score_columns, "test_scores", "train_scores", "best_index"),
+    numbers = c(score_columns, result_numbers),
     ...
   )
+  results$metric <- metric_labels(results$metric, settings$metrics)
   c(results$numbers, results[-1L])
 }
 
@@ -100,14 +108,32 @@ gboost_cv <- function(x, y = NULL, ..., data = NULL, weights = NULL,
                       metric = NULL, shuffle = NULL, stratify = NULL,
                       seed = NULL) {
   set <- training_set(environment(), parent.frame())
-  options <- list(
-    scoring = metric, shuffle = shuffle, stratify = stratify,
-    random_state = seed
-  )
-  settings <- fit_settings(params, list(...), set)
+  options <- list(shuffle = shuffle, stratify = stratify, random_state = seed)
+  settings <- fit_settings(params, list(...), set, metric = metric)
   results <- cross_validate(set, settings, folds, options)
-  parts <- c("metric", "test_scores", "train_scores", score_columns[-5L])
-  structure(results[parts], class = "gboost_cv")
+  parts <- c(
+    "metric", "test_scores", "train_scores", score_columns[-5L],
+    "mean_test_score_by_stage", "best_n_estimators"
+  )
+  structure(c(results[parts], out_of_fold(results, set)), class = "gboost_cv")
+}
+
+# Each row's predictions under the fit that left it out, or NA if none did.
+out_of_fold <- function(results, set) {
+  shape <- function(values) {
+    as_rows(replace(values, is.na(values), NA), results$rows)
+  }
+  values <- shape(results$predictions)
+  labels <- results$classes
+  if (!length(labels)) {
+    if (length(set$target_names) == NCOL(values)) {
+      colnames(values) <- set$target_names
+    }
+    return(list(predictions = values))
+  }
+  chances <- shape(results$probabilities)
+  colnames(chances) <- as_response(labels, set$response)
+  list(predictions = as_response(values, set$response), probabilities = chances)
 }
 
 # A column for each parameter that is searched, with NA for none.
@@ -126,10 +152,9 @@ gboost_search <- function(x, y = NULL, grid, ..., data = NULL, weights = NULL,
                           refit = TRUE, progress = NULL) {
   set <- training_set(environment(), parent.frame())
   options <- list(
-    scoring = metric, shuffle = shuffle, stratify = stratify,
-    random_state = seed, n_iter = draws
+    shuffle = shuffle, stratify = stratify, random_state = seed, n_iter = draws
   )
-  settings <- fit_settings(params, list(...), set)
+  settings <- fit_settings(params, list(...), set, metric = metric)
   results <- cross_validate(
     set, settings, folds, options,
     grid = grids_text(as_grids(grid)), refit = flag(refit, "refit"),
@@ -145,7 +170,7 @@ gboost_search <- function(x, y = NULL, grid, ..., data = NULL, weights = NULL,
     train_scores = by_fold(results$train_scores),
     best_index = as.integer(best), best_params = changes[[best]],
     best_score = results$mean_test_score[best],
-    model = if (refit) new_model(results$best, set, settings$n_jobs)
+    model = if (refit) new_model(results$best, set, settings)
   )
   structure(search, class = "gboost_search")
 }

@@ -12,7 +12,8 @@ gboost(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
 }
 \arguments{
 \item{x}{A formula; or features, as a data frame, a matrix, a sparse matrix of
-  package \pkg{Matrix}, or a vector. Factors and text are categorical, ordered
+  package \pkg{Matrix}, or a vector; or a \code{\link{gboost_file}}.
+  Factors and text are categorical, ordered
   factors keep their order, dates, times and difftimes are read in any unit or
   zone, and \code{NA} is missing.}
 \item{y}{The response, with no \code{NA}. A factor, text or logicals make the
@@ -37,7 +38,7 @@ gboost(x, y = NULL, ..., data = NULL, weights = NULL, offset = NULL,
   are the defaults, and \code{n_estimators} is the total.}
 \item{progress}{A function called after each stage with a list of \code{stage},
   \code{stages}, \code{train_loss}, \code{validation_loss} and
-  \code{oob_improvement}. If it returns \code{FALSE}, the fit ends with the
+  \code{oob_improvement}, and the \code{scores} of \code{scoring}. If it returns \code{FALSE}, the fit ends with the
   stages so far.}
 }
 \section{Formulas}{
@@ -86,6 +87,7 @@ A \code{"gboost"} model, which survives \code{\link{saveRDS}} and
   model from elsewhere, also \code{"codes"} or \code{"untyped"}.}
 \item{train_score, validation_score, oob_scores, oob_improvement}{Losses by
   stage; empty where they do not apply.}
+\item{validation_metrics}{Stages by the metrics of \code{scoring}, or \code{NULL}.}
 }
 \section{Errors}{
 Errors have the class \code{"gboost_error"} and one such as

@@ -23,7 +23,8 @@ gboost_range(low, high, log = FALSE)
   \code{\link{gboost}}. \code{predict} passes \code{\dots} on.}
 \item{folds}{A count; or each row's fold, with \code{NA} for rows that are never
   tested.}
-\item{metric}{One metric of \code{\link{gboost_score}}.}
+\item{metric}{One metric of \code{\link{gboost_score}}, or a
+  \code{\link{gboost_metric}}.}
 \item{shuffle, stratify, seed}{As for \code{\link{gboost_folds}}.}
 \item{grid}{A named list of values, whose every combination is tried; a list of
   such lists; or a data frame with a candidate in each row.}
@@ -39,7 +40,9 @@ gboost_range(low, high, log = FALSE)
 \value{
 \code{gboost_cv} gives a list of \code{metric}, \code{test_scores},
 \code{train_scores}, and their means and deviations, such as
-\code{mean_test_score}.
+\code{mean_test_score}. \code{predictions}, and a classifier's
+\code{probabilities}, come for each row from the fit that left it out.
+\code{best_n_estimators} is where \code{mean_test_score_by_stage} is best.
 
 \code{gboost_search} gives \code{results}, a data frame of the candidates with
 their scores, ranks and any error; \code{test_scores} and \code{train_scores},

@@ -10,7 +10,8 @@ use \code{\link{saveRDS}}.}
 \usage{
 gboost_save(model, file)
 gboost_load(file)
-gboost_export(model, format, file = NULL, ..., tree = NULL)
+gboost_export(model, format, file = NULL, ..., tree = NULL, data = NULL,
+              y = NULL, weights = NULL, offset = NULL, group = NULL)
 gboost_import(file, format)
 }
 \arguments{
@@ -21,6 +22,9 @@ gboost_import(file, format)
   \code{"gboost"}.}
 \item{\dots}{The format's options: \code{max_depth}, \code{prefix}, \code{title}.}
 \item{tree}{The tree to draw, from 1.}
+\item{data, y, weights, offset, group}{Rows on which the \code{"html"} report
+  judges the model, as for \code{\link{gboost_score}}. Without a response it adds
+  only their SHAP values.}
 }
 \value{Loading and importing give a model. Exporting with no \code{file} gives one
 string, or a raw vector for \code{"gboost"} and \code{"onnx"}.}

@@ -3,6 +3,7 @@
 \alias{gboost_score_staged}
 \alias{gboost_confusion}
 \alias{gboost_roc}
+\alias{gboost_precision_recall}
 \alias{gboost_report}
 \title{Metrics}
 \description{Holds a model, or predictions from anywhere, against known answers.}
@@ -10,6 +11,7 @@
 gboost_score(object, x = NULL, y = NULL, metric = "default", ...)
 gboost_confusion(object, x = NULL, y = NULL, ...)
 gboost_roc(object, x = NULL, y = NULL, ...)
+gboost_precision_recall(object, x = NULL, y = NULL, ...)
 gboost_report(object, x = NULL, y = NULL, ...)
 gboost_score_staged(model, x, y = NULL, metric = "default", weights = NULL,
                     offset = NULL, group = NULL)
@@ -24,14 +26,14 @@ gboost_score_staged(model, x, y = NULL, metric = "default", weights = NULL,
 \item{metric}{Names such as \code{"rmse"}, \code{"log_loss"}, \code{"roc_auc"},
   \code{"f1_macro"}, \code{"ndcg@10"}, or \code{"loss"} for the model's own. The
   default is accuracy, NDCG, concordance, R2 and so on, by the
-  kind of model.}
+  kind of model. In \code{gboost_score}, \code{NULL} gives all the usual ones.}
 \item{weights, offset, group}{As for \code{\link{gboost}}.}
 \item{\dots}{Any of those three, and \code{stages}.}
 }
 \value{A number for each metric; a table of actual by predicted classes, and by
 target if there are several; a data
-frame of points on the ROC curve; printable precision, recall and F1 by class; or
-one metric after each stage.}
+frame of points on the ROC or precision-recall curve; printable precision, recall and F1 by class; or
+the metrics after each stage, with a column for each if there are several.}
 \examples{
 test <- seq(1, 150, 3)
 fit <- gboost(Species ~ ., iris[-test, ], n_estimators = 20)

@@ -73,6 +73,11 @@ const char *text_arg(call *c, const char *name) {
     return utf8(STRING_ELT(text, 0), is_locale_ascii());
 }
 
+/* The item "file". Paths go to the file system as R has them, not as UTF-8. */
+const char *file_path(SEXP list) {
+    return Rf_translateChar(STRING_ELT(item(list, "file"), 0));
+}
+
 /* 0 if the argument is absent. */
 size_t size_arg(call *c, const char *name) {
     SEXP size = item(c->args, name);

@@ -24,6 +24,7 @@ SEXP run_routine(SEXP (*routine)(call *), SEXP args);
 void check(call *c, gb_status status);
 SEXP item(SEXP list, const char *name);
 const char *text_arg(call *c, const char *name);
+const char *file_path(SEXP list);
 size_t size_arg(call *c, const char *name);
 const double *doubles_or_null(SEXP values);
 const char **utf8_strings(SEXP strings, R_xlen_t first, R_xlen_t count);

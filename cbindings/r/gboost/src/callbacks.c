@@ -42,32 +42,45 @@ struct report {
     SEXP function;
     const double *values;
     size_t count;
+    const gb_progress *stage; /* or NULL */
     gb_flow flow;
 };
+
+static SEXP named_scores(const gb_progress *stage) {
+    size_t count = stage ? stage->n_scores : 0;
+    SEXP scores = PROTECT(copy_to_r(stage ? stage->scores : NULL, count));
+    SEXP names = PROTECT(Rf_allocVector(STRSXP, (R_xlen_t)count));
+    for (size_t i = 0; i < count; i++) SET_STRING_ELT(names, i, Rf_mkChar(stage->score_names[i]));
+    Rf_setAttrib(scores, R_NamesSymbol, names);
+    UNPROTECT(2);
+    return scores;
+}
 
 static SEXP deliver(void *pointer) {
     struct report *report = pointer;
     SEXP values = PROTECT(copy_to_r(report->values, report->count));
-    SEXP goes_on = Rf_eval(PROTECT(Rf_lang2(report->function, values)), R_BaseEnv);
+    SEXP scores = PROTECT(named_scores(report->stage));
+    SEXP goes_on = Rf_eval(PROTECT(Rf_lang3(report->function, values, scores)), R_BaseEnv);
     report->flow = Rf_asLogical(goes_on) ? GB_CONTINUE : GB_STOP;
-    UNPROTECT(2);
+    UNPROTECT(3);
     return R_NilValue;
 }
 
-static gb_flow tell(call *c, const char *function, const double *values, size_t count) {
-    struct report report = {item(c->args, function), values, count, GB_CONTINUE};
+static gb_flow tell(call *c, const char *function, const double *values, size_t count,
+                    const gb_progress *stage) {
+    struct report report = {item(c->args, function), values, count, stage, GB_CONTINUE};
     return completes(c, deliver, &report) ? report.flow : GB_CANCEL;
 }
 
 static gb_flow report_stage(const gb_progress *p, void *user) {
     const double values[] = {(double)p->stage, (double)p->stages, p->train_loss,
                              p->validation_loss, p->oob_improvement};
-    return tell(user, "on_stage", values, sizeof values / sizeof *values);
+    return tell(user, "on_stage", values, sizeof values / sizeof *values, p);
 }
 
 gb_flow report_search(size_t done, size_t total, void *user) {
     const double values[] = {(double)done, (double)total};
-    return tell(user, "on_score", values, sizeof values / sizeof *values);
+    return tell(user, "on_score", values, sizeof values / sizeof *values, NULL);
 }
 
 struct loss_question {
@@ -104,10 +117,41 @@ static int32_t custom_loss(const double *labels, const double *raw, size_t rows,
     return !completes(c, ask_loss, &q);
 }
 
+struct metric_question {
+    SEXP function;
+    const gb_metric_query *query;
+    double *score;
+};
+
+/* The function is wrapped in R, so it takes one list, and gives one double. */
+static SEXP ask_metric(void *pointer) {
+    struct metric_question *question = pointer;
+    const gb_metric_query *q = question->query;
+    const char *parts[] = {"sizes", "y", "predicted", "raw", "weights", "group", "event", ""};
+    const double sizes[] = {(double)q->index, (double)q->rows};
+    const double *arrays[] = {q->labels, q->predicted, q->raw, q->weights, q->groups, q->events};
+    const size_t widths[] = {q->targets, q->outputs, q->outputs, 1, 1, 1};
+    SEXP list = PROTECT(Rf_mkNamed(VECSXP, parts));
+    SET_VECTOR_ELT(list, 0, copy_to_r(sizes, 2));
+    for (int i = 0; i < 6; i++)
+        if (arrays[i]) SET_VECTOR_ELT(list, i + 1, copy_to_r(arrays[i], q->rows * widths[i]));
+    *question->score = Rf_asReal(Rf_eval(PROTECT(Rf_lang2(question->function, list)), R_BaseEnv));
+    UNPROTECT(2);
+    return R_NilValue;
+}
+
+static int32_t custom_metric(const gb_metric_query *query, double *score, void *user) {
+    call *c = user;
+    struct metric_question question = {item(c->args, "own_metric"), query, score};
+    return !completes(c, ask_metric, &question);
+}
+
 void set_callbacks(call *c) {
     check(c, gb_set_cancel(c->model, is_interrupted, c, &c->err));
     if (!Rf_isNull(item(c->args, "on_stage")))
         check(c, gb_set_progress(c->model, report_stage, c, &c->err));
     if (!Rf_isNull(item(c->args, "loss")))
         check(c, gb_set_loss_multi(c->model, custom_loss, c, &c->err));
+    if (!Rf_isNull(item(c->args, "own_metric")))
+        check(c, gb_set_metric(c->model, custom_metric, c, &c->err));
 }

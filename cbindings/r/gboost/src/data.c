@@ -90,11 +90,21 @@ static void set_names(call *c, gb_data *d, const char *field, SEXP names) {
     if (count) check(c, gb_data_set_names(d, field, utf8_strings(names, 0, count), count, &c->err));
 }
 
+/* A file follows the call's model, if that is fitted. */
+static size_t read_file(call *c, SEXP data, gb_data **out) {
+    const char *options = *utf8_strings(item(data, "options"), 0, 1);
+    size_t rows;
+    check(c, gb_data_read(file_path(data), options, c->model, out, &c->err));
+    check(c, gb_data_shape(*out, &rows, NULL, &c->err));
+    return rows;
+}
+
 /* Borrows the argument `name`, unless it is NULL, and returns its number of rows. */
 size_t borrow_data(call *c, const char *name, gb_data **out) {
     static const char *const fields[] = {"label", "labels", "event", "weight", "offset", "group"};
     SEXP data = item(c->args, name);
     if (Rf_isNull(data)) return 0;
+    if (Rf_inherits(data, "gboost_file")) return read_file(c, data, out);
     SEXP x = item(data, "x"), names = item(data, "names");
     R_xlen_t rows = (R_xlen_t)Rf_asReal(item(data, "rows"));
     if (TYPEOF(x) == VECSXP) {

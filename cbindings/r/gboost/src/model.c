@@ -14,7 +14,8 @@ SEXP r_fit(call *c) {
     return new_handle(c, &c->model);
 }
 
-/* In the library's order: by stage if "staged" gives their number, then by row. */
+/* In the library's order: by stage if "staged" gives their number, then by row. Where R does not
+   know the number of rows, that is an attribute. */
 SEXP r_predict(call *c) {
     gb_model *m = own_model(c);
     gb_output kind = (gb_output)size_arg(c, "kind");
@@ -24,6 +25,8 @@ SEXP r_predict(call *c) {
     SEXP out = PROTECT(new_doubles((double)rows * (double)width * (staged ? (double)staged : 1)));
     check(c, staged ? gb_predict_staged(m, c->data, kind, REAL(out), XLENGTH(out), &c->err)
                     : gb_predict_data(m, c->data, kind, stages, REAL(out), XLENGTH(out), &c->err));
+    if (Rf_isNull(item(item(c->args, "data"), "rows")))
+        Rf_setAttrib(out, Rf_install("rows"), Rf_ScalarReal((double)rows));
     UNPROTECT(1);
     return out;
 }
@@ -49,24 +52,23 @@ SEXP r_predict_row(call *c) {
     return out;
 }
 
-/* Paths go to the file system as R has them, not as UTF-8. */
-static const char *path_arg(call *c) {
-    return Rf_translateChar(STRING_ELT(item(c->args, "file"), 0));
-}
-
 SEXP r_save(call *c) {
-    check(c, gb_save(shared_model(c), path_arg(c), &c->err));
+    check(c, gb_save(shared_model(c), file_path(c->args), &c->err));
     return R_NilValue;
 }
 
 SEXP r_load(call *c) {
-    check(c, gb_load(path_arg(c), &c->model, &c->err));
+    check(c, gb_load(file_path(c->args), &c->model, &c->err));
     return new_handle(c, &c->model);
 }
 
+/* With "data", the report on it. */
 SEXP r_export(call *c) {
-    const gb_model *m = shared_model(c);
-    check(c, gb_export(m, text_arg(c, "format"), text_arg(c, "options"), empty_buffer(c), &c->err));
+    const gb_model *m = own_model(c);
+    const char *options = text_arg(c, "options");
+    borrow_data(c, "data", &c->data);
+    check(c, c->data ? gb_report(m, c->data, options, empty_buffer(c), &c->err)
+                     : gb_export(m, text_arg(c, "format"), options, empty_buffer(c), &c->err));
     return buffer_bytes(c);
 }
 

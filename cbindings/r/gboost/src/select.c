@@ -19,7 +19,7 @@ static void evaluate_arrays(call *c, SEXP arrays) {
                                 Rf_xlength(classes), &c->evaluation, &c->err));
 }
 
-/* A list with the numbers of each of "names", or the report if there are none. */
+/* A list with the numbers of each of "names" or of the "usual" metrics, or else the report. */
 SEXP r_evaluate(call *c) {
     SEXP arrays = item(c->args, "arrays"), names = item(c->args, "names");
     if (Rf_isNull(arrays)) {
@@ -29,11 +29,16 @@ SEXP r_evaluate(call *c) {
     } else {
         evaluate_arrays(c, arrays);
     }
-    if (Rf_isNull(names)) {
+    if (size_arg(c, "usual")) {
+        check(c, gb_evaluation_metrics(c->evaluation, empty_buffer(c), &c->err));
+        names = buffer_list(c);
+    } else if (Rf_isNull(names)) {
         check(c, gb_evaluation_report(c->evaluation, empty_buffer(c), &c->err));
         return buffer_text(c);
     }
+    PROTECT(names);
     SEXP answers = PROTECT(Rf_allocVector(VECSXP, XLENGTH(names)));
+    Rf_setAttrib(answers, R_NamesSymbol, names);
     for (R_xlen_t i = 0; i < XLENGTH(names); i++) {
         const char *name = Rf_translateCharUTF8(STRING_ELT(names, i));
         size_t len;
@@ -48,7 +53,7 @@ SEXP r_evaluate(call *c) {
         SEXP out = SET_VECTOR_ELT(answers, i, new_doubles((double)len));
         check(c, gb_evaluation_get(c->evaluation, name, REAL(out), len, NULL, &c->err));
     }
-    UNPROTECT(1);
+    UNPROTECT(2);
     return answers;
 }
 
@@ -98,9 +103,9 @@ static SEXP result_params(call *c, R_xlen_t candidates) {
     return params;
 }
 
-static SEXP read_results(call *c) {
+static SEXP read_results(call *c, size_t rows) {
     SEXP names = item(c->args, "numbers");
-    const char *parts[] = {"numbers", "params", "error", "metric", "best", ""};
+    const char *parts[] = {"numbers", "params", "error", "metric", "best", "rows", ""};
     R_xlen_t candidates = (R_xlen_t)REAL(result_numbers(c, "n_candidates"))[0];
     SEXP results = PROTECT(Rf_mkNamed(VECSXP, parts));
     SEXP numbers = SET_VECTOR_ELT(results, 0, Rf_allocVector(VECSXP, XLENGTH(names)));
@@ -111,6 +116,7 @@ static SEXP read_results(call *c) {
     SET_VECTOR_ELT(results, 2, result_texts(c, "error", candidates));
     SET_VECTOR_ELT(results, 3, result_texts(c, "metric", 1));
     if (c->best) SET_VECTOR_ELT(results, 4, new_handle(c, &c->best));
+    SET_VECTOR_ELT(results, 5, Rf_ScalarReal((double)rows));
     UNPROTECT(1);
     return results;
 }
@@ -124,11 +130,11 @@ SEXP r_search(call *c) {
     size_t len = Rf_xlength(given);
     gb_search_fn progress = Rf_isNull(item(c->args, "on_score")) ? NULL : report_search;
     gb_model **best = size_arg(c, "refit") ? &c->best : NULL;
-    borrow_data(c, "data", &c->data);
+    size_t rows = borrow_data(c, "data", &c->data);
     if (grid)
         check(c, gb_search(m, c->data, grid, options, folds, len, progress, c, best, &c->results,
                            &c->err));
     else
         check(c, gb_cross_validate(m, c->data, options, folds, len, &c->results, &c->err));
-    return read_results(c);
+    return read_results(c, rows);
 }
