@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: fuzz/run.sh native|lightgbm|xgboost|params [SECONDS]
+# Usage: fuzz/run.sh native|lightgbm|xgboost|params|text [SECONDS]
 # Needs nightly Rust and `cargo install --locked cargo-fuzz`. A failing input lands in fuzz/artifacts.
 set -eu
 cd "$(dirname "$0")/.."
@@ -10,6 +10,7 @@ case $target in
     native) for file in tests/models/*/*.gboost; do cp "$file" "$corpus/$(echo "$file" | tr / -)"; done ;;
     lightgbm) cp tests/imports/*.txt tests/imports/releases/*.txt "$corpus" ;;
     xgboost) cp tests/imports/*.json tests/imports/*.ubj tests/imports/releases/*.json tests/imports/releases/*.ubj tests/imports/releases/*.deprecated "$corpus" ;;
+    text) cp fuzz/text/* "$corpus" ;;
     params) split -l 1 fuzz/params.txt "$corpus/seed-" ;;
 esac
 exec cargo +nightly fuzz run --debug-assertions "$target" "$corpus" -- \

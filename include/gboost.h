@@ -106,6 +106,11 @@ typedef int32_t gb_dtype;
 typedef int32_t gb_layout;
 
 /*
+ Fills `stream` with a new stream that starts at the first row. Returns 0 on success.
+ */
+typedef int32_t (*gb_open_fn)(struct ArrowArrayStream *stream, void *user);
+
+/*
  One member of a struct. It means what the same column means in a table of one row. Leave 0 or
  NULL in whatever does not apply.
  */
@@ -885,6 +890,7 @@ gb_status gb_data_arrow(struct ArrowArrayStream *stream,
    columns, ignore                      the columns that are features, or that are not
    categorical, numeric, missing        what columns hold, and the texts that mean no value
    sep, decimal, dates, header, skip    how the file is written
+   stream=true                          read the file again for each pass, as gb_data_stream does
 
  `m` may be NULL. If it is fitted, each of its features is read as the kind that it was fitted
  on, other columns are passed over, and the label may be absent. Otherwise the cells decide each
@@ -896,6 +902,27 @@ gb_status gb_data_read(const char *path,
                        const struct gb_model *m,
                        struct gb_data **out,
                        struct gb_error *err);
+
+/*
+ Makes data from record batches that need not fit in memory, such as a Parquet file's or a
+ query's. It reads them once now, and keeps only the labels, weights and levels. A fit reads them
+ a few times more and keeps a byte or so for each value; scoring reads them once. The model is
+ the one that gb_data_arrow would give.
+
+ Every stream must give the same rows in the same order, in batches of any size; a change is an
+ error. `open` and `user` must last until gb_data_free. Calls that share the data each open
+ their own stream, on their own thread. Searches, presets, explanations other than SHAP values,
+ and metrics by stage need the rows in memory, and refuse a stream.
+
+ `options` and `m` are those of gb_data_read: label, weight, offset, group, event, columns,
+ ignore, categorical, levels and n_jobs apply. With stream=false it opens one stream, and keeps its batches.
+ */
+gb_status gb_data_stream(gb_open_fn open,
+                         void *user,
+                         const char *options,
+                         const struct gb_model *m,
+                         struct gb_data **out,
+                         struct gb_error *err);
 
 /*
  Describes a struct of `size` bytes, for gb_predict_records. Fields are matched to features as a

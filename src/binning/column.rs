@@ -1,7 +1,7 @@
 //! The codes of one feature, row by row.
 
 use super::mapper::BinMapper;
-use super::source::{BlockRows, Source, Task};
+use super::source::{BlockRows, Source};
 use crate::threads::Team;
 use crate::{Error, Result, memory};
 
@@ -131,41 +131,41 @@ pub fn encode<'m>(
     source: &Source<'_>,
     plan: impl Fn(usize) -> (&'m BinMapper, bool) + Sync,
 ) -> Result<Vec<BinColumn>> {
-    let encode_task = |task: Task<'_, usize>| {
+    let empty = |&index: &usize, rows: &std::ops::Range<usize>| {
         // The first stretch has room for the others.
-        let room = if task.rows.start == 0 {
+        let room = if rows.start == 0 {
             source.rows()
         } else {
-            task.rows.len()
+            rows.len()
         };
-        let empty = |&index: &usize| {
-            let (mapper, is_sparse) = plan(index);
-            let usual = mapper.code(source.absent(index));
-            let mut column = BinColumn::empty(room, mapper, is_sparse.then_some(usual))?;
-            column.pad(if source.is_sparse() { room } else { 0 }, usual);
-            Ok(column)
-        };
-        let mut columns = memory::try_collect(task.features.iter().map(empty))?;
-        let mut block = Vec::new();
-        source.visit(
-            team,
-            task.features.iter().copied(),
-            task.rows,
-            &mut |place, at, values| {
-                block.resize(values.len(), 0);
-                plan(task.features[place]).0.encode(values, &mut block);
-                columns[place].store(at, &block)
-            },
-        )?;
-        for column in &mut columns {
-            if let BinColumn::Sparse { rows, codes, .. } = column {
-                (*rows, *codes) = (memory::to_vec(rows)?, memory::to_vec(codes)?);
-            }
+        let (mapper, is_sparse) = plan(index);
+        let usual = mapper.code(source.absent(index));
+        let mut column = BinColumn::empty(room, mapper, is_sparse.then_some(usual))?;
+        column.pad(if source.is_sparse() { room } else { 0 }, usual);
+        Ok(column)
+    };
+    let adder = || {
+        let (mut block, plan) = (Vec::new(), &plan);
+        move |&index: &usize, column: &mut BinColumn, at: BlockRows<'_>, values: &[f64]| {
+            block.resize(values.len(), 0);
+            plan(index).0.encode(values, &mut block);
+            column.store(at, &block)
         }
-        Ok(columns)
     };
     let all = memory::collect(0..source.features.len())?;
-    source.map_tasks(team, &all, encode_task, BinColumn::append)
+    let mut columns = source.fold(
+        team,
+        (&all, |&index| index),
+        empty,
+        adder,
+        BinColumn::append,
+    )?;
+    for column in &mut columns {
+        if let BinColumn::Sparse { rows, codes, .. } = column {
+            (*rows, *codes) = (memory::to_vec(rows)?, memory::to_vec(codes)?);
+        }
+    }
+    Ok(columns)
 }
 
 /// The features that have any entries, each with its mapper and its codes.

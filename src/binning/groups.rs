@@ -4,6 +4,7 @@ use super::bundle::{Bundle, bundle};
 use super::column::{Columns, even_runs};
 use crate::threads::Team;
 use crate::{Result, memory};
+use std::borrow::Cow;
 use std::ops::Range;
 
 /// The most bytes in a row of a [`DenseGroup`]: half a cache line.
@@ -49,6 +50,9 @@ impl Slot {
 pub struct DenseGroup {
     /// Row by row, and then [`GROUP_WIDTH`] bytes so that any row can be read whole.
     pub bytes: Vec<u8>,
+    /// In place of `bytes`, where a second copy of the codes would cost too much: each byte of every
+    /// row. It is empty for a byte of one feature, whose column holds it.
+    pub apart: Vec<Vec<u8>>,
     /// The distance between rows.
     pub stride: usize,
     /// For each byte of a row, and each feature in it, the code for each value of the byte.
@@ -58,15 +62,45 @@ pub struct DenseGroup {
 }
 
 impl DenseGroup {
-    pub(super) fn pack(team: &Team<'_>, table: &Columns, features: &[u32]) -> Result<Vec<Self>> {
-        let bundles = bundle(team, table, features)?;
-        let groups = even_runs(&bundles, bundles.len().div_ceil(GROUP_WIDTH), |_| 1);
-        team.map(groups, |bundles| Self::interleave(team, table, bundles))
+    pub(super) fn pack(
+        team: &Team<'_>,
+        table: &Columns,
+        features: &[u32],
+        by_row: bool,
+    ) -> Result<Vec<Self>> {
+        let mut bundles = bundle(team, table, features)?;
+        let runs = even_runs(&bundles, bundles.len().div_ceil(GROUP_WIDTH), |_| 1);
+        let mut groups = team.map(runs, |bundles| {
+            let stride = bundles.len().next_power_of_two();
+            let members = bundles.iter().map(|bundle| &bundle.members);
+            let codes_of =
+                |members: &Vec<(u32, Vec<u8>)>| members.iter().map(|m| m.1.clone()).collect();
+            let bytes = by_row.then(|| Self::interleave(team, table, bundles, stride));
+            Ok(DenseGroup {
+                bytes: bytes.transpose()?.unwrap_or_default(),
+                apart: Vec::new(),
+                stride,
+                columns: members.clone().map(codes_of).collect(),
+                slots: Slot::lay_out(table, members.flatten().map(|member| member.0))?,
+            })
+        })?;
+        let mut bytes = bundles.drain(..).map(|bundle| match bundle.bytes {
+            Cow::Owned(bytes) => bytes,
+            Cow::Borrowed(_) => Vec::new(),
+        });
+        for group in groups.iter_mut().filter(|_| !by_row) {
+            group.apart = bytes.by_ref().take(group.columns.len()).collect();
+        }
+        Ok(groups)
     }
 
-    fn interleave(team: &Team<'_>, table: &Columns, bundles: &[Bundle<'_>]) -> Result<Self> {
+    fn interleave(
+        team: &Team<'_>,
+        table: &Columns,
+        bundles: &[Bundle<'_>],
+        stride: usize,
+    ) -> Result<Vec<u8>> {
         const BLOCK: usize = 1024;
-        let stride = bundles.len().next_power_of_two();
         let mut bytes = memory::filled(table.rows * stride + GROUP_WIDTH, 0)?;
         let stretches = bytes[..table.rows * stride].chunks_mut(16 * BLOCK * stride);
         team.for_each(stretches.enumerate(), |(stretch, rows)| {
@@ -80,15 +114,7 @@ impl DenseGroup {
             }
             Ok(())
         })?;
-        let members = bundles.iter().map(|bundle| &bundle.members);
-        let codes_of =
-            |members: &Vec<(u32, Vec<u8>)>| members.iter().map(|m| m.1.clone()).collect();
-        Ok(DenseGroup {
-            bytes,
-            stride,
-            columns: members.clone().map(codes_of).collect(),
-            slots: Slot::lay_out(table, members.flatten().map(|member| member.0))?,
-        })
+        Ok(bytes)
     }
 }
 

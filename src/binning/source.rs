@@ -1,4 +1,4 @@
-//! Reads dense and sparse inputs alike, a block of one feature at a time.
+//! Reads dense, sparse and streamed inputs alike, a block of one feature at a time.
 
 pub(super) use crate::data::is_stored;
 use crate::data::{Inputs, SparseColumns};
@@ -39,12 +39,12 @@ impl BlockRows<'_> {
 }
 
 /// Takes a feature's place, and a block of its values.
-pub type Visitor<'a> = dyn FnMut(usize, BlockRows<'_>, &[f64]) -> Result<()> + 'a;
+type Visitor<'a> = dyn FnMut(usize, BlockRows<'_>, &[f64]) -> Result<()> + 'a;
 
 /// What one thread reads at a time: some features, each known by a `T`, in some rows.
-pub struct Task<'a, T> {
-    pub features: &'a [T],
-    pub rows: Range<usize>,
+struct Task<'a, T> {
+    features: &'a [T],
+    rows: Range<usize>,
 }
 
 /// Some features of some inputs, by column. They are known by their index in `features`.
@@ -86,6 +86,10 @@ impl<'a> Source<'a> {
         self.sparse.is_some()
     }
 
+    pub fn is_stream(&self) -> bool {
+        self.inputs.is_stream()
+    }
+
     pub fn rows(&self) -> usize {
         self.inputs.rows()
     }
@@ -109,9 +113,63 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// Gathers a result for each of some features from all its stored values, in order of row.
+    ///
+    /// `start` makes a result for some rows, and `append` joins those of consecutive rows. `adder`
+    /// makes what one thread adds blocks with.
+    pub fn fold<T: Sync, R: Send, A: FnMut(&T, &mut R, BlockRows<'_>, &[f64]) -> Result<()>>(
+        &self,
+        team: &Team<'_>,
+        (features, index): (&[T], fn(&T) -> usize),
+        start: impl Fn(&T, &Range<usize>) -> Result<R> + Sync,
+        adder: impl Fn() -> A + Sync,
+        append: impl Fn(&mut R, R) -> Result<()> + Sync,
+    ) -> Result<Vec<R>> {
+        let numbers = |some: &[T]| memory::collect(some.iter().map(|it| self.features[index(it)]));
+        let start = |some: &[T], rows| memory::try_collect(some.iter().map(|it| start(it, &rows)));
+        let add = |batch: (&Inputs<'_>, usize), task: Task<'_, T>, results: &mut [R]| {
+            let mut add = adder();
+            self.visit(
+                team,
+                batch,
+                &numbers(task.features)?,
+                task.rows,
+                &mut |place, rows, values| {
+                    add(&task.features[place], &mut results[place], rows, values)
+                },
+            )
+        };
+        if !self.inputs.is_stream() {
+            let work = |task: Task<'_, T>| {
+                let mut results = start(task.features, task.rows.clone())?;
+                add((self.inputs, 0), task, &mut results).map(|()| results)
+            };
+            return self.map_tasks(team, features, work, append);
+        }
+        let mut results = start(features, 0..self.rows())?;
+        if !features.is_empty() {
+            let share = features.len().div_ceil(team.size()).min(16);
+            self.inputs
+                .scan(team, &numbers(features)?, &mut |first, batch| {
+                    let shares = features.chunks(share).zip(results.chunks_mut(share));
+                    team.for_each(shares, |(features, results)| {
+                        add(
+                            (batch, first),
+                            Task {
+                                features,
+                                rows: 0..batch.rows(),
+                            },
+                            results,
+                        )
+                    })
+                })?;
+        }
+        Ok(results)
+    }
+
     /// Shares some features among threads and, if they are too few, the rows too. `work` gives a result
     /// for each of a task's features, and `append` joins those of consecutive rows.
-    pub fn map_tasks<T: Sync, R: Send>(
+    fn map_tasks<T: Sync, R: Send>(
         &self,
         team: &Team<'_>,
         features: &[T],
@@ -151,17 +209,16 @@ impl<'a> Source<'a> {
     }
 
     /// Shows `visit` every stored value of some features in a task's rows, each feature's in ascending
-    /// order. It is given the feature's place among `features`.
-    pub fn visit(
+    /// order. It is given the feature's place among `features`. The batch starts at row `before`.
+    fn visit(
         &self,
         team: &Team<'_>,
-        features: impl Iterator<Item = usize> + Clone,
+        (batch, before): (&Inputs<'_>, usize),
+        features: &[u32],
         rows: Range<usize>,
         visit: &mut Visitor<'_>,
     ) -> Result<()> {
-        let features = features
-            .map(|index| self.features[index] as usize)
-            .enumerate();
+        let features = features.iter().map(|&feature| feature as usize).enumerate();
         if let Some(sparse) = &self.sparse {
             for (place, feature) in features {
                 let entries = sparse.offsets[feature]..sparse.offsets[feature + 1];
@@ -177,8 +234,8 @@ impl<'a> Source<'a> {
         for first in rows.clone().step_by(BLOCK) {
             let block = &mut block[..BLOCK.min(rows.end - first)];
             for (place, feature) in features.clone() {
-                self.inputs.read_column(feature, first, block);
-                visit(place, BlockRows::From(first), block)?;
+                batch.read_column(feature, first, block);
+                visit(place, BlockRows::From(before + first), block)?;
             }
             team.check()?;
         }

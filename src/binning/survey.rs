@@ -3,7 +3,7 @@
 use super::edges;
 use super::mapper::{BinMapper, count_below, include};
 use super::sample::{Run, Sample, Tail};
-use super::source::{BlockRows, Source, Task, is_stored};
+use super::source::{BlockRows, Source, is_stored};
 use crate::random::Key;
 use crate::reduce::{Scale, Workers, term_bits};
 use crate::simd::vectorized;
@@ -230,13 +230,13 @@ impl<'a> Surveyor<'a> {
 
     /// Looks at some features of all processes, each with the share of its values to sample.
     fn look(&self, source: &Source<'_>, wanted: &[(usize, f64)]) -> Result<Vec<Seen>> {
-        let team = self.workers.team;
-        let look_at = |task: Task<'_, (usize, f64)>| {
-            let new = |&(index, rate): &(usize, f64)| Seen::new(rate, source.levels(index));
-            let mut seen = memory::try_collect(task.features.iter().map(new))?;
+        let new = |&(index, rate): &(usize, f64), _: &_| Seen::new(rate, source.levels(index));
+        let adder = || {
             let (mut sampled, mut drawn_for) = (Vec::new(), None);
-            source.visit(team, task.features.iter().map(|wanted| wanted.0), task.rows, &mut |place, rows, values| {
-                let ((index, rate), seen) = (task.features[place], &mut seen[place]);
+            move |&(index, rate): &(usize, f64),
+                  seen: &mut Seen,
+                  rows: BlockRows<'_>,
+                  values: &[f64]| {
                 let absent = source.absent(index);
                 vectorized!(_ => {
                     seen.stored += values.iter().filter(|&&value| is_stored(value, absent)).count();
@@ -253,10 +253,15 @@ impl<'a> Surveyor<'a> {
                     self.draw(rate, rows, values.len(), &mut sampled);
                 }
                 self.add_numbers(seen, rows, values, absent, &sampled)
-            })?;
-            Ok(seen)
+            }
         };
-        let seen = source.map_tasks(team, wanted, look_at, Seen::absorb)?;
+        let seen = source.fold(
+            self.workers.team,
+            (wanted, |it| it.0),
+            new,
+            adder,
+            Seen::absorb,
+        )?;
         self.workers.cluster.try_combine_each(seen, Seen::absorb)
     }
 
@@ -313,28 +318,24 @@ impl<'a> Surveyor<'a> {
             Ok(is_few.then_some((index, known)))
         })?;
         let few = memory::collect(few.into_iter().flatten())?;
-        let search = |task: Task<'_, (usize, Vec<f64>)>| {
-            let mut missed = memory::collect(task.features.iter().map(|_| Sample::default()))?;
+        let search = || {
             let mut places = Vec::new();
-            self.source.visit(
-                team,
-                task.features.iter().map(|few| few.0),
-                task.rows,
-                &mut |place, rows, values| {
-                    let known = &task.features[place].1;
-                    places.resize(values.len(), 0);
-                    count_below(known, values, &mut places);
-                    for (index, (&value, &below)) in values.iter().zip(&places).enumerate() {
-                        if known.get(below as usize) != Some(&value) && !value.is_nan() {
-                            missed[place].push(value, self.weight(rows.row(index)))?;
-                        }
+            move |(_, known): &(usize, Vec<f64>),
+                  missed: &mut Sample,
+                  rows: BlockRows<'_>,
+                  values: &[f64]| {
+                places.resize(values.len(), 0);
+                count_below(known, values, &mut places);
+                for (index, (&value, &below)) in values.iter().zip(&places).enumerate() {
+                    if known.get(below as usize) != Some(&value) && !value.is_nan() {
+                        missed.push(value, self.weight(rows.row(index)))?;
                     }
-                    Ok(())
-                },
-            )?;
-            Ok(missed)
+                }
+                Ok(())
+            }
         };
-        let missed = self.source.map_tasks(team, &few, search, Sample::absorb)?;
+        let none = |_: &_, _: &_| Ok(Sample::default());
+        let missed = (self.source).fold(team, (&few, |it| it.0), none, search, Sample::absorb)?;
         let missed = self
             .workers
             .cluster

@@ -70,7 +70,7 @@ impl BinnedTable {
         let columns = column::encode(team, &source, |index| {
             (&surveys[index].mapper, many_sparse && is_sparse(index))
         })?;
-        let features = source.into_features();
+        let (by_row, features) = (!source.is_stream(), source.into_features());
 
         let mut places = memory::filled(inputs.features(), u32::MAX)?;
         let [mut dense, mut sparse, mut sorted] = [const { Vec::new() }; 3];
@@ -102,7 +102,7 @@ impl BinnedTable {
             mappers,
             columns,
         };
-        let dense = DenseGroup::pack(team, &columns, &dense)?.into_iter();
+        let dense = DenseGroup::pack(team, &columns, &dense, by_row)?.into_iter();
         let sparse = SparseGroup::pack(team, &columns, &sparse)?.into_iter();
         let sorted = SortedLists::pack(team, &columns, &sorted)?.into_iter();
         let groups = (dense.map(FeatureGroup::Dense))

@@ -44,7 +44,12 @@ pub struct Labels<'a> {
 impl<'a> Prepared<'a> {
     /// Checks a job, drops rows of weight zero, sets validation rows aside and bins the features.
     pub fn new(workers: Workers<'_>, job: Job<'a>, shared: Option<Shared<'_>>) -> Result<Self> {
-        workers.run(|| Self::with_labels(workers, job, Labels::new(workers, job)?, shared))
+        let prepare = || Self::with_labels(workers, job, Labels::new(workers, job)?, shared);
+        // A stream's callbacks must run on the caller's thread.
+        match job.train.is_stream() || job.valid.is_some_and(Dataset::is_stream) {
+            true => prepare(),
+            false => workers.run(prepare),
+        }
     }
 
     /// Whether a fit takes the fast method's shortcuts. On few rows they would save nothing.
@@ -99,7 +104,7 @@ impl<'a> Prepared<'a> {
         };
         let valid = valid_data
             .as_ref()
-            .map(|data| data.bind(&schema))
+            .map(|data| data.bind_to_scan(&schema))
             .transpose()?;
         // Shared bins lack these rows' derived features. Those made in their place serve as many fits.
         let least_rows = shared.map_or(job.params.min_samples_leaf.of(train.total), |_| 1);

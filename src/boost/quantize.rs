@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// The fewest bits that a typical row's denominator may have in a two-lane cell.
 const MIN_DENOMINATOR_BITS: f64 = 14.0;
+/// Without weights every denominator is exact, and only a sample's reweighting is rounded.
+const MIN_UNIT_BITS: f64 = 9.0;
 
 /// What the lanes of a row's statistics hold.
 #[derive(Clone, Copy)]
@@ -46,10 +48,16 @@ impl StatsLayout {
             spread += each.try_fold(0.0, |most, one| one.map(|one| one.max(most)))?;
         }
         let bits = 63.0 - 2.0 * f64::from(row_bits(rows.total));
+        let is_unit = weight_first && rows.weight.is_none();
+        let least = if is_unit {
+            MIN_UNIT_BITS
+        } else {
+            MIN_DENOMINATOR_BITS
+        };
         Ok(StatsLayout {
             hessian_first,
             weight_first,
-            wide: limits_other || bits - spread < MIN_DENOMINATOR_BITS,
+            wide: limits_other || bits - spread < least,
         })
     }
 

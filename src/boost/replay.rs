@@ -19,25 +19,34 @@ pub fn replay(
     let mut raw = start_scores(team, rows, &model.start)?;
     let predictor = Predictor::new(model.try_clone()?.into())?;
     let trees = model.trees.len().max(1);
-    for stretch in stretches(0..rows.len(), LEAVES_AT_ONCE.div_ceil(trees)) {
-        team.check()?;
-        let part = data.subset(&memory::collect(stretch.clone().map(|row| row as u32))?)?;
-        let mut leaves = memory::table(stretch.len(), trees, 0.0)?;
-        predictor.predict(
-            &part,
-            Output::Leaf,
-            0,
-            &mut leaves,
-            team.size() as i32,
-            None,
-        )?;
-        for (row, leaves) in stretch.zip(leaves.chunks(trees)) {
-            for (tree, &leaf) in model.trees.iter().zip(leaves) {
-                for (output, value) in tree.outputs.clone().zip(tree.values(leaf as usize)) {
-                    raw[output * rows.len() + row] += value;
+    let is_cancelled = || team.check().is_err();
+    data.for_each_batch(
+        team.size() as i32,
+        Some(&is_cancelled),
+        &mut |first, data| {
+            for stretch in stretches(0..data.rows(), LEAVES_AT_ONCE.div_ceil(trees)) {
+                team.check()?;
+                let part = data.subset(&memory::collect(stretch.clone().map(|row| row as u32))?)?;
+                let mut leaves = memory::table(stretch.len(), trees, 0.0)?;
+                predictor.predict(
+                    &part,
+                    Output::Leaf,
+                    0,
+                    &mut leaves,
+                    team.size() as i32,
+                    None,
+                )?;
+                for (row, leaves) in stretch.zip(leaves.chunks(trees)) {
+                    for (tree, &leaf) in model.trees.iter().zip(leaves) {
+                        for (output, value) in tree.outputs.clone().zip(tree.values(leaf as usize))
+                        {
+                            raw[output * rows.len() + first + row] += value;
+                        }
+                    }
                 }
             }
-        }
-    }
+            Ok(())
+        },
+    )?;
     Ok(raw)
 }

@@ -40,7 +40,7 @@ pub fn bin(
         weights: data.weight(),
         least_rows,
     };
-    BinnedTable::new(workers, &binning, &data.bind(schema)?, valid).map(Arc::new)
+    BinnedTable::new(workers, &binning, &data.bind_to_scan(schema)?, valid).map(Arc::new)
 }
 
 /// A data set's features, binned for fits to any of its rows. Labels play no part in it.

@@ -23,6 +23,12 @@ impl Dataset<'_> {
     /// Matches columns to features, by name if both have names, and checks that each column
     /// means what its feature did.
     pub fn bind<'b>(&'b self, schema: &'b Schema) -> Result<Inputs<'b>> {
+        self.need_rows("this call")?;
+        self.bind_to_scan(schema)
+    }
+
+    /// [`Dataset::bind`] for code that also takes streams.
+    pub(crate) fn bind_to_scan<'b>(&'b self, schema: &'b Schema) -> Result<Inputs<'b>> {
         let (features, cols) = (schema.features.len(), self.cols);
         let columns = match self.names.as_deref() {
             Some(given) if !schema.names.is_empty() && given.as_slice() != schema.names => {

@@ -119,6 +119,9 @@ impl Dataset<'_> {
         }
         listed.sort_unstable();
         listed.dedup();
+        if let Storage::Stream(stream) = &self.storage {
+            return self.schema_of_stream(stream, (categorical, &listed), team);
+        }
         let mut features = memory::with_capacity(self.cols)?;
         while features.len() < self.cols {
             team.check()?;
@@ -176,7 +179,12 @@ impl Dataset<'_> {
         })
     }
 
-    fn kind(&self, column: &Column<'_>, is_listed: bool, team: &Team<'_>) -> Result<Kind> {
+    pub(super) fn kind(
+        &self,
+        column: &Column<'_>,
+        is_listed: bool,
+        team: &Team<'_>,
+    ) -> Result<Kind> {
         let values = || distinct_values(column, self.picked(), team);
         let is_array = matches!(self.storage, Storage::Dense { .. });
         let levels = match &column.meaning {

@@ -20,6 +20,7 @@ mod rule;
 mod sparse;
 mod sparse_inputs;
 pub(crate) mod spelling;
+mod stream;
 pub mod text;
 pub mod time;
 mod value_finder;
@@ -76,6 +77,7 @@ enum Storage<'a> {
     Dense(Grid<'a>),
     Table(Arc<Vec<Column<'a>>>),
     Sparse(Compressed<'a>),
+    Stream(Arc<stream::Stream>),
 }
 
 /// Features, which it borrows, with the labels, weights and names that go with them. A
@@ -158,7 +160,7 @@ impl<'a> Dataset<'a> {
     pub fn add_column(&mut self, name: Option<&str>, column: Column<'a>) -> Result<()> {
         let (Storage::Table(columns), None) = (&mut self.storage, &self.picked) else {
             return Err(Error::Argument(
-                "only a table takes more columns, not a matrix or a subset".into(),
+                "only a table takes more columns, not a matrix, a stream or a subset".into(),
             ));
         };
         let (rows, index) = (self.rows, self.cols);
@@ -316,6 +318,9 @@ impl<'a> Dataset<'a> {
                 self.rows
             )));
         }
+        if self.is_stream() && !rows.is_sorted() {
+            self.need_rows("taking rows out of order")?;
+        }
         let stored = |&row: &u32| {
             self.picked
                 .as_ref()
@@ -344,11 +349,12 @@ impl<'a> Dataset<'a> {
         Ok(subset)
     }
 
-    /// One column of dense or table data.
+    /// One column of dense or table data, or the digest of a stream's.
     fn column(&self, col: usize) -> Cow<'_, Column<'a>> {
         match &self.storage {
             Storage::Dense(grid) => Cow::Owned(Column::from_strip(grid.column(col), None)),
             Storage::Table(columns) => Cow::Borrowed(&columns[col]),
+            Storage::Stream(stream) => Cow::Borrowed(&stream.digests[col]),
             Storage::Sparse(_) => unreachable!("sparse data is not read column by column"),
         }
     }

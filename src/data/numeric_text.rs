@@ -93,6 +93,15 @@ pub(super) fn are_amounts(names: &[String]) -> bool {
 /// Refuses a text or coded column whose names are amounts. It reads every stored row, so that all
 /// the folds of a table get one answer.
 pub(super) fn refuse_amounts(column: &Column<'_>, dictionary: &Dictionary) -> Result<()> {
+    refuse_amounts_at(column, dictionary, &|row| row)
+}
+
+/// [`refuse_amounts`], for a column whose rows stand for others.
+pub(super) fn refuse_amounts_at(
+    column: &Column<'_>,
+    dictionary: &Dictionary,
+    row_of: &dyn Fn(usize) -> usize,
+) -> Result<()> {
     match &dictionary.verdict {
         Verdict::Open => {}
         Verdict::Levels => return Ok(()),
@@ -118,7 +127,8 @@ pub(super) fn refuse_amounts(column: &Column<'_>, dictionary: &Dictionary) -> Re
     let stray = column.find(|code| !name(code).is_empty() && parse_id(name(code)).is_none());
     let cause = match stray {
         Some((row, code)) => format!(
-            "it is mostly numbers, but is text because row {row} (counting from 0) has '{}'",
+            "it is mostly numbers, but is text because row {} (counting from 0) has '{}'",
+            row_of(row),
             brief(name(code))
         ),
         None => format!(

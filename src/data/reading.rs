@@ -64,6 +64,13 @@ impl Inputs<'_> {
         };
         match &data.storage {
             Storage::Dense(_) | Storage::Sparse(_) if !is_named => {}
+            // Each batch is bound anew. These serve only to say that no level is the absent value.
+            Storage::Stream(_) => {
+                for (index, feature) in features {
+                    let is_text = matches!(feature.kind.levels(), Some(Levels::Names(_)));
+                    keep(index, Ok(is_text.then_some(Reading::Missing)))?;
+                }
+            }
             Storage::Dense(_) | Storage::Table(_) => {
                 for (index, feature) in features {
                     let column = data.column(self.column_of(index as usize));

@@ -105,6 +105,11 @@ impl Estimator {
         hooks: &mut Hooks<'_>,
     ) -> Result<()> {
         let params = &self.params;
+        if params.preset != Preset::None && hooks.collective.is_none() {
+            for data in std::iter::once(train).chain(valid) {
+                data.need_rows(&format!("preset={}", params.preset.name()))?;
+            }
+        }
         let previous = self.model().ok().filter(|_| params.warm_start);
         let resume = |model| format::resume(model, params, train, hooks.collective);
         let resumed = previous.map(resume).transpose()?;
@@ -178,6 +183,11 @@ impl Estimator {
     ) -> Result<()> {
         let (predictor, n_jobs) = (self.predictor()?, self.params.n_jobs);
         match kind {
+            _ if data.is_stream() => data.score_batches(
+                (out, 1, self.width(kind, stages)?),
+                (n_jobs, cancel),
+                &|batch, out| self.predict_into(batch, kind, stages, out, cancel),
+            ),
             Output::Survival => self.predict_curves(data, stages, out, cancel),
             _ if kind.is_shap() => {
                 explain::shap_output(predictor, data, kind, stages, out, n_jobs, cancel)
@@ -194,7 +204,18 @@ impl Estimator {
         out: &mut [f64],
         cancel: Cancel<'_>,
     ) -> Result<()> {
-        (self.predictor()?).predict_staged(data, kind, out, self.params.n_jobs, cancel)
+        let (predictor, n_jobs) = (self.predictor()?, self.params.n_jobs);
+        let score = |data: &Dataset<'_>, out: &mut [f64]| {
+            predictor.predict_staged(data, kind, out, n_jobs, cancel)
+        };
+        match self.model()?.stages() {
+            stages if data.is_stream() && self.staged_width(kind)? > 0 => data.score_batches(
+                (out, stages, predictor.width(kind, 0)?),
+                (n_jobs, cancel),
+                &score,
+            ),
+            _ => score(data, out),
+        }
     }
 
     /// Scores one row. Except for SHAP values, it takes no allocation, lock or thread.

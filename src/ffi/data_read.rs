@@ -15,6 +15,7 @@ use libc::c_char;
 ///   columns, ignore                      the columns that are features, or that are not
 ///   categorical, numeric, missing        what columns hold, and the texts that mean no value
 ///   sep, decimal, dates, header, skip    how the file is written
+///   stream=true                          read the file again for each pass, as gb_data_stream does
 ///
 /// `m` may be NULL. If it is fitted, each of its features is read as the kind that it was fitted
 /// on, other columns are passed over, and the label may be absent. Otherwise the cells decide each

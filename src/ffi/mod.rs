@@ -27,6 +27,8 @@ mod data_arrow;
 
 mod data_read;
 
+mod data_stream;
+
 mod record;
 mod record_layout;
 
@@ -50,6 +52,7 @@ pub use collective::*;
 pub use data::*;
 pub use data_arrow::*;
 pub use data_read::*;
+pub use data_stream::*;
 pub use data_table::*;
 pub use data_types::*;
 pub use explain::*;

@@ -180,6 +180,16 @@ impl Predictor {
         n_jobs: i32,
         cancel: Cancel<'_>,
     ) -> Result<()> {
+        if data.is_stream() {
+            let score = |batch: &Dataset<'_>, out: &mut [f64]| {
+                self.predict(batch, kind, stages, out, n_jobs, cancel)
+            };
+            return data.score_batches(
+                (out, 1, self.width(kind, stages)?),
+                (n_jobs, cancel),
+                &score,
+            );
+        }
         Source::open(data, &self.model.schema, cancel, |source| {
             self.predict_source(source, kind, stages, out, n_jobs, cancel)
         })

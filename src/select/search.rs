@@ -71,6 +71,7 @@ pub fn search(
     folds: Option<&Folds>,
     hooks: &mut SearchHooks<'_>,
 ) -> Result<Results> {
+    data.need_rows("a search or cross-validation")?;
     let key = Key::new(options.split.random_state).child(DRAW_KEY);
     let changes = grid::candidates(grid, options.n_iter, key)?;
     if data.label().is_none() {

@@ -209,6 +209,25 @@ pub fn fit(table: &Table, params: &str) -> gb_status {
     table.lend(|d| unsafe { gb_fit_data(create(params).0, d, null(), null_mut()) })
 }
 
+/// A stream is fitted too, since that is when it is read.
+pub fn read(path: &str, options: &str) -> gb_status {
+    let [path, text] = [path, options].map(|text| CString::new(text).unwrap());
+    let (mut data, err) = (Owned::new(gb_data_free), null_mut());
+    unsafe {
+        or_return!(gb_data_read(
+            path.as_ptr(),
+            text.as_ptr(),
+            null(),
+            &mut data.0,
+            err
+        ));
+        match options.contains("stream=true") {
+            true => gb_fit_data(create("n_estimators=1").0, data.0, null(), err),
+            false => GB_OK,
+        }
+    }
+}
+
 /// Adds a stage to a copy of a model, with validation rows.
 pub fn continue_fit(model: &Owned<gb_model>, table: &Table) -> gb_status {
     let (mut copy, err) = (Owned::new(gb_free), null_mut());

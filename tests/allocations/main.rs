@@ -49,6 +49,20 @@ fn fits(table: Table, params: &str) {
     fail_each(|| fit(&table, params));
 }
 
+/// Reads a file whose second column is text, and fits a stream.
+fn reads(rows: usize, cols: usize, options: &str) {
+    let cell = |row: usize, col| match (row, col) {
+        (0, _) => format!("c{col}"),
+        (_, 1) => format!("level {}", row % 5000),
+        _ => (row * (col + 7) % 1001).to_string(),
+    };
+    let line = |row| Vec::from_iter((0..cols).map(|col| cell(row, col))).join(",") + "\n";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, String::from_iter((0..=rows).map(line))).unwrap();
+    let path = file.path().to_str().unwrap();
+    fail_each(|| read(path, &format!("{options} n_jobs=1")));
+}
+
 /// Fits to one table, and makes a call on another of the same columns.
 fn scores(
     train: Table,
@@ -86,6 +100,9 @@ cases! {
     fit_preset: fits(Table::dense(9000, 2), "preset=auto max_depth=2");
     fit_preset_ordered: fits(Table::dense(9000, 2), "preset=auto ordered=true loss=quantile n_estimators=2 n_iter_no_change=1 validation_fraction=0.5");
     fit_preset_sparse: fits(Table::sparse(100, 9000, 8), "preset=auto max_depth=2");
+    read_tall: reads(MANY, 3, "label=c1 weight=c0 group=c2 id=c2");
+    read_wide: reads(3, 9000, "label=c0");
+    read_stream: reads(MANY, 3, "label=c0 stream=true");
     fit_continued: {
         let table = tall();
         let model = fitted(&table, "tree_method=hist");

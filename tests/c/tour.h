@@ -211,6 +211,37 @@ static void arrow(const char *params) {
     fit_and_score(created(params), d, ROWS);
 }
 
+static int32_t on_reopen(struct ArrowArrayStream *stream, void *source) {
+    *stream = *arrow_open(source);
+    return on_poll(NULL);
+}
+
+static void stream(const char *params) {
+    const void *sizes[] = {NULL, y}, *labels[] = {NULL, weight};
+    struct ArrowSchema fields[] = {arrow_field("size", "g"), arrow_field("y", "g")};
+    struct ArrowArray columns[] = {arrow_array(ROWS, 2, sizes), arrow_array(ROWS, 2, labels)};
+    struct arrow_source source = arrow_table(fields, 2, columns, 1);
+    gb_data *d;
+    OK(gb_data_stream(on_reopen, &source, "label=y", NULL, &d, &err));
+    fit_and_score(created(params), d, ROWS);
+}
+
+/* A file with every kind of column, held and then streamed. */
+static void file(const char *params) {
+    char path[] = "tour-XXXXXX";
+    FILE *out = fdopen(mkstemp(path), "w");
+    CHECK(out && fputs("A title\ny;size;town;day\n", out) >= 0);
+    for (int i = 0; i < ROWS; i++)
+        fprintf(out, "%d;%d,1;\"%s\";%d.1.2024 0:00:00.1\n", i % 7, i, TOWNS[i % 3], 1 + i % 31);
+    CHECK(fclose(out) == 0);
+    for (int streamed = 0; streamed < 2; streamed++) {
+        gb_data *d;
+        OK(gb_data_read(path, streamed ? "label=y stream=true" : "label=y", NULL, &d, &err));
+        fit_and_score(created(params), d, ROWS);
+    }
+    CHECK(remove(path) == 0);
+}
+
 /* With callbacks, the caller's thread does its share of a threaded fit. */
 static void callbacks(const char *params) {
     gb_model *m = created(params);
@@ -406,6 +437,8 @@ static const step TOUR[] = {
     {sparse, "tree_method=exact"},
     {table, "tree_method=hist"},
     {arrow, "tree_method=exact"},
+    {stream, "tree_method=hist"},
+    {file, "tree_method=hist"},
     {callbacks, "tree_method=hist loss=custom n_jobs=2"},
     {callbacks, "tree_method=hist loss=huber"},
     {collective, "loss=quantile"},

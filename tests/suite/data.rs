@@ -1,6 +1,7 @@
 //! How dense data and tables are read: types, strides, levels, names and subsets.
 
 mod kinds;
+mod streams;
 mod text;
 
 use gboost::data::{Column, Dataset, Element, Field, level_number, read_value, read_values};

@@ -10,7 +10,7 @@ use crate::{Error, Result, memory};
 use foldhash::HashMap;
 use std::sync::Arc;
 
-const MISSING_BOOLEAN: u8 = 2;
+pub const MISSING_BOOLEAN: u8 = 2;
 
 fn total_rows(slices: &[Slice<'_>]) -> usize {
     slices.iter().map(|slice| slice.len).sum()

@@ -6,10 +6,14 @@
 
 mod abi;
 mod array;
+mod checksum;
 mod columns;
+mod gathered;
+mod reread;
 mod types;
 
 pub use abi::{ArrowArray, ArrowSchema, DICTIONARY_ORDERED, Stream};
+pub use reread::Source;
 
 use super::borrowed::Strip;
 use super::chunks::Owner;
@@ -68,82 +72,122 @@ impl Dataset<'static> {
     ///
     /// # Safety
     /// The stream, and all that it yields, must follow Arrow's C stream and data interfaces.
-    pub unsafe fn from_arrow(mut stream: Stream, call_host: CallHost<'_>) -> Result<Self> {
+    pub unsafe fn from_arrow(stream: Stream, call_host: CallHost<'_>) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Reader::new(stream, call_host) }?.table(usize::MAX, &|_| true)
+    }
+}
+
+/// A stream of record batches, which is read as one table after another.
+struct Reader<'a> {
+    schema: ArrowSchema,
+    stream: Stream,
+    call_host: CallHost<'a>,
+    /// The rows so far.
+    rows: usize,
+    is_at_end: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// # Safety
+    /// That of [`Dataset::from_arrow`].
+    unsafe fn new(mut stream: Stream, call_host: CallHost<'a>) -> Result<Self> {
         if stream.release.is_none() {
             return Err(Error::Argument(
                 "the stream has already been released".into(),
             ));
         }
-        // SAFETY: the caller's promise. Columns that borrow from the batches own them too.
+        // SAFETY: the caller's promise.
+        let schema =
+            unsafe { stream.fetch(stream.get_schema, ArrowSchema::released(), call_host) }?;
+        // SAFETY: as above.
+        let format = unsafe { text(schema.format) }?;
+        if format != "+s" {
+            return Err(Error::Data(format!(
+                "the Arrow stream holds arrays of type '{}': expected a table's record batches",
+                brief(format)
+            )));
+        }
+        Ok(Reader {
+            schema,
+            stream,
+            call_host,
+            rows: 0,
+            is_at_end: false,
+        })
+    }
+
+    fn field(&self, index: usize) -> Result<(&ArrowSchema, &str)> {
+        // SAFETY: the schema follows the interface.
         unsafe {
-            let schema = stream.fetch(stream.get_schema, ArrowSchema::released(), call_host)?;
-            let format = text(schema.format)?;
-            if format != "+s" {
-                return Err(Error::Data(format!(
-                    "the Arrow stream holds arrays of type '{}': expected a table's record batches",
-                    brief(format)
-                )));
-            }
-            let (mut batches, mut rows) = (Vec::new(), 0_usize);
-            loop {
-                let batch = stream.fetch(stream.get_next, ArrowArray::released(), call_host)?;
-                if batch.release.is_none() {
-                    break;
-                }
-                rows = rows.saturating_add(size(batch.length)?);
-                check_rows(rows)?;
-                if batch.length > 0 {
-                    memory::reserve(&mut batches, 1)?;
-                    batches.push(batch);
-                }
-            }
-            table(&schema, &Arc::new(batches), rows)
+            let field = child(self.schema.children, self.schema.n_children, index)?;
+            Ok((field, text(field.name)?))
         }
     }
-}
 
-unsafe fn table(
-    schema: &ArrowSchema,
-    batches: &Arc<Vec<ArrowArray>>,
-    rows: usize,
-) -> Result<Dataset<'static>> {
-    let (owner, cols): (Owner, _) = (batches.clone(), size(schema.n_children)?);
-    let mut table = Dataset::table(rows)?;
-    let mut slices = memory::with_capacity(batches.len())?;
-    // SAFETY: the schema and the batches follow the interface.
-    unsafe {
-        let field = |index| child(schema.children, schema.n_children, index);
-        let mut is_named = false;
-        for index in 0..cols {
-            is_named |= !names::trim(text(field(index)?.name)?).is_empty();
+    /// The next batches, which have at least `least` rows unless they are the last.
+    fn batches(&mut self, least: usize) -> Result<Vec<ArrowArray>> {
+        let (mut batches, first, stream) = (Vec::new(), self.rows, &mut self.stream);
+        while !self.is_at_end && self.rows - first < least {
+            // SAFETY: the stream follows the interface.
+            let batch =
+                unsafe { stream.fetch(stream.get_next, ArrowArray::released(), self.call_host) };
+            let batch = batch.map_err(|error| match error {
+                Error::Data(cause) => Error::Data(format!("after {} rows, {cause}", self.rows)),
+                error => error,
+            })?;
+            self.is_at_end = batch.release.is_none();
+            if !self.is_at_end && size(batch.length)? > 0 {
+                self.rows = self.rows.saturating_add(size(batch.length)?);
+                check_rows(self.rows)?;
+                memory::push(&mut batches, batch)?;
+            }
         }
-        for index in 0..cols {
-            let (field, name) = (field(index)?, text(field(index)?.name)?);
-            slices.clear();
-            let sliced = batches.iter().try_for_each(|batch| {
-                slices.push(Slice::whole(batch)?.column(index)?);
-                Ok(())
-            });
-            let column = match sliced.and_then(|()| column(field, &slices, &owner)) {
-                Err(Error::Data(cause)) => Column::from_strip(Strip::missing(rows), None)
-                    .meaning(Meaning::Unreadable(cause)),
-                Err(Error::Argument(cause)) => {
+        Ok(batches)
+    }
+
+    /// Those as a table, in which columns that are not wanted are missing.
+    fn table(
+        &mut self,
+        least: usize,
+        is_wanted: &dyn Fn(usize) -> bool,
+    ) -> Result<Dataset<'static>> {
+        let (first, batches) = (self.rows, Arc::new(self.batches(least)?));
+        let (owner, rows): (Owner, _) = (batches.clone(), self.rows - first);
+        let missing = || Column::from_strip(Strip::missing(rows), None);
+        let mut table = Dataset::table(rows)?;
+        let mut slices = memory::with_capacity(batches.len())?;
+        let name = |index| Ok(names::trim(self.field(index)?.1));
+        let names = memory::try_collect((0..size(self.schema.n_children)?).map(name))?;
+        let is_named = names.iter().any(|name| !name.is_empty());
+        for (index, name) in names.into_iter().enumerate() {
+            // SAFETY: the schema and the batches follow the interface. Columns that borrow from the
+            // batches own them too.
+            let mut read = || unsafe {
+                slices.clear();
+                for batch in batches.iter() {
+                    slices.push(Slice::whole(batch)?.column(index)?);
+                }
+                column(self.field(index)?.0, &slices, &owner)
+            };
+            let column = match is_wanted(index).then(&mut read) {
+                None => missing(),
+                Some(Err(Error::Data(cause))) => missing().meaning(Meaning::Unreadable(cause)),
+                Some(Err(Error::Argument(cause))) => {
                     return Err(Error::Argument(format!(
                         "column '{}': {cause}",
                         brief(name)
                     )));
                 }
-                column => column?,
+                Some(column) => column?,
             };
             // Matching by position would be a poor exchange for one blank name.
-            let stand_in = names::trim(name)
-                .is_empty()
-                .then(|| format!("(column {index})"));
+            let stand_in = name.is_empty().then(|| format!("(column {index})"));
             let name = stand_in.as_deref().unwrap_or(name);
             table.add_column(is_named.then_some(name), column)?;
         }
+        Ok(table)
     }
-    Ok(table)
 }
 
 unsafe fn column(

@@ -22,18 +22,19 @@ mod facts;
 mod head;
 mod number;
 mod options;
-mod roles;
+pub(super) mod roles;
 mod scan;
 mod source;
+mod stream;
 mod table;
-mod typed;
+pub(super) mod typed;
 
 pub use blocks::{MAX_FIELD_BYTES, MAX_FIELDS, MAX_ROW_BYTES};
 pub use options::Options;
 pub use source::{Reader, Source};
 pub use table::Texts;
 
-use super::{Dataset, check_rows};
+use super::{Column, Dataset, check_rows};
 use crate::hooks::Cancel;
 use crate::model::Model;
 use crate::threads::{self, Team};
@@ -80,7 +81,7 @@ impl Table {
         like: Option<Like<'_>>,
         cancel: Cancel<'_>,
     ) -> Result<Table> {
-        if options.stream && source.is_pipe {
+        if options.is_stream() && source.is_pipe {
             let cause = "stream=true needs a file that can be read again, which a pipe cannot";
             return Err(source.blame(Error::Io(cause.into())));
         }
@@ -89,7 +90,7 @@ impl Table {
     }
 }
 
-fn with_guide<T>(
+pub(super) fn with_guide<T>(
     like: Option<Like<'_>>,
     work: impl FnOnce(Option<&Guide<'_>>) -> Result<T>,
 ) -> Result<T> {
@@ -149,7 +150,7 @@ fn pass(file: &File, roles: &mut Roles, team: &Team<'_>, seals: Option<&[Seal]>)
     let mut pass = Pass {
         rows: 0,
         last_line: 0,
-        stores: memory::try_collect(roles.fields.iter().map(Store::new))?,
+        stores: memory::try_collect(roles.fields.iter().map(|field| Store::new(field, 0)))?,
         ids: memory::try_collect(ids)?,
         seals: Vec::new(),
     };
@@ -163,7 +164,7 @@ fn pass(file: &File, roles: &mut Roles, team: &Team<'_>, seals: Option<&[Seal]>)
         let shares = (roles.fields.chunks_mut(share)).zip(pass.stores.chunks_mut(share));
         team.for_each(shares.enumerate(), |(at, (fields, stores))| {
             for (at, (field, store)) in (at * share..).zip(fields.iter_mut().zip(stores)) {
-                let keeps_rows = matches!(field.role, Role::Rows(_)) || !file.options.stream;
+                let keeps_rows = matches!(field.role, Role::Rows(_)) || !file.options.is_stream();
                 for part in &parts {
                     field.evidence.absorb(&part.pieces[at].evidence)?;
                     store.add(&part.pieces[at], keeps_rows)?;
@@ -207,7 +208,7 @@ fn read(
     let mut roles = Roles::new(&file.head, options, &file.markers, guide)?;
     let is_long = guess_formats(&file, &mut roles.fields)?;
     let useful = if is_long { 32 } else { 1 };
-    let team = &Team::new(threads::count(options.n_jobs.unwrap_or(-1), useful), cancel);
+    let team = &Team::new(threads::count(options.n_jobs(), useful), cancel);
     let guessed = memory::collect(roles.fields.iter().map(|field| field.format))?;
     let mut found = pass(&file, &mut roles, team, None)?;
     if options.last_line.is_none() && guide.is_none() {
@@ -242,28 +243,63 @@ fn read(
         found = pass(&file, &mut roles, team, Some(&found.seals))?;
     }
 
-    let mut data = Dataset::table(found.rows)?;
-    let mut others = Vec::new();
-    for ((field, store), _) in
-        (roles.fields.iter().zip(found.stores).zip(is_void)).filter(|it| !it.1)
-    {
+    let (mut fields, mut columns, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for ((field, store), is_void) in roles.fields.into_iter().zip(found.stores).zip(is_void) {
         team.check()?;
-        let name = Some(field.name.as_str()).filter(|_| !file.head.names.is_empty());
+        let column = store.into_column(&field, field.role == Role::Feature);
         match field.role {
-            Role::Feature => data.add_column(name, store.into_column(field))?,
-            Role::Rows(_) => memory::push(&mut others, (field, store.into_column(field)))?,
-            Role::Spare => {}
+            Role::Feature if !is_void => {
+                memory::push(&mut columns, column)?;
+                memory::push(&mut fields, field)?;
+            }
+            Role::Rows(_) if !is_void => memory::push(&mut others, (field, column))?,
+            _ => {}
         }
     }
-    if data.cols() == 0 {
-        let line = file.head.line;
-        return Err(Error::Data(format!(
-            "line {line} leaves no column for the features: check sep, ignore and columns"
-        )));
-    }
+    let mut data = with_features(file, (fields, columns), found.rows, found.seals)?;
+    let others = memory::collect(others.iter().map(|(field, column)| (field, column.clone())))?;
     table::set_fields(&mut data, others, guide.map_or(&[], |guide| guide.classes))?;
     Ok(Table {
         data,
         ids: found.ids,
     })
+}
+
+/// A table of these features, or a stream that keeps the file and the seals of its blocks.
+fn with_features(
+    file: Box<File>,
+    (fields, columns): (Vec<Field>, Vec<Column<'static>>),
+    rows: usize,
+    seals: Vec<Seal>,
+) -> Result<Dataset<'static>> {
+    if fields.is_empty() {
+        let line = file.head.line;
+        return Err(Error::Data(format!(
+            "line {line} leaves no column for the features: check sep, ignore and columns"
+        )));
+    }
+    let mut data = Dataset::table(if file.options.is_stream() { 0 } else { rows })?;
+    for (field, column) in fields.iter().zip(columns) {
+        let name = Some(field.name.as_str()).filter(|_| !file.head.names.is_empty());
+        data.add_column(name, column)?;
+    }
+    if !file.options.is_stream() {
+        return Ok(data);
+    }
+    let digest = |(col, field): (usize, &Field)| {
+        Column::digest(
+            data.column(col).meaning.clone(),
+            field.evidence.has(facts::WORD),
+        )
+    };
+    let digests = memory::try_collect(fields.iter().enumerate().map(digest))?;
+    data.rows = rows;
+    Ok(data.streamed(
+        digests,
+        Box::new(stream::FileBatches {
+            file,
+            fields,
+            seals,
+        }),
+    ))
 }

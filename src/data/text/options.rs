@@ -16,14 +16,14 @@ pub(super) const SEPARATORS: [(u8, &str); 5] = [
 
 /// The mark before a number's fraction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Decimal {
+pub enum Decimal {
     Point,
     Comma,
 }
 
 /// What comes first in a date such as 01/02/2024.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum DateOrder {
+pub enum DateOrder {
     Day,
     Month,
 }
@@ -52,8 +52,8 @@ pub struct Options {
     pub(super) skip: Option<usize>,
     pub(super) first_line: Option<usize>,
     pub(super) last_line: Option<usize>,
-    pub(super) stream: bool,
-    pub(super) n_jobs: Option<i32>,
+    stream: Option<bool>,
+    n_jobs: Option<i32>,
 }
 
 /// A word as it was typed, or nothing if it is a list or a dict.
@@ -149,6 +149,21 @@ impl Options {
         })
     }
 
+    /// The same options, with `stream=true` unless it is set.
+    pub fn streaming(self) -> Self {
+        let stream = self.stream.or(Some(true));
+        Options { stream, ..self }
+    }
+
+    /// Whether rows are read again for each pass, and not held.
+    pub fn is_stream(&self) -> bool {
+        self.stream == Some(true)
+    }
+
+    pub(in crate::data) fn n_jobs(&self) -> i32 {
+        self.n_jobs.unwrap_or(-1)
+    }
+
     /// On failure, says what was expected.
     fn store(&mut self, name: &str, value: &Value) -> std::result::Result<(), &'static str> {
         let many = || words(value).ok_or("a column's name or position, or a list of them");
@@ -205,7 +220,7 @@ impl Options {
             "skip" => self.skip = Some(count.ok_or("a number of lines")?),
             "first_line" => self.first_line = Some(line?),
             "last_line" => self.last_line = Some(line?),
-            "stream" => self.stream = flag()?,
+            "stream" => self.stream = Some(flag()?),
             _ => {
                 let threads = value.unquoted().as_whole().filter(|&threads| threads != 0);
                 self.n_jobs = Some(threads.ok_or("a number of threads, or -1 for every core")?);

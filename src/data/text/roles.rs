@@ -246,8 +246,11 @@ impl Roles {
         let is_by_name =
             !head.names.is_empty() && guide.is_some_and(|it| !it.schema.names.is_empty());
         let mut is_free = memory::filled(head.width, is_by_name || listed.is_empty())?;
-        // pandas and R write the rows' names first, under a blank name.
+        // pandas and R write the rows' names first under a blank name, or to Parquet under this one.
         is_free[0] &= is_by_name || head.names.first().is_none_or(|name| !name.is_empty());
+        if let Some(&(col, _)) = finder.places.get("__index_level_0__") {
+            is_free[col] &= is_by_name;
+        }
         let used = fields
             .iter()
             .map(|field| field.col)

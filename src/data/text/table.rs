@@ -41,7 +41,6 @@ impl Texts {
 }
 
 /// The rows of one field so far.
-#[derive(Default)]
 pub struct Store {
     numbers: Vec<f64>,
     codes: Vec<u32>,
@@ -49,7 +48,9 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(field: &Field) -> Result<Self> {
+    /// With room for so many rows.
+    pub fn new(field: &Field, rows: usize) -> Result<Self> {
+        let is_text = field.format == Format::Text;
         let declared = field.known.as_slice();
         let declared = if field.want == Want::Ordered {
             declared
@@ -58,7 +59,8 @@ impl Store {
         };
         Ok(Store {
             names: NameList::new("level", declared)?,
-            ..Store::default()
+            numbers: memory::with_capacity(if is_text { 0 } else { rows })?,
+            codes: memory::with_capacity(if is_text { rows } else { 0 })?,
         })
     }
 
@@ -74,7 +76,8 @@ impl Store {
         memory::extend(&mut self.numbers, piece.numbers.iter().copied())
     }
 
-    pub fn into_column(self, field: &Field) -> Column<'static> {
+    /// Only a whole feature `is_judged` by its names.
+    pub fn into_column(self, field: &Field, is_judged: bool) -> Column<'static> {
         let Store {
             numbers,
             codes,
@@ -98,8 +101,8 @@ impl Store {
             Format::Duration => times(numbers, true),
             Format::Text => {
                 let names = names.into_names();
-                let verdict =
-                    decide::doubt(field, &names).map_or(Verdict::Levels, Verdict::Refused);
+                let doubt = is_judged.then(|| decide::doubt(field, &names)).flatten();
+                let verdict = doubt.map_or(Verdict::Levels, Verdict::Refused);
                 let order = match field.want {
                     Want::Ordered => Order::Rising,
                     _ => Order::None,

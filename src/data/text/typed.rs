@@ -26,7 +26,7 @@ fn only_for_text(options: &Options) -> Option<&'static str> {
 }
 
 /// The roles of a typed table's columns. Its header is on no line, so messages name none.
-fn roles(all: &Dataset<'_>, options: &Options, guide: Option<&Guide<'_>>) -> Result<Roles> {
+pub fn roles(all: &Dataset<'_>, options: &Options, guide: Option<&Guide<'_>>) -> Result<Roles> {
     if let Some(option) = only_for_text(options) {
         return Err(Error::Parameter(format!(
             "the option {option} is for delimited text, and these columns have types"
@@ -69,7 +69,7 @@ fn texts(column: &Column<'_>) -> Result<Texts> {
 }
 
 /// A column as levels: those that the field declares, or else those that occur.
-fn as_levels(column: &Column<'_>, field: &Field) -> Result<Column<'static>> {
+pub fn as_levels(column: &Column<'_>, field: &Field) -> Result<Column<'static>> {
     let is_ordered = field.want == Want::Ordered;
     let declared = if is_ordered {
         field.known.as_slice()
@@ -100,6 +100,11 @@ fn as_levels(column: &Column<'_>, field: &Field) -> Result<Column<'static>> {
         order,
         Verdict::Levels,
     ))
+}
+
+/// Whether the options make levels of a feature.
+pub fn is_declared(field: &Field, guide: Option<&Guide<'_>>) -> bool {
+    guide.is_none() && matches!(field.want, Want::Text | Want::Ordered)
 }
 
 /// The labels, the weights or the like, of which every row needs one.
@@ -138,12 +143,17 @@ fn row_field<'a>(column: &Column<'a>, field: &mut Field, role: RowField) -> Resu
     }
 }
 
-fn arrange(all: &Dataset<'static>, options: &Options, guide: Option<&Guide<'_>>) -> Result<Table> {
+pub fn arrange(
+    all: &Dataset<'static>,
+    options: &Options,
+    guide: Option<&Guide<'_>>,
+) -> Result<Table> {
     let mut roles = roles(all, options, guide)?;
     let (mut data, mut others) = (Dataset::table(all.rows())?, Vec::new());
     for field in &mut roles.fields {
         let (col, column) = (field.col, all.column(field.col));
         let blame = |error| all.blame(col, error);
+        let name = all.feature_names().get(col).map(String::as_str);
         match (field.role, guide) {
             // A table to score may have a column for the labels, and none in it.
             (Role::Rows(_), Some(_)) if !column.has_values() => {}
@@ -151,10 +161,10 @@ fn arrange(all: &Dataset<'static>, options: &Options, guide: Option<&Guide<'_>>)
                 let column = row_field(&column, field, role).map_err(blame)?;
                 memory::push(&mut others, (&*field, column))?;
             }
-            (_, None) if matches!(field.want, Want::Text | Want::Ordered) => {
-                data.add_column(Some(&field.name), as_levels(&column, field).map_err(blame)?)?;
+            _ if is_declared(field, guide) => {
+                data.add_column(name, as_levels(&column, field).map_err(blame)?)?;
             }
-            _ => data.add_column(Some(&field.name), column.into_owned())?,
+            _ => data.add_column(name, column.into_owned())?,
         }
     }
     if data.cols() == 0 {
@@ -195,7 +205,7 @@ fn spare(names: &[String], roles: &Roles, options: &Options) -> Result<Vec<Strin
     memory::try_collect(spare.map(|(_, name)| memory::copy_text(name)))
 }
 
-fn blame(name: &str, error: Error) -> Error {
+pub fn blame(name: &str, error: Error) -> Error {
     Source::bytes(name, "").blame(error)
 }
 

@@ -92,6 +92,12 @@ impl<const N: usize> Scratch<N> {
     fn gather(&mut self, plan: &DensePlan<'_>, cells: &[GradStats<N>]) {
         const HALF: usize = GROUP_WIDTH / 2;
         let (source, stride) = (plan.bytes, plan.stride);
+        if !plan.apart.is_empty() {
+            plan.assemble(&self.rows[0], &mut self.bytes);
+            (self.cells.iter_mut().zip(&self.rows[0]))
+                .for_each(|(cell, &row)| *cell = cells[row as usize]);
+            return;
+        }
         let places = self.bytes.iter_mut().zip(&mut self.cells);
         for ((bytes, cell), &row) in places.zip(&self.rows[0]) {
             let start = row as usize * stride;
@@ -118,9 +124,10 @@ impl<const N: usize> Scratch<N> {
             .chunks(BATCH)
             .zip(self.cells.chunks(BATCH));
         let simd = crate::simd::baseline();
+        let stride = ahead.plan.stride * usize::from(ahead.plan.apart.is_empty());
         for (bytes, cells) in batches {
             for &row in coming.next().unwrap_or_default() {
-                prefetch(ahead.plan.bytes, row as usize * ahead.plan.stride);
+                prefetch(ahead.plan.bytes, row as usize * stride);
                 prefetch(ahead.cells, row as usize);
             }
             for (bytes, &cell) in bytes.iter().zip(cells) {

@@ -1,7 +1,9 @@
 //! What one tree's histograms hold of a group of features, and where.
 
 use super::coarse::{COARSE_CELLS, Recoder, can_coarsen, first_code};
-use crate::binning::{DenseGroup, FeatureGroup, GROUP_WIDTH, Slot, SparseGroup};
+use crate::binning::{
+    BinColumn, BinnedRows, DenseGroup, FeatureGroup, GROUP_WIDTH, Slot, SparseGroup,
+};
 use crate::{Result, memory};
 use std::ops::Range;
 
@@ -39,6 +41,8 @@ pub struct DensePlan<'a> {
     /// Row by row, and then [`GROUP_WIDTH`] bytes so that any row can be read whole.
     pub bytes: &'a [u8],
     pub stride: usize,
+    /// In place of `bytes`, for a group that is not stored by row: each searched byte, with its place.
+    pub apart: Vec<(usize, &'a [u8])>,
     pub slots: Vec<DenseSlot>,
     pub counters: Vec<Counter<'a>>,
     /// Turns a stored row into the counted bytes, unless it is those already.
@@ -65,11 +69,17 @@ pub enum GroupPlan<'a> {
 }
 
 impl<'a> GroupPlan<'a> {
-    pub fn new(group: &'a FeatureGroup, resolution: &dyn Fn(u32) -> Resolution) -> Result<Self> {
+    pub fn new(
+        binned: &'a BinnedRows,
+        group: &'a FeatureGroup,
+        resolution: &dyn Fn(u32) -> Resolution,
+    ) -> Result<Self> {
         let is_skipped = |feature| resolution(feature) == Resolution::Skipped;
         Ok(match group {
             _ if group.slots().iter().all(|slot| is_skipped(slot.feature)) => GroupPlan::None,
-            FeatureGroup::Dense(group) => GroupPlan::Dense(DensePlan::new(group, resolution)),
+            FeatureGroup::Dense(group) => {
+                GroupPlan::Dense(DensePlan::new(binned, group, resolution))
+            }
             FeatureGroup::Sparse(SparseGroup {
                 offsets,
                 cells,
@@ -119,10 +129,15 @@ impl<'a> GroupPlan<'a> {
 }
 
 impl<'a> DensePlan<'a> {
-    fn new(group: &'a DenseGroup, resolution: &dyn Fn(u32) -> Resolution) -> Self {
+    fn new(
+        binned: &'a BinnedRows,
+        group: &'a DenseGroup,
+        resolution: &dyn Fn(u32) -> Resolution,
+    ) -> Self {
         let mut plan = DensePlan {
             bytes: &group.bytes,
             stride: group.stride,
+            apart: Vec::new(),
             slots: Vec::new(),
             counters: Vec::new(),
             recoder: None,
@@ -131,7 +146,7 @@ impl<'a> DensePlan<'a> {
         let mut slots = &group.slots[..];
         for (place, members) in group.columns.iter().enumerate() {
             let slots = slots.split_off(..members.len()).unwrap_or_default();
-            let mut codes = Vec::new();
+            let (mut codes, were_coarse) = (Vec::new(), coarse.len());
             for (slot, own_codes) in slots.iter().zip(members) {
                 match resolution(slot.feature) {
                     Resolution::Skipped => {}
@@ -145,6 +160,13 @@ impl<'a> DensePlan<'a> {
                         codes.push(&own_codes[..]);
                     }
                 }
+            }
+            if let (Some(own), BinColumn::Bytes(column)) =
+                (group.apart.get(place), binned.column(slots[0].feature))
+                && (!codes.is_empty() || coarse.len() > were_coarse)
+            {
+                plan.apart
+                    .push((place, if own.is_empty() { column } else { own }));
             }
             if !codes.is_empty() {
                 recoder.pack(plan.counters.len(), &[place]);
@@ -205,6 +227,26 @@ impl<'a> DensePlan<'a> {
             return Some((place, codes));
         }
         None
+    }
+
+    /// Puts together some rows of a group that is not stored by row.
+    #[inline(never)]
+    pub fn assemble(&self, rows: &[u32], out: &mut [[u8; GROUP_WIDTH]]) {
+        // Four bytes at a time share the work of finding the row.
+        let (fours, rest) = self.apart.as_chunks::<4>();
+        for four in fours {
+            let len = four[0].1.len();
+            let four = four.map(|(place, bytes)| (place % GROUP_WIDTH, &bytes[..len]));
+            for (out, &row) in out.iter_mut().zip(rows) {
+                let bytes = four.map(|column| column.1[row as usize]);
+                (four.iter().zip(bytes)).for_each(|(column, byte)| out[column.0] = byte);
+            }
+        }
+        for &(place, bytes) in rest {
+            for (out, &row) in out.iter_mut().zip(rows) {
+                out[place % GROUP_WIDTH] = bytes[row as usize];
+            }
+        }
     }
 
     fn add_slot(&mut self, feature: u32, cells: usize, shift: Option<u8>) {

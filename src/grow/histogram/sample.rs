@@ -62,6 +62,7 @@ impl Packed {
                     Ok(())
                 })?;
                 (plan.bytes, plan.stride, plan.recoder) = (&self.bytes, width, None);
+                plan.apart.clear();
             }
             GroupPlan::Sparse(plan) => {
                 self.offsets.clear();
@@ -108,9 +109,13 @@ fn pack_dense(plan: &DensePlan<'_>, rows: &[u32], out: &mut [u8]) {
     let (width, mut batch) = (plan.counters.len(), [[0; GROUP_WIDTH]; BATCH]);
     vectorized!(simd => for first in (0..rows.len()).step_by(BATCH) {
         let batch = &mut batch[..BATCH.min(rows.len() - first)];
-        for (index, bytes) in (first..).zip(&mut *batch) {
-            prefetch(plan.bytes, rows[(index + 4 * LEAD).min(rows.len() - 1)] as usize * plan.stride);
-            bytes.copy_from_slice(&plan.bytes[rows[index] as usize * plan.stride..][..GROUP_WIDTH]);
+        if plan.apart.is_empty() {
+            for (index, bytes) in (first..).zip(&mut *batch) {
+                prefetch(plan.bytes, rows[(index + 4 * LEAD).min(rows.len() - 1)] as usize * plan.stride);
+                bytes.copy_from_slice(&plan.bytes[rows[index] as usize * plan.stride..][..GROUP_WIDTH]);
+            }
+        } else {
+            plan.assemble(&rows[first..], batch);
         }
         if let Some(recoder) = &plan.recoder {
             recoder.apply(simd, batch);

@@ -95,7 +95,8 @@ impl<'a, 'r, const N: usize> TreeBuilder<'a, 'r, N> {
             nodes: Mutex::default(),
             searching: AtomicBool::new(true),
         };
-        let plan = |group| GroupPlan::new(group, &|feature| builder.resolution(feature));
+        let plan =
+            |group| GroupPlan::new(grower.binned, group, &|feature| builder.resolution(feature));
         builder.plans = grower.workers.team.map(grower.binned.groups(), plan)?;
         Ok(builder)
     }

@@ -47,6 +47,7 @@ for (file in arguments[-1L]) {
   line <- tryCatch(
     if ("y" %in% names(table)) {
       model <- gboost(y ~ ., table, params = params)
+      gboost_save(model, paste0(file, ".gboost"))
       "fitted"
     } else {
       paste(writeBin(predict(model, table), raw()), collapse = "")

@@ -78,7 +78,7 @@ static gb_status add_line(char *line, cell *cells, gb_data **d, int *is_labelled
     return gb_data_add_coded(*d, name, cells, dtype, sizeof *cells, &missing, levels, count, 1, err);
 }
 
-static gb_status run(gb_model *m, FILE *file, gb_error *err) {
+static gb_status run(gb_model *m, FILE *file, const char *name, gb_error *err) {
     static char line[64 * MOST_ROWS];
     static cell cells[MOST_COLUMNS][MOST_ROWS];
     static double out[MOST_ROWS];
@@ -93,6 +93,8 @@ static gb_status run(gb_model *m, FILE *file, gb_error *err) {
         status = is_labelled ? gb_fit_data(m, d, NULL, err)
                              : gb_predict_data(m, d, GB_OUTPUT_VALUE, 0, out, MOST_ROWS, err);
     gb_data_free(d);
+    snprintf(line, sizeof line, "%s.gboost", name);
+    if (!status && is_labelled) status = gb_save(m, line, err);
     if (status) return status;
     for (size_t i = 0; !is_labelled && i < rows * sizeof *out; i++)
         printf("%02x", ((const unsigned char *)out)[i]);
@@ -107,7 +109,7 @@ int main(int argc, char **argv) {
     for (int i = 2; i < argc; i++) {
         FILE *file = fopen(argv[i], "r");
         if (!file) return 1;
-        gb_status status = run(m, file, &err);
+        gb_status status = run(m, file, argv[i], &err);
         if (status) printf("%s: %s\n", status == GB_ERROR_DATA ? "error" : "failure", err.message);
         fclose(file);
     }

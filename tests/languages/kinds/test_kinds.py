@@ -30,6 +30,7 @@ HERE = Path(__file__).resolve().parent
 SEEDS = range(12)
 # A table with a last column "y" is fitted, and any other is scored by the latest fit.
 # Each gets one line: "fitted", its predictions' bytes in hexadecimal, or "error: ...".
+# C and R save each model beside its table.
 Tables = list[list[Column]]
 
 
