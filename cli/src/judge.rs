@@ -88,7 +88,7 @@ pub fn report(args: &Report) -> Result<()> {
     let mut settings = Settings::new(&arguments, &args.columns)?;
 
     let inputs = Vec::from_iter(table.into_iter().chain([&*args.model]));
-    let destination = Destination::new(&args.output, &inputs, false)?;
+    let destination = Destination::new(&args.output, &inputs, "html")?;
     let model = settings.open(&args.model)?;
     let data = table.map(|table| labelled(&model, table, &mut settings));
     let (data, activity) = (data.transpose()?, Activity::new("explaining"));

@@ -28,7 +28,7 @@ fn convert(args: &Convert) -> Result<()> {
             args.output
         ))
     })?;
-    let destination = Destination::new(&args.output, &[&args.model], format == "gboost")?;
+    let destination = Destination::new(&args.output, &[&args.model], format)?;
     let options = settings::join(&settings::pairs(&args.settings)?);
     destination.put(&Estimator::open(&args.model)?.export(format, &options)?)
 }

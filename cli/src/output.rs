@@ -70,7 +70,7 @@ impl<'a> Destination<'a> {
     }
 
     /// Checks, before any long work, that the file can be written and that nothing would be lost.
-    pub fn new(path: &'a Path, inputs: &[&Path], is_model: bool) -> Result<Self> {
+    pub fn new(path: &'a Path, inputs: &[&Path], format: &str) -> Result<Self> {
         let destination = Destination(path);
         // Opening a FIFO would wait for its other end.
         let handle = |path: &Path, standard: fn() -> io::Result<Handle>| {
@@ -85,9 +85,18 @@ impl<'a> Destination<'a> {
         let own = handle(path, Handle::stdout);
         let is_input =
             (inputs.iter()).any(|input| own.is_some() && handle(input, Handle::stdin) == own);
-        let has_model = !is_model && path.is_file() && format::detect(path) == Ok(Some("gboost"));
+        // Any JSON passes for XGBoost's, so only these two are sure to be models.
+        let has_model = !destination.is_stream()
+            && matches!(
+                format::detect(path),
+                Ok(Some(old @ ("gboost" | "lightgbm"))) if old != format
+            );
         if is_input || has_model {
-            let what = if is_input { "an input" } else { "a model" };
+            let what = if is_input {
+                "an input"
+            } else {
+                "a model in another format"
+            };
             return Err(Error::Argument(format!(
                 "{} is {what}, which would be lost: write to another file",
                 destination.name()
@@ -99,8 +108,8 @@ impl<'a> Destination<'a> {
         Ok(destination)
     }
 
-    pub fn is_stdout(&self) -> bool {
-        self.0 == "-"
+    fn is_stdout(&self) -> bool {
+        self.0 == "-" || self.0 == "/dev/stdout"
     }
 
     /// Whether it is a pipe or a device, which is written in place.

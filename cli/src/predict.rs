@@ -144,7 +144,7 @@ impl Writer<'_> {
 
 pub fn run(args: &Predict) -> Result<()> {
     let mut settings = Settings::new(&args.settings, &args.columns)?;
-    let destination = &Destination::new(&args.output, &[&args.model, &args.table], false)?;
+    let destination = &Destination::new(&args.output, &[&args.model, &args.table], "csv")?;
     let model = &settings.open(&args.model)?;
     settings.finish()?;
     let classes = model.model()?.classes.as_ref();

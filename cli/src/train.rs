@@ -110,7 +110,7 @@ pub fn run(args: &Train) -> Result<()> {
     }
     let others = [&args.valid, &args.test].map(Option::as_deref);
     let inputs = Vec::from_iter(others.into_iter().flatten().chain([&*args.table]));
-    let destination = Destination::new(&args.output, &inputs, true)?;
+    let destination = Destination::new(&args.output, &inputs, "gboost")?;
 
     let data = Input::open(&args.table)?.read(&settings.read, None)?.data;
     let (rows, features) = (count(data.rows(), "row"), count(data.cols(), "feature"));

@@ -19,8 +19,14 @@ fn inputs_and_models_are_not_overwritten() {
         ("predict price.gboost houses.csv -o link", "an input"),
         ("report price.gboost -o price.gboost", "an input"),
         ("convert price.gboost -o price.gboost", "an input"),
-        ("predict price.gboost houses.csv -o other.gboost", "a model"),
-        ("convert price.gboost --to onnx -o other.gboost", "a model"),
+        (
+            "predict price.gboost houses.csv -o other.gboost",
+            "a model in another format",
+        ),
+        (
+            "convert price.gboost --to onnx -o other.gboost",
+            "a model in another format",
+        ),
     ] {
         folder.fails(2, line, &format!("is {what}, which would be lost"));
     }
