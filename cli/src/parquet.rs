@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::fs::File;
+use std::sync::Arc;
 
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use gboost::data::arrow::Stream;
+use gboost::data::arrow::{Source, Stream};
 use gboost::data::text::{Like, Options, Table};
 use gboost::model::Model;
 use gboost::{Dataset, Error, Result};
@@ -19,14 +20,20 @@ const BATCH_CELLS: usize = 1 << 22;
 /// How pandas names the labels of a frame's rows, which are no feature.
 const PANDAS_INDEX: &str = "__index_level_";
 
+#[derive(Clone)]
 pub struct Parquet {
     name: String,
-    file: File,
+    file: Arc<File>,
     metadata: ArrowReaderMetadata,
 }
 
 fn damaged(name: &str, why: impl Display) -> Error {
     Error::Data(format!("{name}: cannot read it as Parquet: {why}"))
+}
+
+fn stream(batches: Box<dyn RecordBatchReader + Send>) -> Stream {
+    // SAFETY: both types are Arrow's `struct ArrowArrayStream`.
+    unsafe { std::mem::transmute(FFI_ArrowArrayStream::new(batches)) }
 }
 
 impl Parquet {
@@ -35,7 +42,7 @@ impl Parquet {
         Ok(Parquet {
             metadata: metadata.map_err(|why| damaged(name, why))?,
             name: name.into(),
-            file,
+            file: file.into(),
         })
     }
 
@@ -50,28 +57,26 @@ impl Parquet {
             .map_err(|why| damaged(name, why))
     }
 
-    /// Batches are decoded before they get here: a panic could not cross the C interface.
-    fn columns(&self, batches: Vec<RecordBatch>) -> Result<Dataset<'static>> {
-        let schema = match batches.first() {
+    /// One batch, or with none the columns' names and types.
+    fn columns(&self, batch: Option<RecordBatch>) -> Result<Dataset<'static>> {
+        let schema = match &batch {
             Some(batch) => batch.schema(),
             None => self.batches()?.schema(),
         };
-        let batches = RecordBatchIterator::new(batches.into_iter().map(Ok), schema);
-        let stream = FFI_ArrowArrayStream::new(Box::new(batches));
-        // SAFETY: both types are Arrow's `struct ArrowArrayStream`, whose rules arrow-rs follows.
-        unsafe {
-            let stream = std::mem::transmute::<FFI_ArrowArrayStream, Stream>(stream);
-            Dataset::from_arrow(stream, &|call| call())
-        }
-    }
-
-    fn decoded(&self) -> Result<impl Iterator<Item = Result<RecordBatch>>> {
-        Ok((self.batches()?).map(|batch| batch.map_err(|why| damaged(&self.name, why))))
+        let batches = RecordBatchIterator::new(batch.into_iter().map(Ok), schema);
+        // SAFETY: arrow-rs follows Arrow's C interfaces.
+        unsafe { Dataset::from_arrow(stream(Box::new(batches)), &|call| call()) }
     }
 
     pub fn read(&self, options: &Options, like: Option<Like<'_>>) -> Result<Table> {
-        let columns = self.columns(self.decoded()?.collect::<Result<_>>()?)?;
-        Table::from_columns(&self.name, &columns, options, like)
+        let file = self.clone();
+        let source = Source {
+            name: self.name.clone(),
+            open: Box::new(move || Ok(stream(Box::new(file.batches()?)))),
+            call_host: |call| call(),
+        };
+        // SAFETY: as above.
+        unsafe { Table::from_arrow(source, options, like, None) }
     }
 
     /// A table for each batch, or one with no rows.
@@ -80,15 +85,20 @@ impl Parquet {
         options: &Options,
         like: Option<Like<'_>>,
     ) -> Result<impl Iterator<Item = Result<Table>>> {
-        let mut batches = self.decoded()?.map(|batch| Ok(vec![batch?]));
-        let first = batches.next().unwrap_or(Ok(Vec::new()));
-        let table = move |batches: Result<_>| {
-            Table::from_columns(&self.name, &self.columns(batches?)?, options, like)
+        let mut batches = (self.batches()?).map(|it| it.map_err(|why| damaged(&self.name, why)));
+        let first = batches.next();
+        let table = move |batch: Option<Result<_>>| {
+            Table::from_columns(
+                &self.name,
+                &self.columns(batch.transpose()?)?,
+                options,
+                like,
+            )
         };
-        Ok([first].into_iter().chain(batches).map(table))
+        Ok([first].into_iter().chain(batches.map(Some)).map(table))
     }
 
     pub fn spare_columns(&self, options: &Options, model: &Model) -> Result<Vec<String>> {
-        Table::spare_in_columns(&self.name, &self.columns(Vec::new())?, options, model)
+        Table::spare_in_columns(&self.name, &self.columns(None)?, options, model)
     }
 }

@@ -9,7 +9,7 @@ use crate::output::{self, Destination};
 use crate::settings::Settings;
 use gboost::data::text::Table;
 use gboost::model::Classes;
-use gboost::{Estimator, Output, Result};
+use gboost::{Dataset, Estimator, Output, Result};
 
 /// About the most numbers that are held at once.
 const BLOCK_VALUES: usize = 1 << 20;
@@ -115,16 +115,20 @@ impl Writer<'_> {
         writeln!(out)
     }
 
-    fn rows(&self, out: &mut dyn Write, table: &Table) -> Result<()> {
-        let (rows, step) = (
-            table.data.rows(),
-            BLOCK_VALUES.div_ceil(self.names().count()),
-        );
+    /// The rows of a batch, which are those of the table from `start` on.
+    fn rows(
+        &self,
+        out: &mut dyn Write,
+        table: &Table,
+        start: usize,
+        batch: &Dataset<'_>,
+    ) -> Result<()> {
+        let (rows, step) = (batch.rows(), BLOCK_VALUES.div_ceil(self.names().count()));
         for first in (0..rows).step_by(step) {
             let block = Vec::from_iter(first as u32..rows.min(first + step) as u32);
             let data = match block.len() == rows {
-                true => table.data.clone(),
-                false => table.data.subset(&block)?,
+                true => batch.clone(),
+                false => batch.subset(&block)?,
             };
             let mut values = Vec::new();
             for (output, names) in &self.outputs {
@@ -134,7 +138,7 @@ impl Writer<'_> {
                 values.push(own);
             }
             for row in 0..block.len() {
-                let ids = table.ids.iter().map(|id| id.1.get(first + row));
+                let ids = table.ids.iter().map(|id| id.1.get(start + first + row));
                 (self.row(out, ids, (&values, row))).map_err(|why| self.destination.failed(why))?;
             }
         }
@@ -174,7 +178,10 @@ pub fn run(args: &Predict) -> Result<()> {
             if index == 0 {
                 writer.header(out, &table)?;
             }
-            writer.rows(out, &table)
+            let write = &mut |start, batch: &Dataset<'_>| writer.rows(out, &table, start, batch);
+            table
+                .data
+                .for_each_batch(model.params().n_jobs, None, write)
         })
     })
 }

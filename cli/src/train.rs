@@ -94,8 +94,12 @@ fn top_features(model: &Estimator) -> Result<String> {
 pub fn run(args: &Train) -> Result<()> {
     let settings = Settings::new(&args.settings, &args.columns)?;
     let mut params = Params::parse(&settings::join(&settings.rest))?;
-    if !params.is_set("preset") {
-        params.update("preset=auto")?;
+    match params.is_set("preset") {
+        true => {}
+        false if settings.read.is_stream() => {
+            note("Using no preset, as one needs the rows in memory")
+        }
+        false => params.update("preset=auto")?,
     }
     if !settings.has_label() {
         let cause = "name the column to predict, as in --label price";

@@ -50,7 +50,7 @@ fn packed(columns: &[(&str, ArrayRef)], compression: Compression) -> Vec<u8> {
     let batch = RecordBatch::try_from_iter(columns.to_vec()).unwrap();
     let properties = WriterProperties::builder()
         .set_compression(compression)
-        .set_max_row_group_row_count(Some(128));
+        .set_max_row_group_row_count(Some(batch.num_rows() / 3 + 1));
     let mut writer =
         ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties.build())).unwrap();
     writer.write(&batch).unwrap();
@@ -107,6 +107,28 @@ fn every_file_gives_the_same_model_and_predictions() {
             );
         }
     }
+}
+
+#[test]
+fn a_stream_gives_the_same_model_and_predictions() {
+    let (folder, houses) = (Folder::new(), houses(70_000));
+    folder.write("text", gzip(&csv(&houses)));
+    folder.write("typed", parquet(&houses, Compression::SNAPPY));
+    let train = "train -l price --id id -o m.gboost";
+    let short = "preset=none n_estimators=3";
+    let scores = folder.run(&format!("{train} typed {short}"));
+    let model = folder.read("m.gboost");
+    let predicted = folder.run("predict m.gboost typed --id id");
+    for table in ["text", "typed"] {
+        assert_eq!(
+            folder.run(&format!("{train} {table} {short} stream=true")),
+            scores
+        );
+        assert!(folder.read("m.gboost") == model);
+        assert!(folder.run(&format!("predict m.gboost {table} --id id stream=true")) == predicted);
+    }
+    let [_, notes] = folder.exits(0, &format!("{train} houses.csv stream=true"));
+    assert!(notes.contains("no preset"), "{notes}");
 }
 
 #[test]
