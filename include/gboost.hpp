@@ -296,6 +296,10 @@ public:
         });
         return Data(out.take());
     }
+    /// The same for Data::stream.
+    Data stream(OpenStream open, const std::string &options = "") const {
+        return Data::from_stream(std::move(open), options, handle());
+    }
     /// `format` is "gboost", "lightgbm" or "xgboost".
     static Model from_bytes(const std::string &bytes, const std::string &format = "gboost") {
         return Model(

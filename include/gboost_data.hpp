@@ -110,6 +110,10 @@ gb_dtype time_dtype(const std::chrono::time_point<std::chrono::system_clock, Dur
 
 }  // namespace detail
 
+/// Fills in a new stream that starts at the first row. If it throws, the call that needed the rows
+/// fails with an Error.
+using OpenStream = std::function<void(ArrowArrayStream *)>;
+
 /// Features, with labels, weights and names. It borrows numeric features, which must stay alive
 /// and unchanged while it does, and copies everything else. NaN is missing.
 class Data {
@@ -162,6 +166,12 @@ public:
     static Data read(const std::string &path, const std::string &options = "") {
         return Data(
             detail::make<gb_data>(gb_data_read, detail::text(path), detail::text(options), nullptr));
+    }
+
+    /// Arrow batches that need not fit in memory, and are read again for each pass. See
+    /// gb_data_stream. To score them, use Model::stream.
+    static Data stream(OpenStream open, const std::string &options = "") {
+        return from_stream(std::move(open), options, nullptr);
     }
 
     void add_numbers(const std::string &name, const Column &column) { add_as(0, name, column); }
@@ -251,7 +261,7 @@ public:
     std::pair<Data, Data> fold(Span<const std::int32_t> folds, std::int32_t which = 0) const {
         gb_data *train = nullptr, *test = nullptr;
         detail::call(gb_data_fold, handle(), folds.data(), folds.size(), which, &train, &test);
-        return {Data(detail::Owned<gb_data>(train)), Data(detail::Owned<gb_data>(test))};
+        return {Data(detail::Owned<gb_data>(train), open_), Data(detail::Owned<gb_data>(test), open_)};
     }
 
     std::size_t rows() const noexcept { return rows_; }
@@ -266,8 +276,22 @@ public:
 private:
     Data(detail::Owned<gb_data> owned, std::size_t size) : handle_(std::move(owned)), rows_(size) {}
     friend class Model;
-    explicit Data(detail::Owned<gb_data> owned) : Data(std::move(owned), 0) {
+    explicit Data(detail::Owned<gb_data> owned, std::shared_ptr<OpenStream> open = {})
+        : open_(std::move(open)), handle_(std::move(owned)), rows_(0) {
         gb_data_shape(handle(), &rows_, nullptr, nullptr);
+    }
+
+    static std::int32_t reopen(ArrowArrayStream *stream, void *open) noexcept try {
+        (*static_cast<OpenStream *>(open))(stream);
+        return 0;
+    } catch (...) {
+        return 1;
+    }
+
+    static Data from_stream(OpenStream open, const std::string &options, const gb_model *model) {
+        const auto kept = std::make_shared<OpenStream>(std::move(open));
+        return Data(detail::make<gb_data>(gb_data_stream, reopen, kept.get(), detail::text(options), model),
+                    kept);
     }
 
     template <class Function, class... Arguments>
@@ -289,6 +313,7 @@ private:
             codes.stride_, column.missing(), detail::texts(levels).data(), levels.size(), first_code);
     }
 
+    std::shared_ptr<OpenStream> open_;
     detail::Owned<gb_data> handle_;
     std::size_t rows_;
 };

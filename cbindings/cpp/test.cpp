@@ -341,6 +341,26 @@ void files() {
     THROWS(model.read("absent.csv"), GB_ERROR_IO, "absent.csv");
 }
 
+void streams() {
+    const double x[] = {1, 2, 3, 4};
+    const void *buffers[] = {nullptr, x};
+    ArrowSchema fields[] = {arrow_field("x", "g"), arrow_field("y", "g")};
+    ArrowArray columns[] = {arrow_array(4, 2, buffers), arrow_array(4, 2, buffers)};
+    arrow_source source = arrow_table(fields, 2, columns, 1);
+    bool is_down = false;
+    const OpenStream open = [&](ArrowArrayStream *stream) {
+        if (is_down) throw std::runtime_error("down");
+        *stream = *arrow_open(&source);
+    };
+    const Data train = Data::stream(open, "label=y");
+    Model model("n_estimators=1 learning_rate=1");
+    model.fit(train);
+    CHECK(model.predict(model.stream(open)).values == Doubles(x, x + 4));
+    is_down = true;
+    THROWS(model.fit(train), GB_ERROR_IO, "open");
+    CHECK(source.unreleased == 0);
+}
+
 void judging(const Regression &r) {
     Model model("n_estimators=5 scoring=[mae, custom_loss]");
     Callbacks callbacks;
@@ -379,6 +399,7 @@ int main() try {
     times_and_ordered_levels();
     arrow_and_long_group_ids();
     files();
+    streams();
     const Regression regression;
     for (auto test : {layouts_and_outputs_agree, errors_name_their_cause, copies_and_files,
                       exceptions_go_around_the_library, custom_loss_and_stopping, several_targets,

@@ -46,3 +46,12 @@ gb_status bridge_search(const gb_model *m, const gb_data *d, const char *grid, c
     return gb_search(m, d, grid, options, folds, folds_len, handle ? on_search : NULL,
                      (void *)handle, best, out, err);
 }
+
+static int32_t on_open(ArrowArrayStream *stream, void *user) {
+    return gboostOpen((uintptr_t)user, stream);
+}
+
+gb_status bridge_stream(uintptr_t handle, const char *options, const gb_model *m, gb_data **out,
+                        gb_error *err) {
+    return gb_data_stream(on_open, (void *)handle, options, m, out, err);
+}

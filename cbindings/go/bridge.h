@@ -14,6 +14,10 @@ gb_status bridge_search(const gb_model *m, const gb_data *d, const char *grid, c
                         const int32_t *folds, size_t folds_len, uintptr_t handle, gb_model **best,
                         gb_results **out, gb_error *err);
 
+/* `handle` is the cgo.Handle of an OpenStream. */
+gb_status bridge_stream(uintptr_t handle, const char *options, const gb_model *m, gb_data **out,
+                        gb_error *err);
+
 /* Arrays come as char pointers below. Given a void pointer, cgo would spend time on every call
    inspecting the object around the array, and panic if that also holds Go pointers. */
 

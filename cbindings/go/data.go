@@ -23,6 +23,8 @@ type dataState struct {
 	c        *C.gb_data
 	borrowed []*C.char
 	pinner   runtime.Pinner
+	// opener is a stream's callback, which lasts while any data refers to it.
+	opener *opener
 }
 
 // Field names a per-row field of a data set.
@@ -244,6 +246,7 @@ func (d *Data) Fold(folds []int32, fold int32) (train, test *Data, err error) {
 			return err
 		}
 		train, test = adoptData(trainC, d.borrowed...), adoptData(testC, d.borrowed...)
+		train.opener, test.opener = d.opener, d.opener
 		return nil
 	})
 	return train, test, err

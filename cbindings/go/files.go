@@ -58,33 +58,6 @@ func (m *Model) Report(ctx context.Context, d *Data, options string) (string, er
 	})
 }
 
-// ReadData reads a table from delimited text, such as a CSV file. The options are those of
-// gb_data_read, such as "label=price ignore=[id]". To score a file, use [Model.ReadData].
-func ReadData(ctx context.Context, path, options string) (*Data, error) {
-	// Only a model carries a cancel callback.
-	m, err := New("")
-	if err != nil {
-		return nil, err
-	}
-	defer m.Close()
-	return m.ReadData(ctx, path, options)
-}
-
-// ReadData is the function [ReadData], but that a fitted model has each column read as the kind
-// that it was fitted on.
-func (m *Model) ReadData(ctx context.Context, path, options string) (*Data, error) {
-	return ask(m, func(c *C.gb_model) (*Data, error) {
-		var out *C.gb_data
-		err := (&hooks{ctx: ctx}).run(c, func(e *C.gb_error) C.gb_status {
-			return C.gb_data_read(text(path), text(options), c, &out, e)
-		})
-		if err != nil {
-			return nil, err
-		}
-		return adoptData(out), nil
-	})
-}
-
 // Import reads a "gboost", "lightgbm" or "xgboost" model, up to the end of r.
 func Import(r io.Reader, format string) (*Model, error) {
 	content, err := io.ReadAll(r)

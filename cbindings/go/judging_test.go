@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unsafe"
 
 	"gboost"
+	"gboost/internal/arrowtest"
 )
 
 func written(t *testing.T, text string) string {
@@ -37,6 +39,23 @@ func TestFilesFollowTheModel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	fails(t, second(gboost.ReadData(ctx, path, "")), context.Canceled, "")
+}
+
+func TestStreams(t *testing.T) {
+	var down error
+	open := func(stream unsafe.Pointer) error {
+		if down == nil {
+			arrowtest.Fill(stream)
+		}
+		return down
+	}
+	train, y := must(gboost.Stream(t.Context(), open, "")), []float64{1, 2, 3, 4}
+	defer train.Close()
+	ok(train.Set(gboost.Label, y))
+	model := fitted(t, "n_estimators=1 learning_rate=1", train)
+	same(t, values(t, model, must(model.Stream(t.Context(), open, ""))), y)
+	down = errors.New("down")
+	fails(t, model.Fit(t.Context(), train, nil), gboost.ErrIO, "open")
 }
 
 func TestSeveralMetricsAndOneOfMyOwn(t *testing.T) {

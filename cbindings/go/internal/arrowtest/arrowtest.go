@@ -17,6 +17,8 @@ static void *open_stream(void) {
     return arrow_open(&source);
 }
 
+static void fill(void *stream) { *(struct ArrowArrayStream *)stream = *(struct ArrowArrayStream *)open_stream(); }
+
 static int unreleased(void) { return source.unreleased; }
 */
 import "C"
@@ -25,6 +27,9 @@ import "unsafe"
 
 // Open returns a stream of one batch of four rows and one column.
 func Open() unsafe.Pointer { return C.open_stream() }
+
+// Fill is Open into a stream of the caller's.
+func Fill(stream unsafe.Pointer) { C.fill(stream) }
 
 // Unreleased counts the parts of that stream that the consumer still holds.
 func Unreleased() int { return int(C.unreleased()) }

@@ -7,6 +7,11 @@ labelled <- gboost_file(path, label = "Species")
 fit <- gboost(labelled, loss = "log_loss", n_estimators = 5)
 framed <- gboost(Species ~ ., iris, n_estimators = 5)
 expect_identical(bytes(fit), bytes(framed))
+streamed <- gboost(
+  gboost_file(path, label = "Species", stream = TRUE),
+  loss = "log_loss", n_estimators = 5
+)
+expect_identical(predict(streamed, iris), predict(fit, iris))
 for (type in c("response", "probability", "leaf", "shap")) {
   from_file <- predict(fit, gboost_file(path), type)
   expect_identical(from_file, predict(framed, iris, type))
