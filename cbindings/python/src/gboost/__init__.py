@@ -16,6 +16,7 @@ from ._library import (
     version,
 )
 from ._model import Model
+from ._ranks import Communicator
 from ._regressor import GradientBoostingRegressor
 from ._results import Results
 from ._scorer import OffsetScorer
@@ -23,6 +24,7 @@ from ._scorer import OffsetScorer
 __version__ = version()
 
 __all__ = [
+    "Communicator",
     "Data",
     "DataError",
     "Error",

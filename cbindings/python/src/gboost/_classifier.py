@@ -12,11 +12,12 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
 from ._columns import fits_doubles
-from ._estimator import Estimator
+from ._estimator import Estimator, lazy_on_dask
 from ._fields import as_doubles, class_names, distinct
 from ._initial import is_estimator
 from ._library import Array, DataError, ParameterError
 from ._model import Model, Output
+from ._ranks import gather_objects
 from ._settings import remembers_arguments
 
 
@@ -61,16 +62,20 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     def _probability(self) -> Output:
         return "value" if self._is_multilabel else "probability"
 
+    @lazy_on_dask
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         return self._decode(self._predict(X, "value", offset))
 
+    @lazy_on_dask
     def predict_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         """Rows x classes, in the order of `classes_`."""
         return self._predict(X, self._probability, offset)
 
+    @lazy_on_dask
     def predict_log_proba(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         return np.log(self.predict_proba(X, offset=offset))
 
+    @lazy_on_dask
     def decision_function(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         """Raw scores: rows x classes, or with two classes, one for each row."""
         return self._predict(X, "raw", offset)
@@ -94,6 +99,7 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
         for scores in self._staged(X, "raw", offset):
             yield scores.reshape(-1, self.model_.n_outputs)
 
+    @lazy_on_dask
     def apply(self, X: Any) -> Array:
         """The index of the leaf that each row reaches: rows x stages x trees."""
         return self._leaves(X)
@@ -149,9 +155,9 @@ class GradientBoostingClassifier(ClassifierMixin, Estimator):
     def _share_labels(
         self, y: Array, classes: Array | None, comm: Any
     ) -> tuple[Array, Array | None]:
-        if any(comm.allgather(y.ndim == 2)):
+        if any(gather_objects(comm, y.ndim == 2)):
             return y, classes
-        shards = [own for own in comm.allgather(distinct(y, "y")) if own.size]
+        shards = [own for own in gather_objects(comm, distinct(y, "y")) if own.size]
         if not shards:
             return y, classes
         found, classes = self._labels(distinct(np.concatenate(shards), "y"))

@@ -1,10 +1,12 @@
 """What the two estimators offer once fitted."""
 
 import copy
+import functools
+import inspect
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +14,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.utils import Tags
 
 from ._data import Data
+from ._features import is_dask
 from ._fields import as_array
 from ._fitting import Fitting
 from ._library import Array, NotFittedError
@@ -22,6 +25,24 @@ from ._trees import decision_trees
 
 # The most numbers (1 GiB) that a staged generator computes ahead.
 _STAGED_NUMBERS = 2**27
+
+Method = TypeVar("Method", bound=Callable[..., Array])
+
+
+def lazy_on_dask(method: Method) -> Method:
+    """Makes a scoring method answer a Dask collection with a Dask array."""
+
+    @functools.wraps(method)
+    def wrapper(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        if not is_dask(X):
+            return method(self, X, *arguments, **options)
+        from ._dask import scoring
+
+        bound = inspect.signature(method).bind(self, X, *arguments, **options)
+        rest = dict(list(bound.arguments.items())[2:])
+        return scoring.predict(self, method.__name__, X, rest)
+
+    return cast(Method, wrapper)
 
 
 def _row_blocks(data: Data, count: int) -> list[Data]:
@@ -62,6 +83,11 @@ class Estimator(Fitting):
         offset: ArrayLike | None = None,
     ) -> float:
         """Accuracy for the classifier, and R2 for the regressor."""
+        if is_dask(X):
+            from ._dask import scoring
+
+            lazy = self.predict(X, offset=offset)
+            return scoring.measure(type(self)._metric, lazy, y, sample_weight)
         if sample_weight is not None:
             sample_weight = as_array(sample_weight, "sample_weight")
         labels, predicted = as_array(y, "y"), self.predict(X, offset=offset)
@@ -127,6 +153,7 @@ class Estimator(Fitting):
         leaves = self._fitted().predict(self._features(X), "leaf")
         return leaves.reshape(-1, self.n_estimators_, self.n_trees_per_iteration_)
 
+    @lazy_on_dask
     def shap_values(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         """Each feature's share of the raw score, and last the expected value.
 
@@ -134,6 +161,7 @@ class Estimator(Fitting):
         """
         return self._by_score(self._predict(X, "shap", offset), 1)
 
+    @lazy_on_dask
     def shap_interaction_values(
         self, X: Any, *, offset: ArrayLike | None = None
     ) -> Array:

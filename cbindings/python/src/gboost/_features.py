@@ -32,6 +32,10 @@ def is_pandas(X: Any) -> bool:
     return pandas is not None and isinstance(X, pandas.DataFrame)
 
 
+def is_dask(X: Any) -> bool:
+    return hasattr(type(X), "to_delayed")
+
+
 def _is_one_block(frame: Any) -> bool:
     """Whether to_numpy gives a view of numbers, and not a fresh copy each time."""
     # A lone column may be nullable, and then its first row says nothing of the rest.
@@ -112,6 +116,11 @@ def read_features(X: Any, by_name: bool = False) -> Any:
     if type(X) is not np.ndarray:
         if isinstance(X, Table | ArrowTable):
             return X
+        if is_dask(X):
+            raise DataError(
+                "X is a Dask collection, which this call would have to gather in one "
+                "place: pass X.compute(), or use an estimator's fit or predict"
+            )
         if sparse.issparse(X):
             _check_matrix(X.shape)
             if by_name:

@@ -14,13 +14,13 @@ from sklearn.utils.validation import validate_data
 from . import _initial
 from ._arrow import ArrowTable
 from ._data import Data
-from ._features import Table, feature_names, is_frame, read_features
+from ._features import Table, feature_names, is_dask, is_frame, read_features
 from ._fields import as_array, as_doubles, has_several_targets, split_events
 from ._hooks import Progress
 from ._library import Array, DataError, ParameterError, lib
 from ._links import to_raw
 from ._model import Model
-from ._ranks import together
+from ._ranks import as_communicator, together
 from ._settings import Settings
 from ._trees import tree_params
 
@@ -37,6 +37,20 @@ class _Rows:
     offset: ArrayLike | None
     group: ArrayLike | None
     event: ArrayLike | None
+
+    def are_given(self) -> bool:
+        """For validation rows, which are optional."""
+        if all(part is None for part in vars(self).values()):
+            return False
+        if self.X is None or self.y is None:
+            raise DataError("validation rows need both X_val and y_val")
+        return True
+
+    def arguments(self, suffix: str) -> dict[str, Any]:
+        """By the names that fit has for them."""
+        names = ("X", "y", "sample_weight", "offset", "group", "event")
+        parts = zip(names, vars(self).values(), strict=True)
+        return {name + suffix: part for name, part in parts}
 
 
 @dataclass
@@ -120,19 +134,40 @@ class Fitting(Settings, ABC):
         `monitor(i, estimator, state)` is called after each stage, and stops the fit by
         returning true. `offset` is added to the raw scores, and `group` holds each
         row's query or group id. For survival, `y` is the time and `event` is 1, or 0 if
-        it is censored. The `_val` arguments give validation rows. With `comm`, an
-        mpi4py communicator, every rank makes this call on its own rows.
+        it is censored. The `_val` arguments give validation rows. Dask collections
+        are fitted by the workers that hold them. With `comm`, an mpi4py communicator or
+        any Communicator, every rank makes this call on its own rows.
         """
         train = _Rows(X, y, sample_weight, offset, group, event)
         valid = _Rows(X_val, y_val, sample_weight_val, offset_val, group_val, event_val)
         before = dict(vars(self))
         try:
-            self._train(train, valid, monitor, comm)
+            self.__dict__.pop("partitions_", None)
+            if comm is None and (is_dask(X) or is_dask(X_val)):
+                self._train_on_workers(train, valid, monitor)
+            else:
+                self._train(train, valid, monitor, as_communicator(comm))
         except BaseException:
             self.__dict__.clear()
             self.__dict__.update(before)
             raise
         return self
+
+    def _train_on_workers(
+        self, train: _Rows, valid: _Rows, monitor: Monitor | None
+    ) -> None:
+        from ._dask import fitting
+
+        sets = [train.arguments("")]
+        if valid.are_given():
+            sets.append(valid.arguments("_val"))
+        fitted, self.partitions_ = fitting.fit(self, sets, monitor)
+        own = {*self.__dataclass_fields__, "_given", "_left", "partitions_"}
+        kept = {name: value for name, value in vars(self).items() if name in own}
+        self.__dict__.clear()
+        self.__dict__.update(vars(fitted) | kept)
+        self.model_.set_params(n_jobs=self.n_jobs)
+        self._fit.n_jobs = self.n_jobs
 
     def _train(
         self, train: _Rows, valid: _Rows, monitor: Monitor | None, comm: Any
@@ -252,10 +287,8 @@ class Fitting(Settings, ABC):
         )
 
     def _validation_data(self, rows: _Rows, by_name: bool) -> Data | None:
-        if all(part is None for part in vars(rows).values()):
+        if not rows.are_given():
             return None
-        if rows.X is None or rows.y is None:
-            raise DataError("validation rows need both X_val and y_val")
         features = self._features(rows.X, by_name)
         return self._data(features, *self._read_labels(rows), rows)
 

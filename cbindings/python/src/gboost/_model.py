@@ -29,7 +29,7 @@ from ._library import (
 )
 from ._model_state import Feature, ModelState, not_negative
 from ._params import to_text, value_text
-from ._ranks import connected, together
+from ._ranks import as_communicator, connected, together
 from ._results import Results, read_results
 
 Output = Literal[
@@ -101,8 +101,10 @@ class Model(ModelState):
     ) -> Self:
         """If `progress` returns true, the fit stops there. A failure changes nothing.
 
-        With `comm`, an mpi4py communicator, every rank makes this call on its own rows.
+        With `comm`, an mpi4py communicator or any Communicator, every rank makes this
+        call on its own rows.
         """
+        comm = as_communicator(comm)
         with together(comm):
             train = as_data(data, y)
             if train._has_text_labels and self.task != "classification":

@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from ._data import Data
-from ._estimator import Estimator
+from ._estimator import Estimator, lazy_on_dask
 from ._fields import as_array, as_doubles, has_several_targets, split_events
 from ._library import Array, ParameterError
 from ._model import Model
@@ -43,10 +43,12 @@ class GradientBoostingRegressor(RegressorMixin, Estimator):
     _init_method = "predict"
     _metric = r2_score
 
+    @lazy_on_dask
     def predict(self, X: Any, *, offset: ArrayLike | None = None) -> Array:
         """One value for each row, or rows x targets, levels, or mean and deviation."""
         return self._predict(X, "value", offset)
 
+    @lazy_on_dask
     def predict_survival(
         self, X: Any, times: ArrayLike | None = None, *, offset: ArrayLike | None = None
     ) -> Array:
@@ -91,6 +93,7 @@ class GradientBoostingRegressor(RegressorMixin, Estimator):
         """What predict gives after each stage."""
         return self._staged(X, "value", offset)
 
+    @lazy_on_dask
     def apply(self, X: Any) -> Array:
         """The index of the leaf that each row reaches: rows x stages.
 

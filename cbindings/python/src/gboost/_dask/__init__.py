@@ -1,0 +1,1 @@
+"""Dask frames and arrays. Imported only once one of them has been given."""
