@@ -1,7 +1,7 @@
 """One column of NumPy or pandas, in a form that the library borrows."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral
@@ -65,7 +65,7 @@ def is_missing(value: Any) -> bool:
     return value is None or not (isinstance(equal, bool | np.bool_) and equal)
 
 
-def _level_name(value: Any) -> str:
+def level_name(value: Any) -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, bytes):
@@ -81,7 +81,7 @@ def _level_name(value: Any) -> str:
 
 
 def _coded(codes: Array, levels: Iterable[Any], ordered: bool = False) -> Column:
-    names = [_level_name(level) for level in levels]
+    names = [level_name(level) for level in levels]
     return Column(codes, lib.GB_ORDERED if ordered else 0, -1, names)
 
 
@@ -136,6 +136,18 @@ def array_column(values: Array, what: str) -> Column:
         return _object_column(cells, what)
     codes = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     return _coded(np.fromiter(map(codes.get, cells), np.int32), codes)
+
+
+def cell_column(cell: Any, what: str) -> Column:
+    """A dict's value, as a column of one row."""
+    if isinstance(cell, np.number | np.bool_):
+        return array_column(np.array([cell]), what)
+    if isinstance(cell, Collection) and not isinstance(cell, str | bytes):
+        raise DataError(
+            f"{what} holds a {type(cell).__name__}, but a dict is one row: give each "
+            "key one value, or make a data frame"
+        )
+    return array_column(np.fromiter([cell], object), what)
 
 
 def _pandas_objects(series: Any, what: str) -> Column:

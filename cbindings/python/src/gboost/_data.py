@@ -41,10 +41,10 @@ from ._params import to_text
 class Data:
     """Rows for a Model. Numeric features are borrowed: do not change them meanwhile.
 
-    X is an array, a SciPy sparse matrix, a data frame or an Arrow table, whose columns
-    may be numbers, text, categories, dates or durations. Text labels are numbered in
-    sorted order, or in the order of `classes`. A `y` of rows x targets gives several
-    targets. For survival, `y` is the time and `event` is 1, or 0 if it is censored.
+    X is an array, a SciPy sparse matrix, a data frame, an Arrow table or one row as a
+    dict. Columns may be numbers, text, categories, dates or durations. Text labels are
+    numbered in sorted order, or in the order of `classes`. A `y` of rows x targets gives
+    several targets. For survival, `y` is the time and `event` is 1, or 0 if censored.
     """
 
     _has_text_labels = False

@@ -14,7 +14,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.utils import Tags
 
 from ._data import Data
-from ._features import is_dask
+from ._features import is_dask, is_dict, is_request
 from ._fields import as_array
 from ._fitting import Fitting
 from ._library import Array, NotFittedError
@@ -129,8 +129,19 @@ class Estimator(Fitting):
 
     def _predict(self, X: Any, output: Output, offset: ArrayLike | None) -> Array:
         model = self._fitted()
+        if type(X) is not np.ndarray and self._takes_as_request(X):
+            answer = model._predict_request(X, output, offset)
+            if answer is not None:
+                return answer
         features, offset = self._inputs(X, offset)
         return model.predict(features, output, offset=offset)
+
+    def _takes_as_request(self, X: Any) -> bool:
+        """Whether X is one row that _inputs would pass as it is."""
+        names = self._fit.names
+        if names is None or self._fit.initial is not None or not is_request(X):
+            return False
+        return is_dict(X) or bool(X.columns.tolist() == names)
 
     def _staged(
         self, X: Any, output: Output, offset: ArrayLike | None

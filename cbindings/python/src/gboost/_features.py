@@ -15,6 +15,7 @@ from ._columns import (
     Column,
     array_column,
     borrowable,
+    cell_column,
     fits_doubles,
     pandas_column,
 )
@@ -32,6 +33,16 @@ def is_pandas(X: Any) -> bool:
     return pandas is not None and isinstance(X, pandas.DataFrame)
 
 
+def is_dict(X: Any) -> bool:
+    """SciPy's DOK matrices are dicts too."""
+    return isinstance(X, dict) and not hasattr(X, "tocsr")
+
+
+def is_request(X: Any) -> bool:
+    """One row with named cells."""
+    return is_dict(X) or (is_pandas(X) and len(X) == 1)
+
+
 def is_dask(X: Any) -> bool:
     return hasattr(type(X), "to_delayed")
 
@@ -45,7 +56,9 @@ def _is_one_block(frame: Any) -> bool:
 
 
 def column_labels(X: Any) -> list[Any] | None:
-    """Those of a pandas, Polars or Arrow table."""
+    """Those of a pandas, Polars or Arrow table, or a dict's keys."""
+    if is_dict(X):
+        return list(X)
     if is_pandas(X):
         return list(X.columns.tolist())
     labels = getattr(X, "column_names", None) or getattr(X, "columns", None)
@@ -100,7 +113,9 @@ def _check_matrix(shape: tuple[int, ...]) -> None:
 
 
 def is_frame(X: Any) -> bool:
-    return type(X) not in (np.ndarray, Table) and hasattr(X, "columns")
+    if type(X) in (np.ndarray, Table):
+        return False
+    return is_dict(X) or hasattr(X, "columns")
 
 
 def is_arrow(X: Any) -> bool:
@@ -126,6 +141,10 @@ def read_features(X: Any, by_name: bool = False) -> Any:
             if by_name:
                 raise DataError("X is sparse, but the model reads levels or times")
             return X if X.format in ("csr", "csc") else X.tocsr()
+        if is_dict(X):
+            if feature_names(X) is None:
+                raise DataError("a dict is one row, and needs the features' names as keys")
+            return _table(cell_column, X.values(), list(X), 1)
         if is_pandas(X):
             if by_name or not _is_one_block(X):
                 parts = (series for _, series in X.items())

@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 from . import _initial
 from ._arrow import ArrowTable
 from ._data import Data
-from ._features import Table, feature_names, is_dask, is_frame, read_features
+from ._features import Table, feature_names, is_dask, is_dict, is_frame, read_features
 from ._fields import as_array, as_doubles, has_several_targets, split_events
 from ._hooks import Progress
 from ._library import Array, DataError, ParameterError, lib
@@ -248,6 +248,11 @@ class Fitting(Settings, ABC):
 
     def _features(self, X: Any, by_name: bool | None = None) -> Any:
         """Checked against the fit. Only a mismatch pays for scikit-learn's checks."""
+        if is_dict(X):
+            if self._fit.names is None:
+                raise DataError("X is a dict, but the fit's columns had no names")
+            # Its keys have no order to check, and the library matches them.
+            return X
         by_name = self.model_._has_codes() if by_name is None else by_name
         features = read_features(X, by_name)
         names = None

@@ -87,6 +87,7 @@ _DESTRUCTORS = {
     "gb_data **": lib.gb_data_free,
     "gb_evaluation **": lib.gb_evaluation_free,
     "gb_model **": lib.gb_free,
+    "gb_record **": lib.gb_record_free,
     "gb_results **": lib.gb_results_free,
 }
 

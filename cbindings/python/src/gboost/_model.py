@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ._columns import DTYPES
 from ._data import Data, as_data
 from ._evaluation import Evaluation
-from ._features import feature_names, is_pandas, read_features
+from ._features import feature_names, is_pandas, is_request, read_features
 from ._fields import as_doubles, fold_numbers
 from ._hooks import Progress, clone, hooked, report_search
 from ._library import (
@@ -30,6 +30,7 @@ from ._library import (
 from ._model_state import Feature, ModelState, not_negative
 from ._params import to_text, value_text
 from ._ranks import as_communicator, connected, together
+from ._request import RequestScorer
 from ._results import Results, read_results
 
 Output = Literal[
@@ -80,15 +81,18 @@ class Model(ModelState):
     Wherever `data` is taken, it is a Data or anything that Data takes as X.
     """
 
-    _width_known: tuple[Pointer, int] = (None, 0)
+    _scorer: RequestScorer | None = None
 
-    def _value_width(self, handle: Pointer) -> int:
-        """Kept, since asking would be a large share of the time for one row."""
-        known, width = self._width_known
-        if known is not handle:
-            width = _width(handle, lib.GB_OUTPUT_VALUE)
-            self._width_known = handle, width
-        return width
+    def _row_scorer(self, handle: Pointer) -> RequestScorer:
+        if (scorer := self._scorer) is None or scorer.model is not handle:
+            self._scorer = scorer = RequestScorer(handle)
+        return scorer
+
+    def _predict_request(
+        self, X: Any, output: Output, offset: ArrayLike | None
+    ) -> Array | None:
+        out = self._row_scorer(self._handle).predict(X, _kind(output), offset)
+        return None if out is None else _flat_if_single(out, output)
 
     def fit(
         self,
@@ -140,16 +144,19 @@ class Model(ModelState):
         Values and raw scores of which a row has one come as a flat array. Survival
         curves have a column for each of get("survival_times").
         """
-        handle, kind = self._handle, _kind(output)
-        names = None
-        if type(data) is not np.ndarray and is_pandas(data) and not self._has_codes():
-            # Spares a frame with numbered columns from being read column by column.
-            names, data = feature_names(data), read_features(data)
-        width = (
-            self._value_width(handle)
-            if output == "value"
-            else _width(handle, kind, stages)
-        )
+        handle, kind, names = self._handle, _kind(output), None
+        if type(data) is not np.ndarray:
+            if not stages and is_request(data):
+                answer = self._predict_request(data, output, offset)
+                if answer is not None:
+                    return answer
+            if is_pandas(data) and not self._has_codes():
+                # Spares a frame with numbered columns from being read column by column.
+                names, data = feature_names(data), read_features(data)
+        if stages:
+            width = _width(handle, kind, stages)
+        else:
+            width = self._row_scorer(handle).width(kind)
         if offset is None and not stages and not names and _is_plain_row(data):
             out = np.empty((1, width))
             row = (ffi.from_buffer(data), DTYPES[data.dtype], data.shape[1])
