@@ -15,7 +15,9 @@ from ._library import (
     ParameterError,
     version,
 )
+from ._metrics import Metric
 from ._model import Model
+from ._notebook import Report
 from ._ranks import Communicator
 from ._regressor import GradientBoostingRegressor
 from ._results import Results
@@ -32,10 +34,12 @@ __all__ = [
     "FormatError",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
+    "Metric",
     "Model",
     "NotFittedError",
     "OffsetScorer",
     "ParameterError",
     "Progress",
+    "Report",
     "Results",
 ]

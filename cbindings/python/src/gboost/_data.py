@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrow import ArrowTable
+from ._arrow import ArrowTable, open_stream
 from ._columns import DTYPES, TEXT_KINDS, Column, borrowable
 from ._features import Table, feature_names, is_arrow, is_frame, read_features
 from ._fields import (
@@ -20,6 +20,7 @@ from ._fields import (
     positions,
     split_events,
 )
+from ._hooks import hooked
 from ._library import (
     NULL,
     Array,
@@ -35,6 +36,7 @@ from ._library import (
     ffi,
     lib,
 )
+from ._model_state import ModelState, Path, c_path
 from ._params import to_text
 
 
@@ -49,6 +51,8 @@ class Data:
 
     _has_text_labels = False
     _has_several_targets = False
+    # What a stream is opened with, which must outlive the handle.
+    _source: Any = None
 
     def __init__(
         self,
@@ -88,6 +92,42 @@ class Data:
             self.set_offset(offset)
         if group is not None:
             self._set(b"group", group_numbers(group))
+
+    @classmethod
+    def read(cls, path: Path, model: ModelState | None = None, **options: Any) -> Self:
+        """Reads a CSV or other delimited file. `label="price"` names the target.
+
+        Given a fitted model, each column is read as the kind that it was fitted on.
+        With `stream=True`, the file is read again for each pass and never held.
+        """
+        return cls._from_source(lib.gb_data_read, (c_path(path),), model, options)
+
+    @classmethod
+    def stream(
+        cls, source: Any, model: ModelState | None = None, **options: Any
+    ) -> Self:
+        """Rows that need not fit in memory, with the options of `read`.
+
+        `source` is a function that returns a new Arrow stream of the same rows each
+        time, or an object whose `__arrow_c_stream__` does.
+        """
+        opener = (open_stream, ffi.new_handle(source))
+        return cls._from_source(lib.gb_data_stream, opener, model, options)
+
+    @classmethod
+    def _from_source(
+        cls, function: Any, source: Any, model: ModelState | None, options: Any
+    ) -> Self:
+        data = object.__new__(cls)
+        like = hooked((ModelState() if model is None else model)._handle)
+        question = (*source, c_text(to_text(options)), like)
+        data._handle = construct("gb_data **", function, *question)
+        data._source = source
+        shape = ffi.new("size_t[2]")
+        call(lib.gb_data_shape, data._handle, shape, shape + 1)
+        data.shape = (shape[0], shape[1])
+        data._has_several_targets = np.size(options.get("label")) > 1
+        return data
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -6,7 +6,7 @@ import inspect
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,16 +17,18 @@ from ._data import Data
 from ._features import is_dask, is_dict, is_request
 from ._fields import as_array
 from ._fitting import Fitting
+from ._foreign import Method, advises
 from ._library import Array, NotFittedError
 from ._links import from_raw
 from ._model import Model, Output
+from ._notebook import Report
+from ._rows import Rows
 from ._settings import defaults
+from ._shap import explanation
 from ._trees import decision_trees
 
 # The most numbers (1 GiB) that a staged generator computes ahead.
 _STAGED_NUMBERS = 2**27
-
-Method = TypeVar("Method", bound=Callable[..., Array])
 
 
 def lazy_on_dask(method: Method) -> Method:
@@ -42,7 +44,7 @@ def lazy_on_dask(method: Method) -> Method:
         rest = dict(list(bound.arguments.items())[2:])
         return scoring.predict(self, method.__name__, X, rest)
 
-    return cast(Method, wrapper)
+    return advises(cast(Method, wrapper))
 
 
 def _row_blocks(data: Data, count: int) -> list[Data]:
@@ -178,6 +180,31 @@ class Estimator(Fitting):
     ) -> Array:
         """shap_values with one more axis of features + 1, along which they add up."""
         return self._by_score(self._predict(X, "shap_interaction", offset), 2)
+
+    def shap_explanation(self, X: Any, *, offset: ArrayLike | None = None) -> Any:
+        """A shap.Explanation of the raw scores, for that package's plots."""
+        values = self._predict(X, "shap", offset)
+        return explanation(self.model_, X, values)
+
+    def report(
+        self,
+        X: Any = None,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        offset: ArrayLike | None = None,
+        group: ArrayLike | None = None,
+        event: ArrayLike | None = None,
+    ) -> Report:
+        """A page on the model and, given test rows, on how well it predicts them."""
+        model = self._fitted()
+        if X is None:
+            return model.report()
+        features, offset = self._inputs(X, offset)
+        if y is None:
+            return model.report(Data(features, offset=offset))
+        rows = Rows(X, y, sample_weight, offset, group, event)
+        return model.report(self._data(features, *self._read_labels(rows), rows))
 
     def _by_score(self, values: Array, feature_axes: int) -> Array:
         sides = (self.n_features_in_ + 1,) * feature_axes

@@ -13,6 +13,7 @@ from ._library import (
     construct,
     doubles,
     lib,
+    read_list,
     read_numbers,
     read_text,
 )
@@ -86,6 +87,11 @@ class Evaluation:
     def __getitem__(self, metric: str) -> float:
         return float(self._get(metric).item())
 
+    def metrics(self) -> dict[str, float]:
+        """The usual metrics for this kind of model, after those of its `scoring`."""
+        names = read_list(lib.gb_evaluation_metrics, self._handle)
+        return {name: self[name] for name in names}
+
     @property
     def classes(self) -> Array:
         return self._get("classes")
@@ -102,6 +108,11 @@ class Evaluation:
         """False positive rates, true positive rates and thresholds."""
         false, true, thresholds = self._get("roc_curve").reshape(-1, 3).T
         return false, true, thresholds
+
+    def precision_recall_curve(self) -> tuple[Array, Array, Array]:
+        """Precisions, recalls and thresholds."""
+        points = self._get("precision_recall_curve").reshape(-1, 3)
+        return points[:, 0], points[:, 1], points[:, 2]
 
     def report(self) -> str:
         """Precision, recall, F1 and support by class."""

@@ -143,7 +143,9 @@ def read_features(X: Any, by_name: bool = False) -> Any:
             return X if X.format in ("csr", "csc") else X.tocsr()
         if is_dict(X):
             if feature_names(X) is None:
-                raise DataError("a dict is one row, and needs the features' names as keys")
+                raise DataError(
+                    "a dict is one row, and needs the features' names as keys"
+                )
             return _table(cell_column, X.values(), list(X), 1)
         if is_pandas(X):
             if by_name or not _is_one_block(X):

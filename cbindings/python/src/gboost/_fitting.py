@@ -16,41 +16,19 @@ from ._arrow import ArrowTable
 from ._data import Data
 from ._features import Table, feature_names, is_dask, is_dict, is_frame, read_features
 from ._fields import as_array, as_doubles, has_several_targets, split_events
+from ._foreign import advises
 from ._hooks import Progress
 from ._library import Array, DataError, ParameterError, lib
 from ._links import to_raw
 from ._model import Model
 from ._ranks import as_communicator, together
+from ._rows import Rows
 from ._settings import Settings
 from ._trees import tree_params
 
 Monitor = Callable[[int, Any, dict[str, Any]], Any]
 
 _HISTORY = ("train_score", "validation_score", "oob_scores", "oob_improvement")
-
-
-@dataclass
-class _Rows:
-    X: Any
-    y: ArrayLike | None
-    weight: ArrayLike | None
-    offset: ArrayLike | None
-    group: ArrayLike | None
-    event: ArrayLike | None
-
-    def are_given(self) -> bool:
-        """For validation rows, which are optional."""
-        if all(part is None for part in vars(self).values()):
-            return False
-        if self.X is None or self.y is None:
-            raise DataError("validation rows need both X_val and y_val")
-        return True
-
-    def arguments(self, suffix: str) -> dict[str, Any]:
-        """By the names that fit has for them."""
-        names = ("X", "y", "sample_weight", "offset", "group", "event")
-        parts = zip(names, vars(self).values(), strict=True)
-        return {name + suffix: part for name, part in parts}
 
 
 @dataclass
@@ -111,6 +89,7 @@ class Fitting(Settings, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    @advises
     def fit(
         self,
         X: Any,
@@ -138,8 +117,8 @@ class Fitting(Settings, ABC):
         are fitted by the workers that hold them. With `comm`, an mpi4py communicator or
         any Communicator, every rank makes this call on its own rows.
         """
-        train = _Rows(X, y, sample_weight, offset, group, event)
-        valid = _Rows(X_val, y_val, sample_weight_val, offset_val, group_val, event_val)
+        train = Rows(X, y, sample_weight, offset, group, event)
+        valid = Rows(X_val, y_val, sample_weight_val, offset_val, group_val, event_val)
         before = dict(vars(self))
         try:
             self.__dict__.pop("partitions_", None)
@@ -154,7 +133,7 @@ class Fitting(Settings, ABC):
         return self
 
     def _train_on_workers(
-        self, train: _Rows, valid: _Rows, monitor: Monitor | None
+        self, train: Rows, valid: Rows, monitor: Monitor | None
     ) -> None:
         from ._dask import fitting
 
@@ -170,7 +149,7 @@ class Fitting(Settings, ABC):
         self._fit.n_jobs = self.n_jobs
 
     def _train(
-        self, train: _Rows, valid: _Rows, monitor: Monitor | None, comm: Any
+        self, train: Rows, valid: Rows, monitor: Monitor | None, comm: Any
     ) -> None:
         warm = bool(self.warm_start) and self.__sklearn_is_fitted__()
         first = self.n_estimators_ if warm else 0
@@ -194,7 +173,9 @@ class Fitting(Settings, ABC):
                     raise ParameterError(
                         "an init estimator cannot be fitted across ranks: give its scores as offset"
                     )
-                folds = self._held_out(model, data) if valid_data is None else None
+                folds = None
+                if valid_data is None and self.n_iter_no_change is not None:
+                    folds = _initial.held_out(model, data, labels, train.weight)
                 if not warm:
                     self._fit_initial(train, labels, folds)
                 for part, rows in ((data, train), (valid_data, valid)):
@@ -267,7 +248,7 @@ class Fitting(Settings, ABC):
             validate_data(self, X, reset=False, skip_check_array=True)
         return features
 
-    def _read_labels(self, rows: _Rows) -> tuple[Array, Array | None]:
+    def _read_labels(self, rows: Rows) -> tuple[Array, Array | None]:
         rows.y, rows.event = split_events(rows.y, rows.event)
         if rows.y is None:
             name = type(self).__name__
@@ -277,9 +258,7 @@ class Fitting(Settings, ABC):
             labels = column_or_1d(labels, warn=True)
         return self._labels(labels)
 
-    def _data(
-        self, features: Any, y: Array, classes: Array | None, rows: _Rows
-    ) -> Data:
+    def _data(self, features: Any, y: Array, classes: Array | None, rows: Rows) -> Data:
         if isinstance(rows.weight, int | float | np.number):
             rows.weight = np.full(features.shape[0], rows.weight)
         fields = {"weight": rows.weight, "offset": rows.offset, "group": rows.group}
@@ -291,30 +270,15 @@ class Fitting(Settings, ABC):
             features, y, names=names, classes=classes, event=rows.event, **fields
         )
 
-    def _validation_data(self, rows: _Rows, by_name: bool) -> Data | None:
+    def _validation_data(self, rows: Rows, by_name: bool) -> Data | None:
         if not rows.are_given():
             return None
         features = self._features(rows.X, by_name)
         return self._data(features, *self._read_labels(rows), rows)
 
-    def _held_out(self, model: Model, data: Data) -> Array | None:
-        """The init estimator must not see the rows that decide when to stop."""
-        if self.n_iter_no_change is None:
-            return None
-        ordered = model.param("ordered")
-        return data.split(
-            test_size=self.validation_fraction,
-            random_state=model.param("random_state"),
-            stratify=model.task == "classification" and not ordered,
-            ordered=ordered,
-        )
-
-    def _fit_initial(self, train: _Rows, y: Array, folds: Array | None) -> None:
+    def _fit_initial(self, train: Rows, y: Array, folds: Array | None) -> None:
         weight = None if train.weight is None else as_doubles(train.weight, "weight")
-        kept = np.ones(len(y), bool) if weight is None else weight > 0
-        if folds is not None:
-            kept &= folds != 0
-        self._fit.initial = _initial.fit_initial(self.init, train.X, y, weight, kept)
+        self._fit.initial = _initial.fit_initial(self.init, train.X, y, weight, folds)
 
     def _offset(self, X: Any, offset: ArrayLike | None, model: Model) -> Array:
         scores = to_raw(self._initial_values(self._fit.initial, X), model)
@@ -346,11 +310,13 @@ class Fitting(Settings, ABC):
         self._fit.trees = None
         self.n_estimators_: int = model.n_stages
         self.n_trees_per_iteration_ = int(model.get("n_trees_per_stage")[0])
-        for name in (*_HISTORY, "oob_score"):
+        for name in (*_HISTORY, "oob_score", "validation_scores"):
             self.__dict__.pop(f"{name}_", None)
         for name in _HISTORY:
             if (scores := model.get(name)).size:
                 setattr(self, f"{name}_", scores)
+        if by_metric := model.validation_scores:
+            self.validation_scores_ = by_metric
         if hasattr(self, "oob_scores_"):
             # scikit-learn has 0 for the stages of an earlier fit that used every row.
             for scores in (self.oob_scores_, self.oob_improvement_):

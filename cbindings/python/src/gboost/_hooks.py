@@ -1,4 +1,4 @@
-"""The callbacks of a call: Ctrl-C, progress and custom losses."""
+"""The callbacks of a call: Ctrl-C, progress, and custom losses and metrics."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -7,7 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._library import NULL, Array, Pointer, call, callback, construct, ffi, lib
+from ._library import (
+    NULL,
+    Array,
+    ParameterError,
+    Pointer,
+    call,
+    callback,
+    construct,
+    ffi,
+    lib,
+)
+from ._metrics import Metrics
 
 
 class Progress(NamedTuple):
@@ -18,6 +29,8 @@ class Progress(NamedTuple):
     train_loss: float
     validation_loss: float
     oob_improvement: float
+    scores: dict[str, float]
+    """Each metric of `scoring`, on the validation rows."""
 
 
 Loss = Callable[[Array, Array], Sequence[ArrayLike]]
@@ -35,7 +48,12 @@ def _run_signal_handlers(user: Pointer) -> int:
 
 @callback("gb_progress_fn", lib.GB_CANCEL)
 def _report_stage(state: Pointer, user: Pointer) -> int:
-    progress = Progress(*(getattr(state, field) for field in Progress._fields))
+    scores = {
+        ffi.string(state.score_names[at]).decode(): state.scores[at]
+        for at in range(state.n_scores)
+    }
+    losses = state.train_loss, state.validation_loss, state.oob_improvement
+    progress = Progress(state.stage, state.stages, *losses, scores)
     return int(lib.GB_STOP if ffi.from_handle(user)(progress) else lib.GB_CONTINUE)
 
 
@@ -44,13 +62,38 @@ def report_search(done: int, total: int, user: Pointer) -> int:
     return int(lib.GB_STOP if ffi.from_handle(user)(done, total) else lib.GB_CONTINUE)
 
 
+def _rows(pointer: Pointer, rows: int, width: int) -> Array:
+    values = np.frombuffer(ffi.buffer(pointer, 8 * rows * width))
+    return values if width == 1 else values.reshape(rows, width)
+
+
+@callback("gb_metric_fn", 1)
+def _ask_metric(query: Pointer, score: Pointer, user: Pointer) -> int:
+    def copy(pointer: Pointer, width: int = 1) -> Any:
+        return None if pointer == NULL else _rows(pointer, query.rows, width).copy()
+
+    by_index = {
+        int(key.partition("@")[2]): of for key, of in ffi.from_handle(user).items()
+    }
+    if query.index not in by_index:
+        raise ParameterError("scoring names a custom metric: give the function itself")
+    score[0] = by_index[query.index].measure(
+        copy(query.labels, query.targets),
+        copy(query.predicted, query.outputs),
+        raw=copy(query.raw, query.outputs),
+        sample_weight=copy(query.weights),
+        group=copy(query.groups),
+        event=copy(query.events),
+    )
+    return 0
+
+
 @callback("gb_loss_multi_fn", 1)
 def _ask_loss(
     labels: Pointer, raw: Pointer, rows: int, targets: int, outputs: int, *rest: Pointer
 ) -> int:
     def view(pointer: Pointer, width: int) -> Array:
-        values = np.frombuffer(ffi.buffer(pointer, 8 * rows * width))
-        return values if width == 1 else values.reshape(rows, width)
+        return _rows(pointer, rows, width)
 
     gradient, hessian, loss, user = rest
     # Copies, because the function may keep them beyond the call.
@@ -79,6 +122,7 @@ def hooked(
     model: Pointer,
     loss: Loss | None = None,
     progress: Callable[[Progress], Any] | None = None,
+    metrics: Metrics | None = None,
 ) -> Pointer:
     """A private copy of a model, with callbacks, which it keeps alive."""
     copy = clone(model)
@@ -89,6 +133,7 @@ def hooked(
     for function, setter, trampoline in (
         (loss, lib.gb_set_loss_multi, _ask_loss),
         (progress, lib.gb_set_progress, _report_stage),
+        (metrics or None, lib.gb_set_metric, _ask_metric),
     ):
         if function is not None:
             users.append(ffi.new_handle(function))

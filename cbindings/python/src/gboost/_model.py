@@ -1,6 +1,7 @@
 """Fitting, scoring, explaining and searching with a model of the C interface."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -26,12 +27,16 @@ from ._library import (
     ffi,
     lib,
     read_numbers,
+    read_text,
 )
+from ._metrics import display_names, named_scoring, renamed
 from ._model_state import Feature, ModelState, not_negative
+from ._notebook import Report, is_notebook, progress_bar
 from ._params import to_text, value_text
 from ._ranks import as_communicator, connected, together
 from ._request import RequestScorer
 from ._results import Results, read_results
+from ._shap import explanation
 
 Output = Literal[
     "value", "probability", "raw", "leaf", "shap", "shap_interaction", "survival"
@@ -74,10 +79,19 @@ def _flat_if_single(out: Array, output: Output) -> Array:
     return out[..., 0] if output in ("value", "raw") and out.shape[-1] == 1 else out
 
 
+def _renaming(
+    watch: Callable[[Progress], Any] | None, names: dict[str, str]
+) -> Callable[[Progress], Any] | None:
+    if watch is None or not names:
+        return watch
+    return lambda state: watch(state._replace(scores=renamed(state.scores, names)))
+
+
 class Model(ModelState):
     """Parameters and, once fitted, trees.
 
-    Parameters are keywords, a parameter string, or both. `loss` may be a function.
+    Parameters are keywords, a parameter string, or both. `loss` and the metrics of
+    `scoring` may be functions.
     Wherever `data` is taken, it is a Data or anything that Data takes as X.
     """
 
@@ -115,16 +129,22 @@ class Model(ModelState):
                 raise DataError("the labels are classes: set loss='log_loss'")
             if not isinstance(valid, Data | None):
                 raise TypeError("valid must be a Data, as in Data(X_val, y_val)")
-            handle = hooked(self._handle, self._loss, progress)
+            verbose = self.param("verbose") if is_notebook() else 0
+        # A notebook has no terminal on which the library could draw its bar.
+        with progress_bar(progress) if verbose else nullcontext(progress) as watch:
+            names = display_names(self._metrics or {})
+            handle = hooked(
+                self._handle, self._loss, _renaming(watch, names), self._metrics
+            )
+            if verbose:
+                call(lib.gb_set_params, handle, b"verbose=0")
             if comm is not None:
                 handle = connected(handle, comm)
-        call(
-            lib.gb_fit_data,
-            handle,
-            train._handle,
-            NULL if valid is None else valid._handle,
-        )
-        self._handle = clone(handle)
+            held_out = NULL if valid is None else valid._handle
+            call(lib.gb_fit_data, handle, train._handle, held_out)
+        if verbose:
+            call(lib.gb_set_params, handle, c_text(f"verbose={verbose}"))
+        self._handle, self._score_names = clone(handle), names
         return self
 
     def width(self, output: Output = "value", stages: int = 0) -> int:
@@ -199,6 +219,18 @@ class Model(ModelState):
         handle = construct("gb_evaluation **", lib.gb_evaluate, *question)
         return Evaluation._own(handle, data._has_several_targets)
 
+    def report(self, data: Any = None, **options: Any) -> Report:
+        """A page on the model and, given labelled rows, on how well it predicts them."""
+        data = None if data is None else as_data(data)
+        question = (NULL if data is None else data._handle, c_text(to_text(options)))
+        return Report(read_text(lib.gb_report, hooked(self._handle), *question))
+
+    def shap_explanation(self, X: Any, *, offset: ArrayLike | None = None) -> Any:
+        """A shap.Explanation of the raw scores. X is a table or an array, not a Data."""
+        if isinstance(X, Data):
+            raise TypeError("the plots need X's cells: give the table, not a Data")
+        return explanation(self, X, self.predict(X, "shap", offset=offset))
+
     def dependence_grid(
         self, data: Any, features: Sequence[Feature], resolution: int = 100
     ) -> Array:
@@ -252,14 +284,24 @@ class Model(ModelState):
         )
         return out
 
+    def _for_search(self, options: dict[str, Any]) -> tuple[Pointer, dict[str, str]]:
+        """A handle with callbacks, and the names of functions, which leave `options`."""
+        metrics = dict(self._metrics or {})
+        if "scoring" in options:
+            options["scoring"], more = named_scoring(
+                options["scoring"], len(metrics) + 1
+            )
+            metrics |= more
+        return hooked(self._handle, self._loss, None, metrics), display_names(metrics)
+
     def cross_validate(
         self, data: Data, *, folds: ArrayLike | None = None, **options: Any
     ) -> Results:
         """Options are those of Data.split, and `scoring`. The model does not change."""
-        data, handle = as_data(data), hooked(self._handle, self._loss)
+        data, (handle, names) = as_data(data), self._for_search(options)
         question = (data._handle, c_text(to_text(options)), *fold_numbers(folds))
         results = construct("gb_results **", lib.gb_cross_validate, handle, *question)
-        return read_results(results, None)
+        return read_results(results, len(data), names, None)
 
     def search(
         self,
@@ -276,10 +318,11 @@ class Model(ModelState):
         `progress` gets the number of scores done and due, and returns true to stop.
         """
         data, best = as_data(data), Slot("gb_model **")
+        searcher, names = self._for_search(options)
         handle = construct(
             "gb_results **",
             lib.gb_search,
-            hooked(self._handle, self._loss),
+            searcher,
             data._handle,
             c_text(grid if isinstance(grid, str) else value_text(grid, "grid")),
             c_text(to_text(options)),
@@ -288,8 +331,10 @@ class Model(ModelState):
             ffi.new_handle(progress),
             best.out if refit else NULL,
         )
-        results = read_results(handle, self._own(best.handle()) if refit else None)
-        if (model := results.best_model) is not None:
-            model._loss = self._loss
+        model = self._own(best.handle()) if refit else None
+        results = read_results(handle, len(data), names, model)
+        if model is not None:
+            model._loss, model._metrics = self._loss, self._metrics
+            model._score_names = display_names(self._metrics or {})
             model._changes = (*self._changes, to_text(results.best_params))
         return results

@@ -20,6 +20,7 @@ from ._library import (
     read_numbers,
     read_text,
 )
+from ._metrics import Metrics, named_scoring, renamed
 from ._params import from_typed, to_text
 
 Feature = int | str
@@ -32,7 +33,7 @@ def not_negative(value: int, name: str) -> int:
     return value
 
 
-def _c_path(path: Path) -> bytes:
+def c_path(path: Path) -> bytes:
     encoded = os.fsencode(path)
     if b"\0" in encoded:
         raise ValueError("the path has a NUL character")
@@ -43,6 +44,9 @@ class ModelState:
     # A handle is never changed, only replaced, so threads may share a model freely.
     _handle: Pointer
     _loss: Loss | None = None
+    _metrics: Metrics | None = None
+    # What to call the functions that the fit recorded.
+    _score_names: dict[str, str] | None = None
     # Replayed on unpickling: a model file lacks n_jobs and later changes.
     _changes: tuple[str, ...] = ()
     _codes_known: tuple[Pointer, bool] = (None, False)
@@ -59,14 +63,16 @@ class ModelState:
 
     def set_params(self, params: str = "", /, **named: Any) -> Self:
         """Changes only the parameters named. On an error, none changes."""
-        loss = self._loss
+        loss, metrics = self._loss, self._metrics
+        if "scoring" in named:
+            named["scoring"], metrics = named_scoring(named["scoring"])
         if callable(named.get("loss")):
             loss, named["loss"] = named["loss"], "custom"
         changes = [text for text in (params, named and to_text(named)) if text]
         handle = clone(self._handle)
         for text in changes:
             call(lib.gb_set_params, handle, c_text(text))
-        self._handle, self._loss = handle, loss
+        self._handle, self._loss, self._metrics = handle, loss, metrics
         self._changes = (*(x for x in self._changes if x not in changes), *changes)
         return self
 
@@ -108,6 +114,13 @@ class ModelState:
     def n_outputs(self) -> int:
         """The number of raw scores in a row."""
         return int(self.get("n_outputs")[0])
+
+    @property
+    def validation_scores(self) -> dict[str, Array]:
+        """Each metric of `scoring`, by stage, on the validation rows."""
+        names = self._texts(b"validation_metrics")
+        scores = {name: self.get(f"validation_score:{name}") for name in names}
+        return renamed(scores, self._score_names or {})
 
     @property
     def preset_choices(self) -> list[str]:
@@ -181,11 +194,11 @@ class ModelState:
 
     def save(self, path: Path) -> None:
         """Writes a file that every binding opens. A failure leaves the old file whole."""
-        call(lib.gb_save, self._handle, _c_path(path))
+        call(lib.gb_save, self._handle, c_path(path))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls._own(construct("gb_model **", lib.gb_load, _c_path(path)))
+        return cls._own(construct("gb_model **", lib.gb_load, c_path(path)))
 
     def to_bytes(self) -> bytes:
         """What save writes."""

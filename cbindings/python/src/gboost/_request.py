@@ -127,7 +127,9 @@ def _read(X: Any) -> tuple[tuple[Any, ...], list[Any]]:
     cells = list(X.values()) if is_dict else _frame_cells(X)
     for at, cell in enumerate(cells):
         if type(cell) is not str and type(cell) is not float and not _is_usual(cell):
-            column = cell_column(cell, "") if is_dict else pandas_column(X.iloc[:, at], "")
+            column = (
+                cell_column(cell, "") if is_dict else pandas_column(X.iloc[:, at], "")
+            )
             cells[at] = _only_cell(column)
     return names, cells
 
@@ -158,7 +160,9 @@ class RequestScorer:
             out = np.empty((1, width := self.width(kind)))
             start = NULL if offset is None else self._offset(offset)
             row = ffi.from_buffer(packer.pack(*cells))
-            call(lib.gb_predict_records, record, row, 1, start, kind, doubles(out), width)
+            call(
+                lib.gb_predict_records, record, row, 1, start, kind, doubles(out), width
+            )
         except Exception:  # noqa: BLE001
             return None
         return out

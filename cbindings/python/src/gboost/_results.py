@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """Lists and arrays have an entry for each candidate. A fold that failed is NaN."""
+    """Lists and arrays have an entry for each candidate. A fold that failed is NaN.
+
+    The fields from `predictions` on are those of a cross-validation, and otherwise None.
+    """
 
     metric: str
     params: list[dict[str, Any]]
@@ -31,18 +34,34 @@ class Results:
     best_params: dict[str, Any]
     best_model: Model | None
     table: str
+    predictions: Array | None
+    """Each row's value under the fit that left it out, or NaN if none did."""
+    probabilities: Array | None
+    classes: Array | None
+    mean_test_score_by_stage: Array | None
+    best_n_estimators: int | None
 
     def __repr__(self) -> str:
         return self.table
 
 
-def read_results(handle: Pointer, best_model: Model | None) -> Results:
+def read_results(
+    handle: Pointer, rows: int, names: dict[str, str], best_model: Model | None
+) -> Results:
     def numbers(name: str) -> Array:
         return read_numbers(lib.gb_results_get, handle, c_text(name))
 
     def text(name: str, candidate: int = 0) -> str:
         return read_text(lib.gb_results_text, handle, c_text(name), candidate)
 
+    def if_any(name: str) -> Array | None:
+        return found if (found := numbers(name)).size else None
+
+    def by_row(name: str) -> Array | None:
+        found = if_any(name)
+        return found if found is None or found.size == rows else found.reshape(rows, -1)
+
+    stages, metric = if_any("best_n_estimators"), text("metric")
     candidates = range(int(numbers("n_candidates")[0]))
     params = [
         from_typed(read_list(lib.gb_results_text, handle, b"param_values", index))
@@ -50,7 +69,7 @@ def read_results(handle: Pointer, best_model: Model | None) -> Results:
     ]
     best = int(numbers("best_index")[0])
     return Results(
-        metric=text("metric"),
+        metric=names.get(metric, metric),
         params=params,
         errors=[text("error", index) for index in candidates],
         test_scores=numbers("test_scores").reshape(len(candidates), -1),
@@ -65,4 +84,9 @@ def read_results(handle: Pointer, best_model: Model | None) -> Results:
         best_params=dict(params[best]),
         best_model=best_model,
         table=text("table"),
+        predictions=by_row("predictions"),
+        probabilities=by_row("probabilities"),
+        classes=if_any("classes"),
+        mean_test_score_by_stage=if_any("mean_test_score_by_stage"),
+        best_n_estimators=None if stages is None else int(stages[0]),
     )

@@ -1,11 +1,14 @@
 """The estimators' parameters, and how they reach the library."""
 
 import functools
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+
+from ._foreign import refuse_parameters
 
 # scikit-learn's tools read these from get_params, and no preset chooses them.
 _ALWAYS_SHOWN = ("loss", "n_jobs", "random_state")
@@ -68,7 +71,7 @@ class Settings(BaseEstimator):
     n_iter_no_change: int | None = None
     tol: float = 1e-4
     ccp_alpha: float = 0.0
-    scoring: str | None = None
+    scoring: Any = None
     tree_method: str = "auto"
     multi_strategy: str = "auto"
     max_bins: int = 255
@@ -123,6 +126,15 @@ class Settings(BaseEstimator):
         params.update({name: _unset(params[name]) for name in left & params.keys()})
         return params
 
+    def set_params(self, **params: Any) -> Self:
+        self._check_names(name for name in params if "__" not in name)
+        super().set_params(**params)
+        return self
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        if unknown := [name for name in names if name not in self.__dataclass_fields__]:
+            refuse_parameters(unknown)
+
     def __sklearn_clone__(self) -> Self:
         twin: Self = super().__sklearn_clone__()
         twin._given, twin._left = self._given, self._left
@@ -150,6 +162,7 @@ def remembers_arguments(estimator: Class) -> Class:
 
     @functools.wraps(assign)
     def __init__(self: Settings, **params: Any) -> None:
+        self._check_names(params)
         assign(self, **params)
         for name, value in params.items():
             setattr(self, name, value)

@@ -39,6 +39,13 @@ def time_counts(values: Array, what: str) -> tuple[Array, int]:
     return counts, _UNITS[unit] | (lib.GB_TIME if kind == "M" else lib.GB_DURATION)
 
 
+def as_times(counts: Array, flags: int) -> Array:
+    """The inverse of time_counts."""
+    kind = lib.GB_TIME if flags & lib.GB_TIME else lib.GB_DURATION
+    (unit,) = (name for name, code in _UNITS.items() if code | kind == flags)
+    return counts.view(f"{'M' if kind == lib.GB_TIME else 'm'}8[{unit}]")
+
+
 def _scalar(cell: Any) -> Any:
     """NumPy's for the same time, in UTC. Anything else comes back as it is."""
     if isinstance(cell, datetime | timedelta) and hasattr(cell, "to_numpy"):

@@ -8,7 +8,7 @@ two changes of thread to each of a tree's many short exchanges.
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from distributed import get_client, get_worker
@@ -20,6 +20,8 @@ from .._library import Array
 
 # Seconds between looks at whether the client still wants the fit.
 _WATCH = 0.1
+
+Answer = TypeVar("Answer")
 
 
 class LinkLost(ConnectionError):
@@ -36,6 +38,7 @@ class Links:
         self._steps = [1 << bit for bit in range((size - 1).bit_length())]
         self._ahead: dict[int, Comm] = {}
         self._behind: dict[int, Comm] = {}
+        self._waiting: asyncio.Task[Any]
         self._runner = asyncio.Runner()
         self._loop = self._runner.get_loop()
 
@@ -62,11 +65,11 @@ class Links:
     def gather(self, own: bytes) -> list[bytes]:
         return self._wait(self._gather(own))
 
-    def _wait(self, work: Coroutine[Any, Any, Any]) -> Any:
-        self._waiting = self._loop.create_task(work)
+    def _wait(self, work: Coroutine[Any, Any, Answer]) -> Answer:
+        self._waiting = task = self._loop.create_task(work)
         self._cancel_if_unwanted()
         try:
-            return self._loop.run_until_complete(self._waiting)
+            return self._loop.run_until_complete(task)
         except asyncio.CancelledError:
             raise LinkLost("the fit was cancelled") from None
         except OSError as error:

@@ -98,7 +98,10 @@ def checked(part: Part, number: int) -> Part:
 
 
 def sliced(part: Part, rows: slice) -> Part:
-    return {name: getattr(piece, "iloc", piece)[rows] for name, piece in part.items()}
+    return {
+        name: piece.iloc[rows] if hasattr(piece, "iloc") else piece[rows]
+        for name, piece in part.items()
+    }
 
 
 def concatenate(pieces: Sequence[Any]) -> Any:
