@@ -46,6 +46,7 @@ def cluster():
     settings = {
         "distributed.worker.multiprocessing-method": "forkserver",
         # Partitions must stay where a test puts them.
+        "distributed.scheduler.work-stealing": False,
         "distributed.scheduler.active-memory-manager.start": False,
     }
     with dask.config.set(settings), local_cluster(4, host="127.0.0.1") as cluster:

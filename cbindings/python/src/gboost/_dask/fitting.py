@@ -12,6 +12,7 @@ from typing import Any
 
 import cloudpickle
 import distributed
+from dask.highlevelgraph import HighLevelGraph
 
 from .._fields import as_array, distinct
 from .._library import DataError, Error, ParameterError
@@ -74,7 +75,10 @@ def _without_rows(client: Any, part: Part) -> Part:
 def _computed(client: Any, sets: list[list[Part]]) -> list[list[Part]]:
     """One submission, so that what the pieces share is computed once."""
     pieces = [piece for parts in sets for part in parts for piece in part.values()]
-    futures = iter(client.compute(pieces, optimize_graph=False))
+    # client.compute would go through a collection's whole graph for each of its pieces.
+    graphs = {id(piece.dask): piece.dask for piece in pieces}
+    graph = HighLevelGraph.merge(*graphs.values())
+    futures = iter(client.get(graph, [piece.key for piece in pieces], sync=False))
     return [[{name: next(futures) for name in part} for part in each] for each in sets]
 
 
