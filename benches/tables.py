@@ -22,6 +22,8 @@ class Table:
     """The same as float32, with categories as codes."""
     categorical: tuple[int, ...]
     classes: int
+    times: tuple[int, ...]
+    """The columns of dates, which hold days since 1970."""
 
     def split_rows(self, seed: int) -> tuple[Any, Any]:
         """Row numbers for training and for testing (a fifth); queries stay whole."""
@@ -69,9 +71,13 @@ def load(options: Options, name: str) -> Table | None:
     if entry["task"] == "poisson":
         offset = np.log(frame.pop("exposure").to_numpy(np.float64))
     label = frame.pop("target").to_numpy(np.float64)
+    dates = entry.get("times", ())
+    for column in dates:
+        frame[column] = frame[column].to_numpy("datetime64[D]").astype(np.float64)
+    times = tuple(i for i, column in enumerate(frame) if column in dates)
     codes = {c: frame[c].cat.codes.replace(-1, np.nan) for c in entry["categorical"]}
     x = np.ascontiguousarray(frame.assign(**codes).to_numpy(np.float32))
     categorical = tuple(i for i, column in enumerate(frame) if column in codes)
     rows = Rows(x, label, offset=offset, group=group)
     classes = len(entry.get("classes", ()))
-    return Table(name, entry["task"], frame, rows, categorical, classes)
+    return Table(name, entry["task"], frame, rows, categorical, classes, times)

@@ -25,8 +25,12 @@ pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
         _ if params.tree_method == TreeMethod::Exact => {
             Some(("tree_method=exact".into(), "use tree_method=hist"))
         }
-        _ if params.preset == Preset::Auto => {
-            Some(("preset=auto".into(), "set the parameters yourself"))
+        _ if params.preset != Preset::None => {
+            let what = format!("preset={}", params.preset.name());
+            Some((what, "set the parameters yourself"))
+        }
+        _ if params.screened_features.is_some() => {
+            Some(("screened_features".into(), "pass the columns that you want"))
         }
         _ if params.derived_features > 0 => {
             let what = format!("derived_features={}", params.derived_features);

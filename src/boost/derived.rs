@@ -1,11 +1,12 @@
-//! Chooses derived features by two quick fits: one finds the columns that matter, and the other the
-//! best of what can be made from them.
+//! Screens columns and chooses derived features by two quick fits: one ranks the columns, and the
+//! other finds the best of what can be made from them.
 
+use super::job::Job;
 use super::prepare::{Labels, Prepared};
 use super::{run::run, shared_bins::bin};
 use crate::binning::BinnedRows;
 use crate::data::{Dataset, is_plain};
-use crate::model::{Derived, Operation, Schema, Tree};
+use crate::model::{Derived, Kind, Operation, Schema, Tree};
 use crate::objective::{Rows, Task};
 use crate::params::{Amount, MultiStrategy, Params, TreeMethod};
 use crate::random::Key;
@@ -13,7 +14,7 @@ use crate::reduce::Workers;
 use crate::{Error, Result, memory};
 use std::borrow::Cow;
 
-/// The columns that are paired.
+/// The columns that are paired, and the most whose calendar parts are tried.
 const PARENTS: usize = 8;
 /// About the most rows that a quick fit sees.
 const TRIAL_ROWS: usize = 30_000;
@@ -22,7 +23,7 @@ const TRIAL_KEY: u64 = u64::MAX - 1;
 
 /// The parameters of the quick fits, if there are any. No other parameter sways the choice.
 pub fn trial_params(params: &Params) -> Option<Params> {
-    (params.derived_features > 0).then(|| Params {
+    (params.derived_features > 0 || params.screened_features.is_some()).then(|| Params {
         derived_features: params.derived_features,
         loss: params.loss,
         alpha: params.alpha.clone(),
@@ -43,19 +44,21 @@ pub fn trial_params(params: &Params) -> Option<Params> {
     })
 }
 
-/// The derived features for a fit to `labels.train`, whose features are `data`, best first.
+/// Adds derived features to the schema of a new model, and returns the columns that gained anything,
+/// best first. The fit is to `labels.train`, whose features are `data`.
 pub fn choose(
     workers: Workers<'_>,
-    params: &Params,
-    (data, schema): (&Dataset<'_>, &Schema),
+    job: Job<'_>,
+    (data, schema): (&Dataset<'_>, &mut Schema),
     labels: &Labels<'_>,
-) -> Result<Vec<Derived>> {
-    let Some(params) = &trial_params(params) else {
+) -> Result<Vec<usize>> {
+    let is_wanted = job.previous.is_none() || job.params.screened_features.is_some();
+    let Some(params) = &trial_params(job.params).filter(|_| is_wanted) else {
         return Ok(Vec::new());
     };
     if params.loss.task() == Task::Custom {
         return Err(Error::Parameter(
-            "derived_features cannot be chosen under loss=custom: pass them as columns".into(),
+            "derived_features and screened_features cannot be chosen under loss=custom: pass the columns that you want".into(),
         ));
     }
     let sample = sample(params, labels)?;
@@ -70,6 +73,7 @@ pub fn choose(
             schema,
             labels: labels_of(workers, labels, &sample)?,
             binned: BinnedRows::whole(table),
+            ranking: Vec::new(),
             previous: None,
         };
         let model = run(workers, &prepared, params, None, None)?;
@@ -79,26 +83,48 @@ pub fn choose(
         Result::Ok(gains)
     };
 
-    let signs = params.monotone_signs(schema)?;
-    let mut parents = best_first(&gains(&[])?)?;
-    parents.retain(|&at| is_plain(&schema.features[at]) && signs.get(at).is_none_or(|&s| s == 0));
-    parents.truncate(PARENTS);
-    parents.sort_unstable();
-    let (rule, mut candidates) = (params.interaction_groups(schema)?, Vec::new());
-    for (at, &b) in parents.iter().enumerate() {
-        // b - a and b / a would give much the same splits.
-        for parents in parents[..at].iter().map(|&a| [a as u32, b as u32]) {
-            if rule.as_ref().is_none_or(|rule| rule.allows(&parents)) {
-                candidates.extend(Operation::ALL.map(|operation| Derived { operation, parents }));
-            }
+    let ranking = best_first(&gains(&[])?)?;
+    let all = candidates(params, schema, &ranking)?;
+    if job.previous.is_none() && !all.is_empty() {
+        let best = best_first(&gains(&all)?[schema.features.len()..])?;
+        let best = best.into_iter().take(params.derived_features);
+        schema.derived = best.map(|at| all[at]).collect();
+    }
+    Ok(ranking)
+}
+
+/// The four forms of each pair of the best numeric columns, and the calendar parts of times.
+fn candidates(params: &Params, schema: &Schema, ranking: &[usize]) -> Result<Vec<Derived>> {
+    let mut all = Vec::new();
+    if params.derived_features == 0 {
+        return Ok(all);
+    }
+    let (signs, rule) = (
+        params.monotone_signs(schema)?,
+        params.interaction_groups(schema)?,
+    );
+    let is_free =
+        |&at: &usize| is_plain(&schema.features[at]) && signs.get(at).is_none_or(|&s| s == 0);
+    let mut add = |operations: [Operation; 4], parents: [usize; 2]| {
+        let parents = parents.map(|at| at as u32);
+        if parents[0] == parents[1] || rule.as_ref().is_none_or(|rule| rule.allows(&parents)) {
+            all.extend(operations.map(|operation| Derived { operation, parents }));
         }
+    };
+    let mut paired = Vec::from_iter(ranking.iter().copied().filter(is_free).take(PARENTS));
+    paired.sort_unstable();
+    for (at, &b) in paired.iter().enumerate() {
+        // b - a and b / a would give much the same splits.
+        paired[..at]
+            .iter()
+            .for_each(|&a| add(Operation::ARITHMETIC, [a, b]));
     }
-    if candidates.is_empty() {
-        return Ok(candidates);
+    // A time may matter only by its weekday, and so be far down the ranking.
+    let is_time = |&at: &usize| schema.features[at].kind == Kind::Time && is_free(&at);
+    for at in (0..schema.features.len()).filter(is_time).take(PARENTS) {
+        add(Operation::CALENDAR, [at, at]);
     }
-    let best = best_first(&gains(&candidates)?[schema.features.len()..])?;
-    let best = best.into_iter().take(params.derived_features);
-    Ok(best.map(|at| candidates[at]).collect())
+    Ok(all)
 }
 
 /// The places of the gains above 0.

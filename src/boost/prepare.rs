@@ -27,6 +27,8 @@ pub struct Prepared<'a> {
     pub(super) schema: Schema,
     pub(super) labels: Labels<'a>,
     pub(super) binned: BinnedRows,
+    /// The columns by their gain in a quick fit, if one was made.
+    pub(super) ranking: Vec<usize>,
     /// The model to add to, and its raw scores on the training and validation rows.
     pub(super) previous: Option<(&'a Model, [Vec<f64>; 2])>,
 }
@@ -92,16 +94,11 @@ impl<'a> Prepared<'a> {
             .as_ref()
             .map(|rows| features_of(job.valid.unwrap_or(job.train), rows));
         let valid_data = valid_data.transpose()?;
-        let schema = match job.previous {
+        let mut schema = match job.previous {
             Some(model) => model.schema.try_clone()?,
-            None => {
-                let own = schema_of(team, job.params, &train_data)?;
-                let mut schema = agree::on_schema(workers.cluster, own)?;
-                schema.derived =
-                    derived::choose(workers, job.params, (&train_data, &schema), &labels)?;
-                schema
-            }
+            None => agree::on_schema(workers.cluster, schema_of(team, job.params, &train_data)?)?,
         };
+        let ranking = derived::choose(workers, job, (&train_data, &mut schema), &labels)?;
         let valid = valid_data
             .as_ref()
             .map(|data| data.bind_to_scan(&schema))
@@ -139,6 +136,7 @@ impl<'a> Prepared<'a> {
             schema,
             labels,
             binned,
+            ranking,
             previous,
         })
     }

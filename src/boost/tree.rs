@@ -133,7 +133,7 @@ impl<'a, const N: usize> Fitter<'a, N> {
         (layout, link): (StatsLayout, Link),
     ) -> Result<Self> {
         let labels = &prepared.labels;
-        let limits = tree_params::resolve(params, &prepared.schema, link, labels.train.total)?;
+        let limits = tree_params::resolve(params, prepared, link)?;
         Ok(Fitter {
             workers,
             prepared,

@@ -1,12 +1,14 @@
 //! The tree parameters, resolved against the data.
 
+use super::prepare::Prepared;
 use crate::grow::TreeParams;
-use crate::model::{Link, Schema};
+use crate::model::Link;
 use crate::params::{Amount, FeatureRef, MaxFeatures, Params};
 use crate::{Error, Result, memory};
 
-/// The limits for `rows` training rows.
-pub fn resolve(params: &Params, schema: &Schema, link: Link, rows: usize) -> Result<TreeParams> {
+/// The limits for a fit to prepared rows.
+pub fn resolve(params: &Params, prepared: &Prepared<'_>, link: Link) -> Result<TreeParams> {
+    let (schema, rows) = (&prepared.schema, prepared.labels.train.total);
     let count = |amount: Amount| amount.of(rows) as i64;
     let mut monotone = params.monotone_signs(schema)?;
     let is_coupled = matches!(link, Link::Softmax | Link::MeanDeviation);
@@ -27,7 +29,9 @@ pub fn resolve(params: &Params, schema: &Schema, link: Link, rows: usize) -> Res
         }
         memory::resize(&mut monotone, features, 0)?;
     }
-    let features_per_tree = features_drawn(params.max_features_per_tree, features);
+    let screened = screened(params, prepared)?;
+    let open = screened.as_ref().map_or(features, Vec::len);
+    let features_per_tree = features_drawn(params.max_features_per_tree, open);
     let min_rows_leaf = count(params.min_samples_leaf).max(1);
     Ok(TreeParams {
         max_depth: params.max_depth.unwrap_or(usize::MAX),
@@ -43,12 +47,26 @@ pub fn resolve(params: &Params, schema: &Schema, link: Link, rows: usize) -> Res
         max_split_levels: params.max_split_levels,
         split_noise: params.split_noise,
         random_cuts: params.random_cuts,
+        screened,
         features_per_tree,
         features_per_node: features_drawn(params.max_features, features_per_tree),
         monotone,
         interactions: params.interaction_groups(schema)?,
         parents: memory::collect(schema.derived.iter().map(|derived| derived.parents))?,
     })
+}
+
+/// The best columns and all derived features, ascending, if others are screened out.
+fn screened(params: &Params, prepared: &Prepared<'_>) -> Result<Option<Vec<u32>>> {
+    let (schema, ranking) = (&prepared.schema, &prepared.ranking);
+    let screens = |&count: &usize| count < schema.features.len() && !ranking.is_empty();
+    let Some(count) = params.screened_features.filter(screens) else {
+        return Ok(None);
+    };
+    let kept = (ranking.iter().take(count).copied()).chain(schema.features.len()..schema.width());
+    let mut kept = memory::collect(kept.map(|feature| feature as u32))?;
+    kept.sort_unstable();
+    Ok(Some(kept))
 }
 
 /// As in scikit-learn, a count above the number of features means all of them.

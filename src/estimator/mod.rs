@@ -137,7 +137,7 @@ impl Estimator {
         };
         let model = match params.preset {
             // Across processes the trainer refuses the preset, on all of them together.
-            Preset::Auto if hooks.collective.is_none() => {
+            Preset::Auto | Preset::Compact if hooks.collective.is_none() => {
                 scores::recorded(preset::fit(job, &mut hooks)?, job, &mut hooks)?
             }
             _ => boost::fit(job, &mut hooks)?,

@@ -34,6 +34,8 @@ pub struct TreeParams {
     pub split_noise: f64,
     /// How many cuts of each feature a node draws, if it does not try all.
     pub random_cuts: Option<usize>,
+    /// The features that trees draw from, ascending, unless they are all.
+    pub screened: Option<Vec<u32>>,
     /// How many features each tree draws.
     pub features_per_tree: usize,
     /// How many of those each node draws.

@@ -10,7 +10,7 @@ use crate::{Result, memory};
 use std::iter::StepBy;
 use std::ops::Range;
 
-pub use derived::{Derived, Operation};
+pub use derived::{CALENDAR_SECONDS, Derived, Operation};
 pub use schema::{Feature, Kind, LevelId, Levels, Schema};
 pub use survival::{Baseline, Survival};
 pub use tree::{Node, Rule, ScalarNode, Split, Tree};

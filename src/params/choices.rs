@@ -125,6 +125,8 @@ keywords! {
         None = "none",
         /// They are chosen from the data.
         Auto = "auto",
+        /// The same, for one small model.
+        Compact = "compact",
     }
 }
 

@@ -167,8 +167,10 @@ parameters! {
     l1_regularization: f64 = 0.0, NOT_NEGATIVE;
     /// Numeric columns that hold category ids. Text and coded columns are always categorical.
     categorical_features: Categorical = Categorical::default(), CATEGORICAL;
-    /// The most sums, differences, products and ratios of two numeric columns that the fit adds as features.
+    /// The most features that the fit adds: sums, differences, products and ratios of two numeric columns, and calendar parts of times.
     derived_features: usize = 0, at_least(0);
+    /// Split only on this many columns: those that gain most in a quick fit.
+    screened_features: Option<usize> = None, OrNone(at_least(1));
     /// Features with which the prediction never falls (1) or never rises (-1).
     monotonic_cst: MonotonicCst = MonotonicCst::None, MONOTONIC;
     /// Which features may share a path from the root. Those not listed form one more group.
@@ -177,6 +179,6 @@ parameters! {
     class_weight: ClassWeight = ClassWeight::None, CLASS_WEIGHT;
     /// The number of threads. `OMP_NUM_THREADS` caps a negative value. Never changes a result. Not saved.
     n_jobs: i32 = -1, THREADS;
-    /// With `auto`, every parameter that is not set is chosen from the data.
+    /// With `auto`, every parameter that is not set is chosen from the data. `compact` does so for one small model.
     preset: Preset = Preset::None, Keywords;
 }

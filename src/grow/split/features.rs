@@ -26,8 +26,11 @@ fn last_drawn(key: Key, features: impl ExactSizeIterator<Item = u32>, count: usi
 
 /// The features that a tree draws, ascending, or `None` for all.
 pub fn of_tree(rules: &TreeParams, key: Key, features: usize) -> Result<Option<Vec<u32>>> {
-    let last = last_drawn(key, 0..features as u32, rules.features_per_tree)?;
-    let drawn = (0..features as u32).filter(|&feature| key.draw(feature.into()) <= last);
+    let screened = rules.screened.as_ref();
+    let open = (0..screened.map_or(features, Vec::len))
+        .map(|at| screened.map_or(at as u32, |kept| kept[at]));
+    let last = last_drawn(key, open.clone(), rules.features_per_tree)?;
+    let drawn = open.filter(|&feature| key.draw(feature.into()) <= last);
     (rules.features_per_tree < features)
         .then(|| memory::collect(drawn))
         .transpose()

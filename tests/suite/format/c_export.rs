@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 
 use gboost::data::{Element, level_number};
-use gboost::model::{Feature, Kind, Levels, Model, Rule};
+use gboost::model::{Derived, Feature, Kind, Levels, Model, Operation, Rule};
 use gboost::predict::Output;
 use ndarray::Array2;
 
@@ -99,12 +99,30 @@ fn ordered(levels: Levels) -> Model {
     model
 }
 
+/// A chain of splits on a calendar part, and times over 60,000 years, some too far out to have one.
+fn calendar(operation: Operation) -> (Model, Array2<f64>) {
+    let (mut model, parents) = (samples::chain(100), [0, 0]);
+    let own = model.schema.features.len();
+    model.schema.derived = vec![Derived { operation, parents }];
+    let nodes = model.trees[0].nodes.iter_mut();
+    for (place, split) in nodes.flat_map(|node| &mut node.split).enumerate() {
+        (split.feature, split.rule) = (own as u32, Rule::AtMost(place as f64 / 3.0));
+    }
+    let leap_days = [951_782_400.0, 951_868_799.5, 4_107_542_400.0, -0.5];
+    let time = |row: usize| (row as f64 - 500.0).powi(3) * 8_191.3;
+    let x = Array2::from_shape_fn((1000, own), |(row, _)| {
+        leap_days.get(row).copied().unwrap_or(time(row))
+    });
+    (model, x)
+}
+
 #[test]
 fn exported_c_predicts_as_the_library_does() {
     let mut cases = super::fitted();
     for case in fixtures::all() {
         cases.extend(case.array().map(|x| (case.model(), x)));
     }
+    cases.extend(Operation::CALENDAR.map(calendar));
     let pandas = ["lightgbm-pandas.txt", "xgboost-pandas.ubj"].map(fixtures::import);
     let odd = [
         samples::hostile(),

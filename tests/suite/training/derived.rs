@@ -37,6 +37,7 @@ fn widened(rows: &Rows, derived: &[Derived]) -> Rows {
                 Operation::Difference => a - b,
                 Operation::Product => a * b,
                 Operation::Ratio => a / if b == 0.0 { 0.0 } else { b },
+                _ => unreachable!("these tables have no times"),
             }
         }));
     }

@@ -252,7 +252,9 @@ fn one_ranks_trouble_ends_them_all() {
     for params in [
         "tree_method=exact",
         "preset=auto",
+        "preset=compact",
         "derived_features=2",
+        "screened_features=2",
         "scoring=r2 n_iter_no_change=2",
         "scoring=[mape, gini]",
     ] {

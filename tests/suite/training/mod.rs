@@ -1,6 +1,7 @@
 //! Training, checked through the C interface against answers that come from elsewhere.
 
 mod api;
+mod calendar;
 mod callbacks;
 mod categories;
 mod combinations;
@@ -20,6 +21,7 @@ mod ranking;
 mod regularization;
 mod rows;
 mod scikit_learn;
+mod screening;
 mod split_search;
 mod stopping;
 mod survival;

@@ -87,6 +87,7 @@ class Settings(BaseEstimator):
     max_split_levels: int | None = None
     categorical_features: Any = None
     derived_features: int = 0
+    screened_features: int | None = None
     monotonic_cst: Any = None
     interaction_cst: Any = None
     n_jobs: int | None = None

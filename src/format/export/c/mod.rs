@@ -6,11 +6,12 @@ mod tables;
 
 use super::Text;
 use crate::Result;
-use crate::model::{Derived, Link, Model, Operation};
+use crate::model::{CALENDAR_SECONDS, Derived, Link, Model};
 use literal::Double;
 
 /// The fixed parts, with `$` for the prefix.
 const TYPES: &str = include_str!("types.c.in");
+const CALENDAR: &str = include_str!("calendar.c.in");
 const SCORING: &str = include_str!("scoring.c.in");
 
 const RAW: &str = "\
@@ -142,19 +143,25 @@ fn expand(template: &str, model: &Model, prefix: &str) -> String {
         .replace('$', prefix)
 }
 
-/// The function that works out the derived features, as [`Operation::apply`] does.
+/// The function that works out the derived features, as [`Derived::value`] does.
 fn write_derived(out: &mut Text, derived: &[Derived], prefix: &str) -> Result<()> {
     writeln!(out, "\n#define {prefix}_DERIVED {}\n", derived.len())?;
+    if derived.iter().any(|it| it.operation.symbol().is_none()) {
+        let code = CALENDAR.replace("@limit", &Double(CALENDAR_SECONDS).to_string());
+        writeln!(out, "{}", code.replace('$', prefix))?;
+    }
     writeln!(
         out,
         "static void {prefix}_derive(const double *x, double *derived)\n{{"
     )?;
     for (index, &Derived { operation, parents }) in derived.iter().enumerate() {
-        let ([a, b], symbol) = (parents, operation.symbol());
-        match operation {
-            Operation::Ratio => writeln!(out, "    derived[{index}] = x[{a}] / (x[{b}] + 0.0);"),
-            _ => writeln!(out, "    derived[{index}] = x[{a}] {symbol} x[{b}];"),
-        }?;
+        let ([a, b], part) = (parents, operation.name());
+        let value = match operation.symbol() {
+            Some('/') => format!("x[{a}] / (x[{b}] + 0.0)"),
+            Some(symbol) => format!("x[{a}] {symbol} x[{b}]"),
+            None => format!("{prefix}_calendar(x[{a}]).{part}"),
+        };
+        writeln!(out, "    derived[{index}] = {value};")?;
     }
     writeln!(out, "}}")
 }

@@ -16,7 +16,8 @@ pub fn write(derived: &[Derived]) -> Result<Vec<u8>> {
 pub fn read(body: &[u8]) -> Result<Vec<Derived>> {
     let records: List<Record<'_>> = decode(body, wire())?;
     memory::try_collect(records.iter().map(|&(name, parents)| {
-        let known = Operation::ALL.into_iter().find(|it| it.name() == name);
+        let mut all = Operation::ARITHMETIC.into_iter().chain(Operation::CALENDAR);
+        let known = all.find(|it| it.name() == name);
         let operation = known.ok_or_else(|| needs_newer("derived feature", name))?;
         Ok(Derived { operation, parents })
     }))
