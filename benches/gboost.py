@@ -134,6 +134,11 @@ class Model(Handle):
         call("gb_get", self, name, out, out.size, byref(length))
         return out
 
+    def texts(self, name: str) -> list[str]:
+        buffer = Buffer()
+        call("gb_get_text", self, name, buffer.out)
+        return bytes(buffer).decode().split("\0")[:-1]
+
     def export(self, form: str, options: str | None = None) -> bytes:
         buffer = Buffer()
         call("gb_export", self, form, options, buffer.out)

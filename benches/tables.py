@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .gboost import Array
 from .harness import Options
 from .problem import Problem, Rows
+
+# The tasks that are judged by RMSE or log loss.
+PLAIN_TASKS = ("regression", "binary", "multiclass")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,27 @@ class Table:
     def split(self, seed: int) -> Problem:
         train, test = map(self.rows.take, self.split_rows(seed))
         return Problem(train, test, self.categorical, self.classes)
+
+    def row_losses(self, rows: Array, raw: Array) -> Array:
+        """Squared error or log loss, from these rows' raw scores."""
+        y, raw = self.rows.label[rows], raw.reshape(len(rows), -1)
+        if self.task == "regression":
+            return np.square(y - raw[:, 0])
+        if self.task == "binary":
+            return np.logaddexp(0, raw[:, 0]) - y * raw[:, 0]
+        raw = raw - raw.max(axis=1, keepdims=True)
+        losses: Array = np.log(np.exp(raw).sum(axis=1))
+        return losses - raw[np.arange(len(y)), y.astype(int)]
+
+    def loss(self, row_losses: Array) -> float:
+        """RMSE or log loss."""
+        return float(row_losses.mean() ** (1 if self.classes else 0.5))
+
+    def params(self) -> str:
+        """What gboost must be told about it, on one thread."""
+        loss = "log_loss" if self.classes else "squared_error"
+        categorical = list(self.categorical) or None
+        return f"n_jobs=1 loss={loss} categorical_features={categorical}"
 
 
 def manifest(options: Options) -> dict[str, dict[str, Any]]:
