@@ -14,6 +14,8 @@ from .harness import ROOT
 Array = NDArray[Any]
 
 VALUE, PROBABILITY, RAW, LEAF, SHAP, SHAP_INTERACTION = range(6)
+# GB_TIME | GB_DAYS
+DAYS = 256 | 458752
 DTYPES = ["f8", "f4", "i4", "i8", "u1", "i1", "i2", "u2", "u4", "u8"]
 
 
@@ -87,6 +89,20 @@ class Data(Handle):
             if given is not None:
                 doubles = np.ascontiguousarray(given, np.float64)
                 call("gb_data_set", self, field, doubles, doubles.size)
+
+
+class DatedData(Data):
+    """Borrows a matrix as a table, in which some columns are days since 1970."""
+
+    def __init__(self, x: Array, label: Array, dates: tuple[int, ...]) -> None:
+        Handle.__init__(self)
+        self.x = x
+        call("gb_data_table", len(x), self.out)
+        for index, column in enumerate(x.T):
+            dtype = c_int32(dtype_code(x).value | (DAYS if index in dates else 0))
+            stride = c_ssize_t(x.strides[0])
+            call("gb_data_add_numbers", self, None, column, dtype, stride, None)
+        call("gb_data_set", self, "label", label, len(x))
 
 
 class Buffer(Handle):

@@ -26,7 +26,7 @@ from .gboost import Array
 from .harness import ROOT, Options
 from .tables import Table
 
-CANDIDATES, PORTFOLIO, PARTS = 80, 6, 5
+CANDIDATES, PORTFOLIO, PARTS = 80, 5, 5
 # A recipe of mean cost must gain this much, in standard deviations among the recipes.
 CHARGE = 0.04
 # Every table is cut to the first size, and every fourth large one to the second as well.
@@ -184,7 +184,10 @@ def cases(folders: list[Path]) -> list[Case]:
 
 def main(folders: list[Path]) -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
-    recipes, tried = [draw(seed) for seed in range(CANDIDATES)], dict[Case, list[Trial]]()
+    recipes, tried = (
+        [draw(seed) for seed in range(CANDIDATES)],
+        dict[Case, list[Trial]](),
+    )
     for case in cases(folders):
         tried[case] = [
             kept(f"{case.name} {COMMON} {spelled(recipe)}", partial(case.trial, recipe))
@@ -210,7 +213,9 @@ def main(folders: list[Path]) -> None:
         best = int((scores + CHARGE * seconds / seconds.mean()).argmin())
         portfolio.append(best)
         gain = f"{-100 * losses[:, best].mean():.2f}% under the median recipe"
-        print(f'"{spelled(recipes[best])}", // {gain}, {seconds[best]:.1f} s', flush=True)
+        print(
+            f'"{spelled(recipes[best])}", // {gain}, {seconds[best]:.1f} s', flush=True
+        )
 
 
 if __name__ == "__main__":

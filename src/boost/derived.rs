@@ -8,7 +8,7 @@ use crate::binning::BinnedRows;
 use crate::data::{Dataset, is_plain};
 use crate::model::{Derived, Kind, Operation, Schema, Tree};
 use crate::objective::{Rows, Task};
-use crate::params::{Amount, MultiStrategy, Params, TreeMethod};
+use crate::params::{Amount, MaxFeatures, MultiStrategy, Params, TreeMethod};
 use crate::random::Key;
 use crate::reduce::Workers;
 use crate::{Error, Result, memory};
@@ -16,6 +16,8 @@ use std::borrow::Cow;
 
 /// The columns that are paired, and the most whose calendar parts are tried.
 const PARENTS: usize = 8;
+/// With more candidates than this, a tree of the second quick fit sees half of the features.
+const HALVED: usize = 48;
 /// About the most rows that a quick fit sees.
 const TRIAL_ROWS: usize = 30_000;
 /// The child of the seed's key that draws them. Stages use the numbers from 0.
@@ -75,6 +77,15 @@ pub fn choose(
             binned: BinnedRows::whole(table),
             ranking: Vec::new(),
             previous: None,
+        };
+        // Most candidates have a near twin, so half of them at a time will do.
+        let params = &Params {
+            max_features_per_tree: MaxFeatures::Fraction(if derived.len() > HALVED {
+                0.5
+            } else {
+                1.0
+            }),
+            ..params.clone()
         };
         let model = run(workers, &prepared, params, None, None)?;
         for split in model.trees.iter().flat_map(Tree::splits) {

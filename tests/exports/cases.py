@@ -58,6 +58,7 @@ def squared(y, raw):
 
 events = {"event": c > -1}
 dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(level, unit="D")
+when = pd.to_datetime(np.random.default_rng(1).uniform(-4e9, 5e9, ROWS), unit="s")
 sizes = pd.Categorical.from_codes(level % 5 - 1, ["S", "M", "L", "XL"], ordered=True)
 
 CASES = {
@@ -115,5 +116,10 @@ CASES = {
         + 4 * (a + b > 0)
         + a * c
         + (a > c),
+    ),
+    "calendar parts": Case(
+        {"derived_features": 4},
+        np.asarray(when.hour / 6 + when.weekday / 2 + when.day / 8 + when.month / 3),
+        pd.DataFrame({"when": with_gaps(when)}),
     ),
 }

@@ -101,6 +101,7 @@ def test_onnxruntime_scores_the_graph(name):
 def test_the_derived_case_has_every_operation():
     formulas = CASES["derived features"].fit().derived_features
     assert {formula.split()[1] for formula in formulas} == set("+-*/")
+    assert len(CASES["calendar parts"].fit().derived_features) == 4
 
 
 def test_some_threshold_is_infinite():

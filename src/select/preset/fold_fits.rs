@@ -1,9 +1,10 @@
 //! The fits of one recipe. They grow side by side and stop together, because all their held-out
 //! rows tell the best stage more surely than one fold's.
 
+use super::budget::Trial;
 use crate::boost::{Booster, Prepared, Stopping};
 use crate::hooks::{Flow, LossCallback, Progress};
-use crate::model::{History, Model};
+use crate::model::History;
 use crate::params::{Loss, Params};
 use crate::reduce::Workers;
 use crate::threads::Team;
@@ -17,13 +18,14 @@ pub struct FoldFits<'a> {
     params: &'a Params,
     stopping: Stopping,
     is_growing: bool,
+    has_stalled: bool,
 }
 
 impl<'a> FoldFits<'a> {
     /// One fit for each of `params`, which differ only in their seeds.
     pub fn new(
         workers: Workers<'a>,
-        prepared: impl Iterator<Item = &'a Prepared<'a>>,
+        prepared: &'a [Prepared<'a>],
         params: &'a [Params],
         custom: Option<LossCallback<'a>>,
     ) -> Result<Self> {
@@ -38,15 +40,17 @@ impl<'a> FoldFits<'a> {
             boosters,
             params: &params[0],
             is_growing: true,
+            has_stalled: false,
         })
     }
 
     /// A custom loss need not report its value, and then nothing says when to stop.
-    pub fn has_loss_to_lower(&self) -> bool {
+    pub fn cannot_stop(&self) -> bool {
         let has_value = |booster: &Booster<'_>| booster.opening_validation_losses().0 != 0.0;
-        self.params.loss != Loss::Custom
-            || self.params.scoring.is_some()
-            || self.boosters.iter().any(has_value)
+        self.params.loss == Loss::Custom
+            && self.params.n_iter_no_change.is_some()
+            && self.params.scoring.is_none()
+            && !self.boosters.iter().any(has_value)
     }
 
     fn stages(&self) -> usize {
@@ -54,22 +58,26 @@ impl<'a> FoldFits<'a> {
     }
 
     /// The models, cut back to their best stage.
-    pub fn into_models(self) -> Vec<Model> {
-        let best = self.stopping.best_stage().unwrap_or(self.stages());
-        self.boosters
-            .into_iter()
-            .map(|booster| booster.into_model(best))
-            .collect()
+    pub fn into_trial(self) -> Trial {
+        let most = self.params.n_estimators;
+        let best = self
+            .stopping
+            .best_stage()
+            .unwrap_or(self.stages().min(most));
+        let models = self.boosters.into_iter().map(|it| it.into_model(best));
+        Trial {
+            models: models.collect(),
+            ran_out: !self.is_growing && !self.has_stalled,
+        }
     }
 }
 
-/// Grows the fits of all recipes until each has stalled or is full, or the caller says to stop,
-/// which it reports.
+/// Grows the fits of all recipes until each has stalled or is full, or the caller says to stop.
 pub fn grow(
     team: &Team<'_>,
     recipes: &mut [FoldFits<'_>],
-    progress: &mut Option<&mut dyn FnMut(&Progress) -> Flow>,
-) -> Result<Flow> {
+    progress: &mut dyn FnMut(Progress) -> Flow,
+) -> Result<()> {
     let is_custom = recipes[0].params.loss == Loss::Custom;
     while recipes.iter().any(|fits| fits.is_growing) {
         let growing = recipes.iter_mut().filter(|fits| fits.is_growing);
@@ -82,16 +90,16 @@ pub fn grow(
             false => team.for_each(boosters, advance)?,
         }
         for fits in recipes.iter_mut().filter(|fits| fits.is_growing) {
-            let has_stalled = fits.stopping.has_stalled(&Vec::from_iter(&fits.boosters))?;
-            fits.is_growing = !has_stalled && fits.stages() < fits.params.n_estimators;
+            fits.has_stalled = fits.stopping.has_stalled(&Vec::from_iter(&fits.boosters))?;
+            fits.is_growing = !fits.has_stalled && fits.stages() < fits.params.n_estimators;
         }
-        match progress.as_mut().map(|progress| progress(&report(recipes))) {
-            Some(Flow::Cancel) => return Err(Error::Cancelled),
-            Some(Flow::Stop) => return Ok(Flow::Stop),
-            _ => {}
+        match progress(report(recipes)) {
+            Flow::Cancel => return Err(Error::Cancelled),
+            Flow::Stop => break,
+            Flow::Continue => {}
         }
     }
-    Ok(Flow::Continue)
+    Ok(())
 }
 
 /// The stages of all fits together, and the means of their latest losses.

@@ -1,12 +1,12 @@
 //! The fits to make: the recipes for a table, under whatever the caller has set.
 
+use super::budget::Budget;
 use super::recipes::TableStats;
 use crate::Result;
 use crate::boost::Job;
 use crate::metrics::Truth;
 use crate::model::Schema;
 use crate::params::{PARAMETERS, Params, parse_pairs};
-use crate::random::Key;
 use crate::select::folds::weighted_rows;
 use crate::threads::Team;
 
@@ -14,15 +14,20 @@ use crate::threads::Team;
 pub struct Plan {
     /// The features and levels of all training rows.
     pub schema: Schema,
+    /// 0 unless the labels are classes.
+    pub classes: usize,
+    pub budget: &'static Budget,
     /// Whether there are enough rows to hold some out.
     pub can_spare_rows: bool,
+    /// Whether there are too many rows to afford a second round of trials.
+    pub is_large: bool,
     /// Whether the rows, and the caller's parameters, leave room for several fits that stop early.
     pub averages: bool,
-    /// The unlike ways to grow trees. All of them bin alike.
+    /// The ways to grow trees that are tried. All of them bin alike.
     pub recipes: Vec<Params>,
     /// A fit leaves out one of this many folds.
     pub folds: usize,
-    /// The fits of each recipe.
+    /// The folds that each recipe is tried on.
     pub fits: usize,
     /// The parameters of one fit to all rows, if there is no average.
     pub single: Params,
@@ -43,12 +48,11 @@ impl Plan {
             events: None,
         };
         let stats = TableStats::new(given, truth, &schema)?;
-        let common = fill_in(given, &[stats.for_all()])?;
         let recipes = stats
-            .recipes()
-            .iter()
-            .map(|recipe| fill_in(&common, recipe))
-            .collect::<Result<Vec<_>>>()?;
+            .recipes()?
+            .into_iter()
+            .map(|recipe| fill_in(given, &recipe));
+        let (recipes, budget) = (recipes.collect::<Result<Vec<_>>>()?, stats.budget);
         let stages_before = job.previous.map_or(0, |model| model.stages());
         let has_fixed_stages =
             given.is_set("n_estimators") || recipes[0].n_iter_no_change.is_none();
@@ -60,23 +64,20 @@ impl Plan {
         Ok(Plan {
             schema,
             defaults,
+            classes: stats.classes,
+            is_large: stats.is_large(),
             can_spare_rows: stats.can_spare_rows(),
             averages: stats.can_spare_rows() && job.previous.is_none() && !has_fixed_stages,
-            single: fill_in(given, &stats.single(given, stages_before))?,
+            single: fill_in(given, &stats.single(stages_before))?,
+            budget,
             recipes,
             folds,
             fits,
         })
     }
 
-    /// A part of the model in words: its weight, its fits, and the parameters that the preset chose.
-    pub fn describe(
-        &self,
-        params: &Params,
-        weight: f64,
-        fits: usize,
-        stages: usize,
-    ) -> Result<String> {
+    /// A part of the model in words: its weight, its stages, and the parameters that the preset chose.
+    pub fn describe(&self, params: &Params, weight: f64, stages: usize) -> Result<String> {
         let mut chosen = Vec::new();
         for name in PARAMETERS.iter().map(|parameter| parameter.name) {
             let value = params.get(name)?;
@@ -91,31 +92,19 @@ impl Plan {
         } else {
             chosen.join(" ")
         };
-        Ok(format!(
-            "weight {weight}, fits {fits}, stages {stages}: {how}"
-        ))
-    }
-
-    /// Each recipe `fits` times, every one with a seed of its own.
-    pub fn seeded(&self, fits: usize) -> Vec<Params> {
-        let repeated = self
-            .recipes
-            .iter()
-            .flat_map(|recipe| std::iter::repeat_n(recipe, fits));
-        let reseed = |(recipe, fit): (&Params, u64)| Params {
-            random_state: Key::new(recipe.random_state).draw(fit),
-            ..recipe.clone()
-        };
-        repeated.zip(0..).map(reseed).collect()
+        Ok(format!("weight {weight}, stages {stages}: {how}"))
     }
 }
 
-/// The caller's parameters, with the `chosen` ones in place of those that it has not set.
+/// The caller's parameters, with the `chosen` ones in place of those that it has not set. Later
+/// choices override earlier ones.
 fn fill_in(given: &Params, chosen: &[String]) -> Result<Params> {
     let mut params = given.clone();
-    for (name, value) in parse_pairs(&format!("criterion=newton {}", chosen.join(" ")))? {
-        if !given.is_set(&name) {
-            params.set(&name, &value)?;
+    for text in chosen {
+        for (name, value) in parse_pairs(text)? {
+            if !given.is_set(&name) {
+                params.set(&name, &value)?;
+            }
         }
     }
     // A limit of ours must not undercut the caller's choice of a tree's size or features.

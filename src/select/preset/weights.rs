@@ -1,5 +1,7 @@
-//! How much each recipe and the defaults count, judged on the rows that their fits left out.
+//! How much each recipe counts and whether the defaults beat them, judged on the rows that their fits left out.
 
+use super::budget::{Budget, Trial};
+use super::is_clearly_worse;
 use super::splits::Splits;
 use crate::data::Dataset;
 use crate::math::exp;
@@ -11,10 +13,6 @@ use crate::select::Scored;
 use crate::threads::Team;
 use crate::{Result, memory};
 
-/// Weights are whole numbers of so many parts. Finer ones would fit the noise.
-const PARTS: usize = 5;
-/// With more weight than this, the defaults get all of it.
-const OUTRIGHT: f64 = 0.7;
 /// See [`underfits`].
 const MOST_TRAIN_LOSS: f64 = 1.5;
 
@@ -70,77 +68,76 @@ pub fn held_out_loss(
     )
 }
 
-/// A weight for each recipe, and one for the defaults, given their models for the splits in turn.
-/// The defaults win outright if they get nearly all the weight.
+/// A weight for each recipe, or None if the defaults do better, given their models for the splits.
 pub fn choose(
     team: &Team<'_>,
     params: &Params,
     splits: &Splits<'_>,
-    recipes: &[Vec<Model>],
+    (trials, budget): (&[Trial], &Budget),
     defaults: Option<&[Model]>,
-) -> Result<(Vec<f64>, f64)> {
-    let rival = defaults.filter(|_| can_score(params));
-    let candidates = Vec::from_iter(recipes.iter().map(Vec::as_slice).chain(rival));
-    let mut weights = match params.loss == Loss::Custom && !can_score(params) {
-        true => vec![1.0 / recipes.len() as f64; recipes.len()],
-        false => select_ensemble(team, params, splits, &candidates)?,
-    };
-    let mixed = |loss: fn(&[Model]) -> f64| {
-        let losses = candidates.iter().zip(&weights);
-        losses.map(|(models, weight)| weight * loss(models)).sum()
-    };
-    let defaults_weight = weights.get(recipes.len()).copied().unwrap_or(0.0);
-    let defaults_win = defaults.is_some_and(|defaults| {
-        defaults_weight > OUTRIGHT
-            || (rival.is_none() && validation_loss(defaults) < mixed(validation_loss))
-            || (splits.has_copies && underfits(mixed(train_loss), train_loss(defaults)))
-    });
-    weights.truncate(recipes.len());
-    Ok(match defaults_win {
-        true => (vec![0.0; recipes.len()], 1.0),
-        false => (weights, defaults_weight),
-    })
-}
-
-/// Part by part, the weight goes to the candidate that makes the mean so far best: the ensemble
-/// selection of Caruana and others (2004).
-fn select_ensemble(
-    team: &Team<'_>,
-    params: &Params,
-    splits: &Splits<'_>,
-    candidates: &[&[Model]],
-) -> Result<Vec<f64>> {
-    let scored = team.map(0..candidates[0].len(), |fit| {
-        let held_out = &splits.sides[fit % splits.sides.len()][1];
-        let predict = |models: &&[Model]| {
-            score(
-                team,
-                params,
-                models[fit % models.len()].try_clone()?,
-                held_out,
-            )
-        };
+) -> Result<Option<Vec<f64>>> {
+    let candidates = Vec::from_iter(trials.iter().map(|it| &it.models[..]).chain(defaults));
+    let sides = splits
+        .sides
+        .iter()
+        .enumerate()
+        .filter(|_| can_score(params));
+    let scored = team.map(Vec::from_iter(sides), |(split, [_, held_out])| {
+        let predict = |models: &&[Model]| score(team, params, models[split].try_clone()?, held_out);
         candidates.iter().map(predict).collect::<Result<Vec<_>>>()
     })?;
-    let mut chosen: Vec<usize> = Vec::new();
-    while chosen.len() < PARTS {
-        let losses = team.map(0..candidates.len(), |next| {
-            let mix = [&chosen[..], &[next]].concat();
-            scored
-                .iter()
-                .map(|scored| loss_of_mix(scored, &mix, params))
-                .sum::<Result<f64>>()
-        })?;
-        chosen.push((1..candidates.len()).fold(0, |best, next| {
+    let mean = |mix: &[usize], loss: fn(&[Model]) -> f64| {
+        mix.iter().map(|&at| loss(candidates[at])).sum::<f64>() / mix.len() as f64
+    };
+    let loss = |mix: &[usize]| match can_score(params) {
+        true => scored.iter().map(|it| loss_of_mix(it, mix, params)).sum(),
+        false => Ok(mean(mix, validation_loss)),
+    };
+    let costs = Vec::from_iter(trials.iter().map(|trial| budget.cost(trial)));
+    let mix = select_ensemble(team, &costs, budget.parts, &loss)?;
+    // The mix gains more from its fit to all rows than the defaults do, so it wins a near tie.
+    if let Some(defaults) = defaults
+        && (is_clearly_worse(loss(&mix)?, loss(&[trials.len()])?)
+            || (splits.has_copies && underfits(mean(&mix, train_loss), train_loss(defaults))))
+    {
+        return Ok(None);
+    }
+    let weight = |at| mix.iter().filter(|&&part| part == at).count() as f64 / mix.len() as f64;
+    Ok(Some((0..trials.len()).map(weight).collect()))
+}
+
+/// Part by part, the weight goes to the recipe that makes the mean so far best: the ensemble
+/// selection of Caruana and others (2004). A recipe joins others only if their `costs` stay within 1.
+fn select_ensemble(
+    team: &Team<'_>,
+    costs: &[f64],
+    parts: usize,
+    loss: &(dyn Fn(&[usize]) -> Result<f64> + Sync),
+) -> Result<Vec<usize>> {
+    let (mut mix, mut spent) = (Vec::new(), 0.0);
+    while mix.len() < parts {
+        let more = |next: usize| {
+            if mix.contains(&next) {
+                0.0
+            } else {
+                costs[next]
+            }
+        };
+        let fits = |&next: &usize| mix.is_empty() || more(next) == 0.0 || spent + more(next) <= 1.0;
+        let open = Vec::from_iter((0..costs.len()).filter(fits));
+        let losses = team.map(&open, |&next| loss(&[&mix[..], &[next]].concat()))?;
+        let lower = |best: usize, next: usize| {
             if losses[next] < losses[best] {
                 next
             } else {
                 best
             }
-        }));
+        };
+        let best = open[(1..open.len()).fold(0, lower)];
+        spent += more(best);
+        mix.push(best);
     }
-    let weight = |index| chosen.iter().filter(|&&part| part == index).count() as f64 / PARTS as f64;
-    Ok((0..candidates.len()).map(weight).collect())
+    Ok(mix)
 }
 
 pub fn score(team: &Team<'_>, params: &Params, model: Model, data: &Dataset<'_>) -> Result<Scored> {

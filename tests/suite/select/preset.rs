@@ -310,7 +310,7 @@ fn the_model_says_what_was_chosen() {
     for part in parts {
         let (counts, chosen) = part.split_once(": ").unwrap();
         let numbers = Vec::from_iter(counts.split([' ', ',']).flat_map(str::parse::<f64>));
-        (weight, stages) = (weight + numbers[0], stages + numbers[1] * numbers[2]);
+        (weight, stages) = (weight + numbers[0], stages + numbers[1]);
         assert!(chosen == "the defaults" || chosen.parse::<gboost::Params>().is_ok());
         assert!(!chosen.contains("max_depth") && !chosen.contains("loss"));
     }
@@ -329,4 +329,64 @@ fn the_model_says_what_was_chosen() {
     model.set_params(&more).unwrap();
     model.fit(&data, None, &mut Default::default()).unwrap();
     assert!(model.texts("preset_choices").unwrap().is_empty());
+}
+
+#[test]
+fn compact_is_one_small_fit_that_beats_the_defaults() {
+    let (first, second) = (Table::new(400, 12), Table::new(2000, 13));
+    let (train, test) = (first.labelled(|y| y), second.labelled(|y| y));
+    let [full, compact, usual] =
+        ["auto", "compact", "none"].map(|name| fit(&format!("preset={name}"), &train, None));
+    let stages = |model: &Estimator| model.model().unwrap().stages();
+    assert!(stages(&compact) <= 120 && 5 * stages(&compact) < stages(&full));
+    assert!(stages(&full) <= 1500);
+    assert_eq!(compact.texts("preset_choices").unwrap().len(), 1);
+    assert!(score(&compact, &test, "mse") < score(&usual, &test, "mse"));
+}
+
+#[test]
+fn classes_share_their_trees_unless_told_otherwise() {
+    let table = Table::new(200, 14);
+    let mut data = table.labelled(|y| y);
+    fill(&mut data, Field::Label, |row| {
+        (2.0 * (table.x[(row, 0)] + table.x[(row, 1)])).floor()
+    });
+    for (params, trees) in [("", 1), ("multi_strategy=separate", 4)] {
+        let model = fit(
+            &format!("preset=compact loss=log_loss {params}"),
+            &data,
+            None,
+        );
+        assert_eq!(model.model().unwrap().trees_per_stage(), trees);
+    }
+}
+
+#[test]
+fn a_stop_at_any_time_is_obeyed_and_leaves_a_model() {
+    let table = Table::new(120, 15);
+    let data = table.labelled(|y| y);
+    for params in ["preset=compact", "preset=compact ordered=true"] {
+        let run = |last_call: usize| {
+            let mut calls = 0;
+            let mut progress = |_: &Progress| {
+                calls += 1;
+                if calls < last_call {
+                    Flow::Continue
+                } else {
+                    Flow::Stop
+                }
+            };
+            let mut model = Estimator::new(params.parse().unwrap());
+            let mut hooks = Hooks {
+                progress: Some(&mut progress),
+                ..Hooks::default()
+            };
+            model.fit(&data, None, &mut hooks).unwrap();
+            assert!(score(&model, &data, "r2") > 0.3, "{params}");
+            calls
+        };
+        // The last calls come from the fit to all rows.
+        let all = run(usize::MAX);
+        assert_eq!([run(2), run(all - 1)], [2, all - 1]);
+    }
 }

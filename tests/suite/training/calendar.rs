@@ -37,10 +37,7 @@ fn weekends_are_foreseen_after_the_last_date() {
     );
     let mut train = dates(&past);
     (train.set(Field::Label, &Vec::from_iter(past.iter().map(sales)))).unwrap();
-    for params in [
-        "derived_features=1",
-        "derived_features=4 ordered=true n_iter_no_change=5",
-    ] {
+    for params in ["derived_features=1", "preset=auto ordered=true"] {
         let mut fitted = Estimator::new(params.parse().unwrap());
         fitted.fit(&train, None, &mut Default::default()).unwrap();
         let model = Estimator::import("gboost", &fitted.export("gboost", "").unwrap()).unwrap();

@@ -287,7 +287,7 @@ fn a_sample_of_many_rows_keeps_every_class_at_any_thread_count() {
 }
 
 #[test]
-fn the_preset_merges_those_of_its_members() {
+fn the_preset_finds_them_among_empty_sparse_columns() {
     let mut rows = diagonal(400, 8);
     rows.label = (rows.x.chunks(2).map(|x| (6.0 * (x[0] - x[1])).sin())).collect();
     let (train, test) = rows.split(100);
@@ -299,7 +299,7 @@ fn the_preset_merges_those_of_its_members() {
     let params = "preset=auto derived_features=3 learning_rate=0.5 max_depth=2 n_iter_no_change=2";
     let dense = fit(params, &train);
     let sparse = Booster::new(params).fitted(&spaced(&train).data().with_fields(&train));
-    assert!(dense.model().schema.derived.len() > 3);
+    assert_eq!(dense.model().schema.derived.len(), 3);
     assert!(sparse.predict(&spaced(&test).data(), GB_OUTPUT_RAW) == dense.raw(&test));
     let loss = |model: &Booster| squared_error(&model.raw(&test), &test.label);
     assert!(loss(&dense) < 0.5 * loss(&fit("", &train)));

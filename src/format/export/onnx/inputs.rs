@@ -5,7 +5,7 @@ use super::proto::{Attribute, DOUBLE, STRING, Tensor};
 use crate::data::id_text;
 use crate::format::export::refusal;
 use crate::format::import::lightgbm::tree::NEAR_ZERO;
-use crate::model::{Derived, Levels, Operation, Schema};
+use crate::model::{CALENDAR_SECONDS, Derived, Levels, Operation, Schema};
 use crate::suggest::brief;
 use crate::{Result, memory};
 
@@ -76,7 +76,39 @@ fn derive(graph: &Graph<'_>, operation: Operation, [a, b]: [&str; 2]) -> Result<
             let (zero, is_zero) = (graph.number(0.0)?, graph.with_number("Equal", b, 0.0)?);
             graph.apply("Div", &[a, &graph.apply("Where", &[&is_zero, &zero, b])?])
         }
+        part => {
+            let is_near =
+                graph.with_number("Less", &graph.apply("Abs", &[a])?, CALENDAR_SECONDS)?;
+            let value = calendar_part(graph, part, &graph.apply("Floor", &[a])?)?;
+            graph.apply("Where", &[&is_near, &value, &graph.number(f64::NAN)?])
+        }
     }
+}
+
+/// The steps are those of the C export, on whole numbers that doubles hold exactly.
+fn calendar_part(graph: &Graph<'_>, part: Operation, seconds: &str) -> Result<String> {
+    let by = |operator, x: &str, number| graph.with_number(operator, x, number);
+    let line = |x: &str, slope, shift| by("Add", &by("Mul", x, slope)?, shift);
+    let quotient = |x: &str, divisor| graph.apply("Floor", &[&by("Div", x, divisor)?]);
+    let rest =
+        |x: &str, divisor| graph.apply("Sub", &[x, &by("Mul", &quotient(x, divisor)?, divisor)?]);
+    if part == Operation::Hour {
+        return by("Div", &rest(seconds, 86_400.0)?, 3600.0);
+    }
+    let mut day = by("Add", &quotient(seconds, 86_400.0)?, 719_468.0)?;
+    if part == Operation::Weekday {
+        return by("Add", &rest(&by("Add", &day, 2.0)?, 7.0)?, 1.0);
+    }
+    for cycle in [146_097.0, 1461.0] {
+        day = quotient(&rest(&line(&day, 4.0, 3.0)?, cycle)?, 4.0)?;
+    }
+    let month = quotient(&line(&day, 5.0, 2.0)?, 153.0)?;
+    let day = graph.apply("Sub", &[&day, &quotient(&line(&month, 153.0, 2.0)?, 5.0)?])?;
+    if part == Operation::Day {
+        return by("Add", &day, 1.0);
+    }
+    let month = rest(&by("Add", &month, 2.0)?, 12.0)?;
+    graph.apply("Add", &[&month, &line(&day, 1.0 / 32.0, 1.0)?])
 }
 
 /// Whether each feature is an input of its own, as it must be once one of them is text.
