@@ -29,6 +29,11 @@ pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
     drop(predictor);
     let (all, mut model) = (scored.evaluation(), Arc::unwrap_or_clone(model));
     let outputs = model.outputs();
+    let held_out_loss = model
+        .history
+        .validation_score
+        .last()
+        .filter(|_| outputs == 1);
     let shifts = memory::try_collect((0..outputs).map(|output| {
         team.check()?;
         let (labels, raw) = (
@@ -38,7 +43,7 @@ pub fn balance(team: &Team<'_>, job: Job<'_>, model: Model) -> Result<Model> {
         let mut one = all;
         (one.truth.labels, one.truth.targets) = (&labels, 1);
         (one.predictions.values, one.predictions.width) = (&raw, 1);
-        shift(one)
+        shift(one, held_out_loss)
     }))?;
     add_to_last_stage(&mut model, &shifts);
     Ok(model)
@@ -55,7 +60,7 @@ pub fn add_to_last_stage(model: &mut Model, shifts: &[f64]) {
 }
 
 /// The constant for one target.
-fn shift(evaluation: Evaluation<'_>) -> Result<f64> {
+fn shift(evaluation: Evaluation<'_>, held_out_loss: Option<&f64>) -> Result<f64> {
     let (truth, raw) = (evaluation.truth, evaluation.predictions.values);
     let loss_after = |shift: f64| {
         let shifted = memory::collect(raw.iter().map(|raw| raw + shift))?;
@@ -64,7 +69,10 @@ fn shift(evaluation: Evaluation<'_>) -> Result<f64> {
         evaluation.score(Measure::OwnLoss.into())
     };
     let whole = ln(truth.mean(|row| truth.labels[row])? / truth.mean(|row| exp(raw[row]))?);
-    let limit = loss_after(0.0)? * (1.0 + most_rise(raw.len()));
+    // A close fit has a small training loss, beside which any rise would look large.
+    let before = loss_after(0.0)?;
+    let limit =
+        before + most_rise(raw.len()) * held_out_loss.map_or(before, |loss| loss.max(before));
     for shift in [whole, whole / 2.0, whole / 4.0] {
         if shift.is_finite() && loss_after(shift)? <= limit {
             return Ok(shift);

@@ -1,7 +1,7 @@
 //! How much a preset may try, how large its model may be, and how a mix shares that.
 
 use super::portfolio::PORTFOLIO;
-use super::with_stages;
+use super::{held_out, with_stages};
 use crate::model::{Model, Rule, Tree};
 use crate::params::{Params, Preset};
 
@@ -12,23 +12,24 @@ pub struct Trial {
     pub ran_out: bool,
 }
 
-/// No limit cuts a fit to fewer stages than the defaults have.
-const LEAST_STAGES: f64 = 100.0;
-
 /// A fit that is cut short takes longer steps, up to this rate.
 const HURRIED_RATE: f64 = 0.25;
 
 /// The limits of one preset.
+#[derive(Clone, Copy)]
 pub struct Budget {
     /// How many of the portfolio are tried, and the most stages of a trial.
     pub recipes: usize,
     pub trial_stages: usize,
+    pub folds: usize,
     /// The folds that are held out in turn, for tables of each size from small to large.
     pub fits: [usize; 4],
     /// Weights are whole numbers of so many parts. Finer ones would fit the noise.
     pub parts: usize,
     pub trees: usize,
     bytes: f64,
+    /// Those limits leave a fit this many of its trial's stages.
+    kept_stages: f64,
     /// How many times shorter than in its trial the steps of a recipe of weight 1 may be.
     refinement: f64,
     /// How much further than its trial a fit goes: if that stalled, and if it ran out of stages. More
@@ -39,10 +40,12 @@ pub struct Budget {
 const AUTO: Budget = Budget {
     recipes: PORTFOLIO.len(),
     trial_stages: 200,
+    folds: 5,
     fits: [5, 3, 2, 1],
     parts: 5,
     trees: 1500,
     bytes: 13e6,
+    kept_stages: 100.0,
     refinement: 16.0,
     growth: [1.4, 3.0],
 };
@@ -56,13 +59,27 @@ const COMPACT: Budget = Budget {
     bytes: 1.3e6,
     refinement: 1.25,
     growth: [1.1, 2.0],
+    ..AUTO
 };
 
 impl Budget {
-    pub fn of(preset: Preset) -> &'static Self {
-        match preset {
-            Preset::Compact => &COMPACT,
-            _ => &AUTO,
+    pub fn new(given: &Params) -> Self {
+        let usual = match given.preset {
+            Preset::Compact => COMPACT,
+            _ => AUTO,
+        };
+        if !held_out::is_needed(given.loss) {
+            return usual;
+        }
+        // What is fitted to the trials' scores must hold for the model, so they go just as far as it
+        // will, on nearly as many rows.
+        Budget {
+            trial_stages: (3 * usual.trial_stages).min(usual.trees),
+            folds: 2 * usual.folds,
+            fits: usual.fits.map(|fits| 2 * fits),
+            growth: [1.0; 2],
+            kept_stages: f64::MAX,
+            ..usual
         }
     }
 
@@ -97,7 +114,9 @@ impl Budget {
                 given.learning_rate,
             )
         } else {
-            let stages = (needed * shortening).max(tried.min(LEAST_STAGES)).floor();
+            let stages = (needed * shortening)
+                .max(tried.min(self.kept_stages))
+                .floor();
             let rate = recipe.learning_rate * needed / stages;
             let rate = rate.min(recipe.learning_rate.max(HURRIED_RATE));
             (stages, (1e4 * rate).round() / 1e4)

@@ -1,15 +1,21 @@
 //! The preset's fits come close to their training rows, so curves, quantiles and deviations that
 //! suit those rows are too sure. They are fitted to each row's score in the fits that left it out.
 
+use super::calibrate;
 use super::splits::Splits;
 use super::weights::score;
 use crate::boost::ScoredRows;
 use crate::model::Model;
 use crate::objective::Rows;
-use crate::params::Params;
+use crate::params::{Loss, Params, Task};
 use crate::reduce::Workers;
 use crate::select::folds::weighted_rows;
 use crate::{Result, memory};
+
+/// Whether a model of this loss has anything that is fitted to them.
+pub fn is_needed(loss: Loss) -> bool {
+    loss.task() == Task::Survival || calibrate::applies_to(loss)
+}
 
 /// The held-out rows of the splits, scored by a mix of candidates. Each comes with its models for the
 /// first splits in turn, and its weight. None if there are no such rows.

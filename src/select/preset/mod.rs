@@ -24,7 +24,7 @@ use crate::boost::{self, Job, Prepared, ScoredRows};
 use crate::data::Dataset;
 use crate::hooks::{Flow, Hooks, LossCallback, Progress, on_this_thread};
 use crate::model::Model;
-use crate::params::{Params, Task};
+use crate::params::Params;
 use crate::reduce::Workers;
 use crate::threads::Team;
 use crate::{Error, Result, memory};
@@ -128,7 +128,7 @@ impl PresetRun<'_> {
         mix: impl Iterator<Item = (&'m Vec<Model>, f64)> + Clone,
     ) -> Result<Option<ScoredRows<'static>>> {
         let params = self.job.params;
-        if params.loss.task() != Task::Survival && !calibrate::applies_to(params.loss) {
+        if !held_out::is_needed(params.loss) {
             return Ok(None);
         }
         held_out::scores(self.workers, params, self.splits, mix)

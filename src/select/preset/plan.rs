@@ -16,7 +16,7 @@ pub struct Plan {
     pub schema: Schema,
     /// 0 unless the labels are classes.
     pub classes: usize,
-    pub budget: &'static Budget,
+    pub budget: Budget,
     /// Whether there are enough rows to hold some out.
     pub can_spare_rows: bool,
     /// Whether there are too many rows to afford a second round of trials.

@@ -11,7 +11,7 @@ use crate::model::Schema;
 use crate::params::{Loss, Params};
 
 /// The most fits that grow at once.
-pub const MOST_FITS: usize = 5 * (PORTFOLIO.len() + 2);
+pub const MOST_FITS: usize = 10 * (PORTFOLIO.len() + 2);
 /// Fewer rows than this are all needed for fitting.
 const LEAST_ROWS: usize = 20;
 /// From these rows on, fewer recipes are tried, and trees search drawn rows.
@@ -30,7 +30,7 @@ pub type Recipe = Vec<String>;
 /// All that the rules depend on.
 pub struct TableStats<'a> {
     given: &'a Params,
-    pub budget: &'static Budget,
+    pub budget: Budget,
     rows: usize,
     features: usize,
     /// The categorical features with many levels.
@@ -74,7 +74,7 @@ impl<'a> TableStats<'a> {
             high_cardinality: levels.filter(|levels| levels.count() > MANY_LEVELS).count(),
             classes,
             unit: mean_weight * (20.0 * hessian).min(1.0),
-            budget: Budget::of(given.preset),
+            budget: Budget::new(given),
             given,
         })
     }
@@ -94,7 +94,7 @@ impl<'a> TableStats<'a> {
         match (self.given.ordered, self.is_large()) {
             (true, _) => (10, fits + 1),
             (_, true) => (10, fits),
-            _ => (5, fits),
+            _ => (self.budget.folds, fits),
         }
     }
 

@@ -50,7 +50,7 @@ impl<'a> PresetRun<'a> {
         };
         let rival = defaults.as_deref();
         let Some(weights) =
-            weights::choose(team, job.params, splits, (&trials, plan.budget), rival)?
+            weights::choose(team, job.params, splits, (&trials, &plan.budget), rival)?
         else {
             return Ok(defaults.map(|models| (Verdict::Defaults(models), None)));
         };
