@@ -30,7 +30,8 @@ pub fn on_job(cluster: &Cluster<'_>, job: Job<'_>) -> Result<()> {
             Some((what, "set the parameters yourself"))
         }
         _ if params.screened_features.is_some() => {
-            Some(("screened_features".into(), "pass the columns that you want"))
+            let what = format!("screened_features={}", params.get("screened_features")?);
+            Some((what, "pass the columns that you want"))
         }
         _ if params.derived_features > 0 => {
             let what = format!("derived_features={}", params.derived_features);
