@@ -116,9 +116,10 @@ def write_csv(path: str, options: Options) -> int:
 
     rows, size = 0, options.rows(CSV_BYTES)
     with open(path, "wb") as file:
+        file.write(",".join(NAMES[::-1]).encode() + b"\n")
         for batch in Generated(options.seed, size).batches():
             table = pa.table(batch[::-1], names=NAMES[::-1])
-            csv.write_csv(table, file, csv.WriteOptions(include_header=rows == 0))
+            csv.write_csv(table, file, csv.WriteOptions(include_header=False))
             rows += len(table)
             if file.tell() >= size:
                 break
