@@ -107,7 +107,10 @@ impl Estimator {
         let params = &self.params;
         if params.preset != Preset::None && hooks.collective.is_none() {
             for data in std::iter::once(train).chain(valid) {
-                data.need_rows(&format!("preset={}", params.preset.name()))?;
+                data.need_rows(&format!(
+                    "preset={}, unlike preset=none,",
+                    params.preset.name()
+                ))?;
             }
         }
         let previous = self.model().ok().filter(|_| params.warm_start);

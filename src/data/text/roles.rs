@@ -104,11 +104,21 @@ impl<'a> Finder<'a> {
         )))
     }
 
+    /// The column of that name, or else that position, or else the only one that differs in case.
+    fn place(&self, name: &str) -> Option<usize> {
+        let exact = self.places.get(name).map(|cols| cols.0);
+        let position = name.parse().ok().filter(|&col| col < self.head.width);
+        exact.or(position).or_else(|| {
+            let names = self.head.names.iter().enumerate();
+            let mut alike = names.filter(|it| !name.is_empty() && it.1.eq_ignore_ascii_case(name));
+            Some(alike.next().filter(|_| alike.next().is_none())?.0)
+        })
+    }
+
     fn find(&self, option: &str, name: &str) -> Result<usize> {
         self.check_distinct(name)?;
         let (line, width) = (self.head.line, self.head.width);
-        let position = name.parse().ok().filter(|&col| col < width);
-        (self.places.get(name).map(|cols| cols.0).or(position)).ok_or_else(|| {
+        self.place(name).ok_or_else(|| {
             let names = self.head.names.iter().map(String::as_str);
             let cause = match did_you_mean(name, names.clone()) {
                 _ if self.head.names.is_empty() => {
@@ -126,11 +136,9 @@ impl<'a> Finder<'a> {
 
     /// The listed columns. Unless they are `needed`, those that the file lacks are left out.
     fn all(&self, option: &str, names: &[String], needed: bool) -> Result<Vec<usize>> {
-        let is_there = |name: &&String| {
-            self.places.contains_key(name.as_str())
-                || name.parse().is_ok_and(|col: usize| col < self.head.width)
-        };
-        let names = names.iter().filter(|name| needed || is_there(name));
+        let names = names
+            .iter()
+            .filter(|name| needed || self.place(name).is_some());
         memory::try_collect(names.map(|name| self.find(option, name)))
     }
 
@@ -158,11 +166,11 @@ impl<'a> Finder<'a> {
             };
         }
         let (mut given, mut cols) = (NameList::default(), memory::with_capacity(free.len())?);
+        let mut is_repeated = memory::filled(free.len(), false)?;
         for col in free {
             let name = self.name(col)?;
             match given.position(&name) {
-                Some(_) if schema.names.contains(&name) => self.check_distinct(&name)?,
-                Some(_) => {}
+                Some(at) => is_repeated[at as usize] = true,
                 None => {
                     given.push("column", &name)?;
                     cols.push(col);
@@ -173,6 +181,9 @@ impl<'a> Finder<'a> {
             Error::Data(cause) => Error::Data(format!("line {line}: {cause}")),
             error => error,
         })?;
+        for &at in found.iter().filter(|&&at| is_repeated[at as usize]) {
+            self.check_distinct(&given.as_slice()[at as usize])?;
+        }
         memory::collect(found.into_iter().map(|at| cols[at as usize]))
     }
 

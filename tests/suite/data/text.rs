@@ -356,7 +356,7 @@ fn options_give_columns_their_roles() {
     );
     assert_eq!(data.label_kind(), Some(LabelKind::Flags));
 
-    let data = read(text, "label=note columns=[x, w] offset=a").unwrap();
+    let data = read(text, "label=NOTE columns=[x, w] offset=a").unwrap();
     assert_eq!(
         (data.cols(), data.class_names()),
         (2, &["u", "v"].map(String::from)[..])
@@ -420,6 +420,7 @@ fn a_file_to_score_follows_the_model() {
         score("Post,land,x\n1,DE,1\n", ""),
         &["line 1", "'post'", "'Post'"],
     );
+    assert_says(score("post,x,land,x\n1,1,DE,1\n", ""), &["both named 'x'"]);
     for like in [like, Some(Like::Data(&train))] {
         let data = read_like("post,land,x,y\n1234,NA,1,yes\n", "label=y", like)
             .unwrap()
@@ -436,7 +437,7 @@ fn a_bad_or_ambiguous_file_is_told_where_and_what_to_set() {
     let cases: &[(&[u8], &[&str])] = &[
         (b"", &["no header"]),
         (b"x,z\n1,2\n", &["label names 'y'", "line 1", "x, z"]),
-        (b"x,Y\n1,2\n", &["did you mean 'Y'"]),
+        (b"x,yy\n1,2\n", &["did you mean 'yy'"]),
         (b"y\n1\n", &["no column for the features"]),
         (b"1,2\n3,4\n", &["line 1", "header=false"]),
         (

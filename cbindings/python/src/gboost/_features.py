@@ -49,6 +49,9 @@ def is_dask(X: Any) -> bool:
 
 def _is_one_block(frame: Any) -> bool:
     """Whether to_numpy gives a view of numbers, and not a fresh copy each time."""
+    # pandas cannot convert Arrow's string views.
+    if any(dtype.kind not in "biuf" for dtype in set(frame.dtypes)):
+        return False
     # A lone column may be nullable, and then its first row says nothing of the rest.
     head = frame[:1] if min(frame.shape) > 1 else frame
     first = head.to_numpy()
