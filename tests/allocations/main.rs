@@ -100,7 +100,7 @@ cases! {
     fit_preset: fits(Table::dense(9000, 2), "preset=auto max_depth=2");
     fit_preset_ordered: fits(Table::dense(9000, 2), "preset=auto ordered=true loss=quantile n_estimators=2 n_iter_no_change=1 validation_fraction=0.5");
     fit_preset_sparse: fits(Table::sparse(100, 9000, 8), "preset=auto max_depth=2");
-    read_tall: reads(MANY, 3, "label=c1 weight=c0 group=c2 id=c2");
+    read_tall: reads(MANY, 4, "label=c1 weight=c0 group=c2 id=c2");
     read_wide: reads(3, 9000, "label=c0");
     read_stream: reads(MANY, 3, "label=c0 stream=true");
     fit_continued: {

@@ -142,7 +142,7 @@ fn guess_formats(file: &File, fields: &mut [Field]) -> Result<bool> {
     fields
         .iter_mut()
         .for_each(|field| field.evidence = Default::default());
-    Ok(!matches!(scan.next(&[], &[]).1, Ok(None)))
+    Ok(scan.take().1?.is_some())
 }
 
 fn pass(file: &File, roles: &mut Roles, team: &Team<'_>, seals: Option<&[Seal]>) -> Result<Pass> {

@@ -57,7 +57,7 @@ impl<'a> Scan<'a> {
     }
 
     /// The next block, with its number.
-    fn take(&self) -> (usize, Result<Option<Block>>) {
+    pub fn take(&self) -> (usize, Result<Option<Block>>) {
         let File { head, options, .. } = self.file;
         let (lines, taken) = &mut *threads::lock(&self.lines);
         // Wide rows come several at a time, since each block has a cost for each column.
