@@ -211,6 +211,16 @@ static void arrow(const char *params) {
     fit_and_score(created(params), d, ROWS);
 }
 
+/* A report needs the rows in memory, so a stream is only scored. */
+static void fit_stream(gb_model *m, gb_data *d) {
+    OK(gb_fit_data(m, d, d, &err));
+    note_and_free(exported(m, "gboost"));
+    note_output(m, d, ROWS, GB_OUTPUT_VALUE);
+    note_output(m, d, ROWS, GB_OUTPUT_SHAP);
+    gb_data_free(d);
+    gb_free(m);
+}
+
 static int32_t on_reopen(struct ArrowArrayStream *stream, void *source) {
     *stream = *arrow_open(source);
     return on_poll(NULL);
@@ -223,7 +233,7 @@ static void stream(const char *params) {
     struct arrow_source source = arrow_table(fields, 2, columns, 1);
     gb_data *d;
     OK(gb_data_stream(on_reopen, &source, "label=y", NULL, &d, &err));
-    fit_and_score(created(params), d, ROWS);
+    fit_stream(created(params), d);
 }
 
 /* A file with every kind of column, held and then streamed. */
@@ -237,7 +247,7 @@ static void file(const char *params) {
     for (int streamed = 0; streamed < 2; streamed++) {
         gb_data *d;
         OK(gb_data_read(path, streamed ? "label=y stream=true" : "label=y", NULL, &d, &err));
-        fit_and_score(created(params), d, ROWS);
+        fit_stream(created(params), d);
     }
     CHECK(remove(path) == 0);
 }
