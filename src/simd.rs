@@ -71,14 +71,22 @@ pub(crate) use vectorized;
 
 /// Asks for the cache line at an index, which may be out of bounds, ahead of its use.
 #[inline(always)]
-#[allow(unsafe_code)]
 pub fn prefetch<T>(items: &[T], index: usize) {
-    let address = items.as_ptr().wrapping_add(index);
+    prefetch_address::<false, T>(items.as_ptr().wrapping_add(index));
+}
+
+/// The same for any address. A line that is wanted `SOON` goes to the first-level cache.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch_address<const SOON: bool, T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, whatever the address, and SSE is part of x86-64.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match SOON {
+            true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;

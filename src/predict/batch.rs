@@ -2,11 +2,10 @@
 
 use super::blocks::Block;
 use super::mask::BLOCK;
-use super::single_row::{MOST_COLUMNS, SingleRow};
 use super::sliced::{Shuffled, position_of};
 use super::source::{Reader, Source};
-use super::vectors::Vectors;
-use super::walk::StoredKeys;
+use super::vectors::{Vectors, leaf_of};
+use super::walk::{Keys, LANES};
 use super::{Output, Predictor, link, room, shap_is_elsewhere};
 use crate::hooks::Cancel;
 use crate::simd::vectorized;
@@ -20,15 +19,13 @@ use std::sync::Mutex;
 const CYCLES_PER_THREAD: usize = 1_000_000;
 /// Walked rows are cut into blocks of at most this many keys.
 const WALK_KEYS: usize = 1 << 17;
-/// The stages that a walked block goes through row by row, so that they stay in the cache.
-const WALK_STAGES: usize = 16;
 /// The shared trees whose leaves are found before any is added.
 const SHARED_STAGES: usize = 16;
 
 /// A block of rows, ready for any of the trees.
 enum Rows<'a, 'b> {
     Masks(&'b mut Block<'a>),
-    Keys(Vec<StoredKeys<'b>>),
+    Keys(Vec<Keys<'b>>),
 }
 
 /// One thread's buffers, for the rows of a block.
@@ -93,14 +90,20 @@ impl<'a> Request<'a> {
             return Ok(());
         }
         let layout = self.predictor.blocks.as_ref();
-        let row_cycles = self
-            .single_row()
-            .map_or(walker.cycles(), |single_row| single_row.cycles);
+        let (single_row, keys) = (&self.predictor.single_row, walker.keys.count());
+        // Groups of trees give only the sums of all stages.
+        let whole = self.stages == walker.stages() && !self.staged && self.kind != Output::Leaf;
+        let one_by_one = whole && single_row.has_groups;
+        let row_cycles = if one_by_one {
+            single_row.cycles
+        } else {
+            walker.cycles
+        };
         let layout = layout.filter(|layout| layout.pays(rows, row_cycles));
         let (block, cycles) = match layout {
             Some(layout) => (BLOCK, layout.cycles.saturating_mul(rows.div_ceil(BLOCK))),
             None => (
-                (WALK_KEYS / walker.keys()).clamp(1, BLOCK),
+                (WALK_KEYS / keys).clamp(1, BLOCK),
                 row_cycles.saturating_mul(rows),
             ),
         };
@@ -126,7 +129,7 @@ impl<'a> Request<'a> {
             let mut masks = layout.map(|it| Block::new(it, &team)).transpose()?;
             let walked = if masks.is_none() { most } else { 0 };
             let mut values = memory::table(walked, predictor.columns.len(), 0.0)?;
-            let mut keys = memory::table(walked, walker.keys(), MaybeUninit::uninit())?;
+            let mut rooms = memory::table(walked, keys, MaybeUninit::uninit())?;
             let mut scratch = self.scratch(most)?;
             let mut parts = memory::with_capacity(if self.staged { self.stages } else { 1 })?;
             while let Some(range) = next(&mut parts) {
@@ -139,13 +142,31 @@ impl<'a> Request<'a> {
                     for (column, values) in (0..columns.len()).zip(values.chunks_mut(count)) {
                         reader.read(column, values);
                     }
-                    if let Some(kernel) = self.single_row() {
-                        self.write_each(kernel, &values, range, parts[0], &team)?;
+                    let read = |row: usize, first: usize, out: &mut [f64]| {
+                        for (column, out) in (first..).zip(out) {
+                            *out = values[column * count + row];
+                        }
+                    };
+                    if one_by_one {
+                        for (row, out) in parts[0].chunks_mut(self.width).enumerate() {
+                            team.check()?;
+                            let offset = self.offset(range.start + row);
+                            predictor.score_row(
+                                &|at, to| read(row, at, to),
+                                offset,
+                                self.kind,
+                                out,
+                            );
+                        }
                         continue;
                     }
-                    let rooms = keys.chunks_mut(walker.keys()).take(count).enumerate();
+                    let rooms = rooms.chunks_mut(keys).take(count).enumerate();
                     Rows::Keys(memory::collect(rooms.map(|(row, room)| {
-                        walker.store(columns, room, |column| values[column * count + row])
+                        Keys::Stored(
+                            walker
+                                .keys
+                                .store(columns, &|at, to| read(row, at, to), room),
+                        )
                     }))?)
                 };
                 self.write(rows, range, &mut scratch, &mut parts, &team)?;
@@ -154,36 +175,7 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// The kernel for single rows, if it can give this output.
-    fn single_row(&self) -> Option<&'a SingleRow> {
-        let whole = self.stages == self.predictor.walker.stages() && !self.staged;
-        (self.predictor.row.single_row.as_ref()).filter(|_| whole && self.kind != Output::Leaf)
-    }
-
-    /// Scores rows one by one, from their values column by column.
-    fn write_each(
-        &self,
-        kernel: &SingleRow,
-        values: &[f64],
-        range: Range<usize>,
-        out: &mut [f64],
-        team: &Team<'_>,
-    ) -> Result<()> {
-        let (predictor, mut row) = (self.predictor, [0.0; MOST_COLUMNS]);
-        for (at, out) in out.chunks_mut(self.width).enumerate() {
-            team.check()?;
-            for (column, value) in row[..predictor.columns.len()].iter_mut().enumerate() {
-                *value = values[column * range.len() + at];
-            }
-            let offset = self.offset(range.start + at);
-            predictor.score_single_row(kernel, &row, offset, self.kind, out);
-        }
-        Ok(())
-    }
-
-    /// Adds these stages' leaves for one raw output to each row's sum. Inlined, the walk runs short
-    /// of registers.
-    #[inline(never)]
+    /// Adds these stages' leaves for one raw output to each row's sum.
     fn add(
         &self,
         rows: &mut Rows<'_, '_>,
@@ -196,11 +188,11 @@ impl<'a> Request<'a> {
             Rows::Masks(block) => return block.add(model.trees_of(output, stages), sums),
             Rows::Keys(rows) => &rows[..],
         };
-        for first in stages.clone().step_by(WALK_STAGES) {
+        // Row by row through a few trees, so that those stay in the cache.
+        for roots in walker.roots_of(output, stages).chunks(LANES) {
             team.check()?;
-            let some = first..stages.end.min(first + WALK_STAGES);
-            for (keys, sum) in rows.iter().zip(&mut *sums) {
-                *sum = walker.add(keys, output, some.clone(), *sum);
+            for (&keys, sum) in rows.iter().zip(&mut *sums) {
+                walker.for_each_value(keys, roots, |value| *sum += value);
             }
         }
         Ok(())
@@ -224,9 +216,13 @@ impl<'a> Request<'a> {
                 Rows::Masks(block) => (some.clone().zip(&mut *found))
                     .for_each(|(tree, found)| block.find(tree, found)),
                 Rows::Keys(rows) => {
-                    for (row, keys) in rows.iter().enumerate() {
-                        let found = found.iter_mut().map(|found| &mut found.0[position_of(row)]);
-                        self.predictor.walker.find(keys, some.clone(), found);
+                    let walker = &self.predictor.walker;
+                    for (row, &keys) in rows.iter().enumerate() {
+                        let mut tree = 0;
+                        walker.for_each_value(keys, walker.roots_of(0, some.clone()), |value| {
+                            found[tree].0[position_of(row)] = leaf_of(*value);
+                            tree += 1;
+                        });
                     }
                 }
             }
@@ -250,7 +246,7 @@ impl<'a> Request<'a> {
             (Output::Leaf, Rows::Masks(block)) => return block.leaves(self.width, parts[0]),
             (Output::Leaf, Rows::Keys(rows)) => {
                 let mut rows = rows.iter().zip(parts[0].chunks_mut(self.width));
-                return rows.try_for_each(|(keys, out)| {
+                return rows.try_for_each(|(&keys, out)| {
                     self.predictor.walker.leaves(keys, model, self.stages, out);
                     team.check()
                 });

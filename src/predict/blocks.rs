@@ -4,13 +4,15 @@ use super::conditions::Conditions;
 use super::evaluate::{self, Search};
 use super::flat::FlatModel;
 use super::mask::{BLOCK, Mask};
-use super::sliced::{MOST_MASKS, Pending, Shuffled, Trees, Workspace, position_of};
+use super::sliced::{MOST_MASKS, Shuffled, TOGETHER, Trees, Workspace, position_of};
 use super::source::Reader;
 use super::vectors::leaf_of;
 use crate::simd::vectorized;
 use crate::threads::Team;
 use crate::{Result, memory};
 use fearless_simd::{Level, Simd};
+use std::iter::StepBy;
+use std::ops::Range;
 
 #[cfg(target_arch = "x86_64")]
 use super::x86;
@@ -57,7 +59,7 @@ impl Layout {
         }
         let searches =
             memory::try_collect(flat.columns.iter().map(|it| Search::new(it.thresholds())))?;
-        let trees = Trees::new(flat, &first_masks)?;
+        let trees = Trees::new(flat, &first_masks, level)?;
         Ok(Some(Layout {
             #[cfg(target_arch = "x86_64")]
             wide: x86::Layout::new(level, flat, &trees)?,
@@ -70,10 +72,15 @@ impl Layout {
         }))
     }
 
+    #[cfg(target_arch = "x86_64")]
+    fn leaf_tables(&self) -> Option<&x86::LeafTables> {
+        self.wide.as_ref()?.leaves.as_ref()
+    }
+
     /// Whether [`Block::add`] takes shared trees, which is then the faster way.
     pub fn adds_shared(&self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        return (self.wide.as_ref()).is_some_and(|wide| wide.leaves.is_some());
+        return self.leaf_tables().is_some();
         #[cfg(not(target_arch = "x86_64"))]
         false
     }
@@ -93,7 +100,6 @@ pub struct Block<'a> {
     sums: Vec<Shuffled<f64>>,
     #[cfg(target_arch = "x86_64")]
     wide: Option<x86::Ranker<'a>>,
-    pending: Box<Pending<'a>>,
     unchecked: usize,
 }
 
@@ -113,7 +119,6 @@ impl<'a> Block<'a> {
             )?,
             #[cfg(target_arch = "x86_64")]
             wide: layout.wide.as_ref().map(x86::Ranker::new).transpose()?,
-            pending: Box::new(Pending::new()),
             unchecked: 0,
         })
     }
@@ -121,6 +126,10 @@ impl<'a> Block<'a> {
     /// Evaluates every condition for the reader's rows.
     pub fn evaluate(&mut self, columns: &[Conditions], reader: &Reader<'_>) -> Result<()> {
         self.team.check()?;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(wide) = &mut self.wide {
+            wide.search_matrix(reader, &self.layout.first_masks, &mut self.space.masks)?;
+        }
         vectorized!(self.layout.level, simd => self.evaluate_with(simd, columns, reader));
         Ok(())
     }
@@ -142,7 +151,7 @@ impl<'a> Block<'a> {
             } else {
                 #[cfg(target_arch = "x86_64")]
                 let done = (self.wide.as_mut())
-                    .is_some_and(|wide| wide.evaluate(reader, index, &mut values, masks));
+                    .is_some_and(|wide| wide.evaluate(simd, (reader, index), &mut values, masks));
                 #[cfg(not(target_arch = "x86_64"))]
                 let done = false;
                 if !done {
@@ -155,59 +164,40 @@ impl<'a> Block<'a> {
         self.space.has_missing = Mask::of(missing).0 != Mask::NONE.0;
     }
 
-    #[inline(always)]
-    fn check(&mut self) -> Result<()> {
-        self.unchecked = (self.unchecked + 1) % TREES_PER_CHECK;
-        if self.unchecked == 0 {
-            self.team.check()
-        } else {
-            Ok(())
+    fn check(&mut self, trees: usize) -> Result<()> {
+        self.unchecked += trees;
+        if self.unchecked < TREES_PER_CHECK {
+            return Ok(());
         }
+        self.unchecked = 0;
+        self.team.check()
     }
 
-    #[inline(always)]
-    fn add_with<S: Simd>(
-        &mut self,
-        simd: S,
-        trees: impl Iterator<Item = usize>,
-        sums: &mut [f64],
-    ) -> Result<()> {
-        let layout = self.layout;
-        let rows = sums.len() / self.sums.len();
+    /// Adds these trees' leaves to each row's sum, for each of their outputs in turn.
+    pub fn add(&mut self, trees: StepBy<Range<usize>>, sums: &mut [f64]) -> Result<()> {
+        let (all, rows) = (&self.layout.trees, sums.len() / self.sums.len());
         for (shuffled, sums) in self.sums.iter_mut().zip(sums.chunks(rows)) {
             for (row, sum) in sums.iter().enumerate() {
                 shuffled.0[position_of(row)] = *sum;
             }
         }
-        for tree in trees {
-            self.check()?;
-            let low = layout.trees.low_bytes(simd, tree, &mut self.space);
-            #[cfg(target_arch = "x86_64")]
-            if let (
-                Level::Avx512(simd),
-                Some(x86::Layout {
-                    leaves: Some(leaves),
-                    ..
-                }),
-            ) = (simd.level(), &layout.wide)
+        let mut trees = trees.peekable();
+        while let Some(first) = trees.next() {
+            let (mut some, mut count, is_small) = ([first; TOGETHER], 1, all.is_small(first));
+            while count < TOGETHER
+                && let Some(next) = trees.next_if(|&next| all.is_small(next) == is_small)
             {
-                let mut is_done = true;
-                for (output, sums) in self.sums.iter_mut().enumerate() {
-                    is_done &= leaves.add(simd, low, (tree, output), sums);
-                }
-                if is_done {
-                    continue;
-                }
+                (some[count], count) = (next, count + 1);
             }
-            let sums = &mut self.sums[0];
-            if let Some(values) = layout.trees.values_by_byte(tree) {
-                self.pending.push(low, values, sums);
-            } else {
-                self.pending.flush(sums);
-                (layout.trees).update(low, tree, &mut self.space, sums, |sum, value| *sum += value);
+            self.check(count)?;
+            #[cfg(target_arch = "x86_64")]
+            if let Some(tables) = self.layout.leaf_tables().filter(|_| is_small) {
+                let found = all.low_bytes(&some[..count], &mut self.space);
+                tables.add(&some[..count], found, &mut self.sums);
+                continue;
             }
+            all.add(&some[..count], &mut self.space, &mut self.sums[0]);
         }
-        self.pending.flush(&mut self.sums[0]);
         for (shuffled, sums) in self.sums.iter().zip(sums.chunks_mut(rows)) {
             for (row, sum) in sums.iter_mut().enumerate() {
                 *sum = shuffled.0[position_of(row)];
@@ -216,29 +206,23 @@ impl<'a> Block<'a> {
         Ok(())
     }
 
-    /// Adds these trees' leaves to each row's sum, for each of their outputs in turn.
-    pub fn add(&mut self, trees: impl Iterator<Item = usize>, sums: &mut [f64]) -> Result<()> {
-        vectorized!(self.layout.level, simd => self.add_with(simd, trees, sums))
-    }
-
     /// Writes the leaf that each row reaches in a shared tree.
     pub fn find(&mut self, tree: usize, found: &mut Shuffled<u32>) {
-        let (trees, space) = (&self.layout.trees, &mut self.space);
-        vectorized!(self.layout.level, simd => {
-            let low = trees.low_bytes(simd, tree, space);
-            trees.update(low, tree, space, found, |found, value| *found = leaf_of(value));
-        });
+        let trees = &self.layout.trees;
+        let (values, numbers) = (trees.values(tree), trees.numbers(&[tree], &mut self.space));
+        for (found, &number) in found.0.iter_mut().zip(&numbers[0].0) {
+            *found = leaf_of(values[number as usize]);
+        }
     }
 
     /// Writes the leaves that each row reaches in the first `count` trees.
     pub fn leaves(&mut self, count: usize, out: &mut [f64]) -> Result<()> {
         let trees = &self.layout.trees;
         for tree in 0..count {
-            self.check()?;
-            let leaves = vectorized!(self.layout.level, simd => trees.leaves(trees.low_bytes(simd, tree, &mut self.space), tree, &mut self.space));
-            let nodes = trees.nodes(tree);
+            self.check(1)?;
+            let (nodes, numbers) = (trees.nodes(tree), trees.numbers(&[tree], &mut self.space));
             for (row, out) in out.chunks_exact_mut(count).enumerate() {
-                out[tree] = f64::from(nodes[leaves.0[position_of(row)] as usize]);
+                out[tree] = f64::from(nodes[numbers[0].0[position_of(row)] as usize]);
             }
         }
         Ok(())

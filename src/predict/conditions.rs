@@ -2,7 +2,7 @@
 //!
 //! The features that a model splits on are its columns, numbered in ascending order.
 
-use super::levels::LevelSets;
+use super::levels::{LevelSets, Set, Word};
 use crate::math::order_key;
 use crate::model::{Rule, Schema, Split};
 use crate::{Result, memory};
@@ -28,16 +28,48 @@ impl Conditions {
             Conditions::Sets(_) => &[],
         }
     }
+
+    /// None for a numeric column.
+    #[inline]
+    pub fn sets(&self) -> Option<&LevelSets> {
+        match self {
+            Conditions::Thresholds(_) => None,
+            Conditions::Sets(sets) => Some(sets),
+        }
+    }
+
+    /// [`LevelSets::words`], of which a numeric column has none.
+    #[inline]
+    pub fn words(&self, value: f64) -> &[Word] {
+        self.sets().map_or(&[], |sets| sets.words(value))
+    }
 }
 
 /// One distinct condition.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Condition {
     pub column: u32,
     /// Its place among the column's thresholds or sets.
     pub index: u32,
     /// The order key of its threshold, or 0 for a set.
     pub key: u64,
+}
+
+impl Condition {
+    #[inline]
+    pub fn is_set(&self) -> bool {
+        self.key == 0
+    }
+}
+
+/// All distinct conditions.
+pub struct Collected<'a> {
+    /// By column: its feature, its conditions, and the sets among them.
+    pub features: Vec<usize>,
+    pub columns: Vec<Conditions>,
+    pub sets: Vec<Vec<Set<'a>>>,
+    /// The condition of each number.
+    pub conditions: Vec<Condition>,
 }
 
 /// Numbers the conditions of splits as they come. A cache spares the sort most repeats.
@@ -48,7 +80,7 @@ pub struct Collector<'a> {
     cache: Vec<u32>,
 }
 
-fn level_set(split: &Split) -> Option<(&[u32], bool)> {
+fn level_set(split: &Split) -> Option<Set<'_>> {
     match &split.rule {
         Rule::Levels(codes) => Some((codes, split.missing_left)),
         Rule::AtMost(_) => None,
@@ -89,14 +121,10 @@ impl<'a> Collector<'a> {
         self.cache[slot]
     }
 
-    /// The feature and the conditions of each column, and the condition of each number.
-    pub fn finish(
-        mut self,
-        schema: &Schema,
-    ) -> Result<(Vec<usize>, Vec<Conditions>, Vec<Condition>)> {
+    pub fn finish(mut self, schema: &Schema) -> Result<Collected<'a>> {
         self.entries.sort_unstable();
         let split = |entry: &u128| self.splits[*entry as u32 as usize];
-        let (mut features, mut columns) = (Vec::new(), Vec::new());
+        let (mut features, mut columns, mut all_sets) = (Vec::new(), Vec::new(), Vec::new());
         let mut conditions = memory::filled(self.entries.len(), Condition::default())?;
         for entries in self.entries.chunk_by(|a, b| a >> 96 == b >> 96) {
             let (feature, column) = ((entries[0] >> 96) as usize, columns.len() as u32);
@@ -117,12 +145,21 @@ impl<'a> Collector<'a> {
             }
             let own = match is_numeric {
                 true => Conditions::Thresholds(thresholds),
-                false => Conditions::Sets(LevelSets::new(&sets)?),
+                false => {
+                    let numbered = memory::collect(sets.iter().copied().enumerate())?;
+                    Conditions::Sets(LevelSets::new(&numbered)?)
+                }
             };
             memory::push(&mut features, feature)?;
             memory::push(&mut columns, own)?;
+            memory::push(&mut all_sets, sets)?;
         }
-        Ok((features, columns, conditions))
+        Ok(Collected {
+            features,
+            columns,
+            sets: all_sets,
+            conditions,
+        })
     }
 }
 

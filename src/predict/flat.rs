@@ -4,6 +4,7 @@
 //! are at `2n + 1` and `2n + 2`.
 
 use super::conditions::{Collector, Condition, Conditions};
+use super::levels::Set;
 use crate::model::Model;
 use crate::{Error, Result, memory};
 
@@ -27,9 +28,12 @@ pub struct FlatSplit {
 
 pub struct FlatModel<'a> {
     pub model: &'a Model,
+    stages: usize,
     /// The feature of each column.
     pub features: Vec<usize>,
     pub columns: Vec<Conditions>,
+    /// The sets that each column is tested for.
+    pub sets: Vec<Vec<Set<'a>>>,
     conditions: Vec<Condition>,
     /// A position, and twice the number of a condition plus 1 if a missing value goes left.
     splits: Vec<[u32; 2]>,
@@ -95,12 +99,14 @@ impl<'a> FlatModel<'a> {
             }
             trees.push([first as u32, (splits.len() - first) as u32, depth]);
         })?;
-        let (features, columns, conditions) = collector.finish(&model.schema)?;
+        let collected = collector.finish(&model.schema)?;
         Ok(FlatModel {
             model,
-            features,
-            columns,
-            conditions,
+            stages: model.stages(),
+            features: collected.features,
+            columns: collected.columns,
+            sets: collected.sets,
+            conditions: collected.conditions,
             splits,
             leaves,
             trees,
@@ -119,6 +125,12 @@ impl<'a> FlatModel<'a> {
             leaves: &self.leaves[first + index..][..=splits],
             depth,
         }
+    }
+
+    /// A tree, counting through the stages of the first output, then of the second, and so on.
+    #[inline]
+    pub fn by_output(&self, index: usize) -> FlatTree<'_> {
+        self.tree(index % self.stages * self.model.trees_per_stage() + index / self.stages)
     }
 
     pub fn trees(&self) -> impl Iterator<Item = FlatTree<'_>> {

@@ -3,6 +3,9 @@
 
 use crate::{Result, memory};
 
+/// The ascending codes that go left, and whether a missing value does.
+pub type Set<'a> = (&'a [u32], bool);
+
 /// A word of outcomes that is not all ones. A set bit means "go right".
 #[derive(Clone, Copy)]
 pub struct Word {
@@ -13,7 +16,7 @@ pub struct Word {
 
 /// Only words in which a level goes left are kept, so the size follows the sum of the sets' sizes.
 pub struct LevelSets {
-    sets: usize,
+    words_per_level: usize,
     /// The codes that have a slot, if they are too scattered to serve as slots themselves.
     scattered: Option<Vec<u32>>,
     /// Slot 0 is the missing value; the last slot is empty, for codes that no set names.
@@ -22,22 +25,23 @@ pub struct LevelSets {
 }
 
 impl LevelSets {
-    /// Each set is the ascending codes that go left, and whether a missing value does.
-    pub fn new(sets: &[(&[u32], bool)]) -> Result<Self> {
-        let named: usize = sets.iter().map(|set| set.0.len()).sum();
-        let largest = sets.iter().filter_map(|set| set.0.last()).max();
+    /// Each set comes with the number of its bit. Those ascend.
+    pub fn new(sets: &[(usize, Set<'_>)]) -> Result<Self> {
+        let lists = || sets.iter().map(|(_, set)| set.0);
+        let named: usize = lists().map(<[u32]>::len).sum();
+        let largest = lists().filter_map(<[u32]>::last).max();
         let mut levels = largest.map_or(0, |&code| code as usize + 1);
         let mut scattered = None;
         if levels > 8 * named + 256 {
             let mut codes = memory::with_capacity(named)?;
-            codes.extend(sets.iter().flat_map(|set| set.0));
+            codes.extend(lists().flatten());
             codes.sort_unstable();
             codes.dedup();
             levels = codes.len();
             scattered = Some(codes);
         }
         let mut this = LevelSets {
-            sets: sets.len(),
+            words_per_level: sets.last().map_or(0, |set| set.0 / 64 + 1),
             scattered,
             starts: memory::filled(levels + 3, 0)?,
             words: Vec::new(),
@@ -45,8 +49,10 @@ impl LevelSets {
 
         let (mut left, mut touched) = (memory::filled(levels + 1, 0_u64)?, Vec::new());
         let mut found = Vec::new();
-        for (index, sets) in sets.chunks(64).enumerate() {
-            for (bit, &(codes, missing_left)) in sets.iter().enumerate() {
+        for sets in sets.chunk_by(|a, b| a.0 / 64 == b.0 / 64) {
+            let index = sets[0].0 / 64;
+            for &(bit, (codes, missing_left)) in sets {
+                let bit = bit % 64;
                 left[0] |= u64::from(missing_left) << bit;
                 for slot in codes.iter().map(|&code| this.slot(code)) {
                     if left[slot] == 0 {
@@ -84,11 +90,7 @@ impl LevelSets {
 
     /// The number of words that hold the outcome of every set.
     pub fn words_per_level(&self) -> usize {
-        self.sets.div_ceil(64)
-    }
-
-    pub fn sets(&self) -> usize {
-        self.sets
+        self.words_per_level
     }
 
     /// The words of a level code, or of NaN, in ascending order. The others are all ones.

@@ -23,8 +23,9 @@ mod walk;
 mod x86;
 
 pub(crate) use source::{Reader, Replacement, Source};
+pub(crate) use walk::{Test, Walker};
 
-use crate::data::Dataset;
+use crate::data::{Dataset, is_plain};
 use crate::hooks::Cancel;
 use crate::model::Model;
 use crate::{Error, Result, simd};
@@ -33,9 +34,13 @@ use blocks::Layout;
 use conditions::Conditions;
 use fearless_simd::Level;
 use flat::FlatModel;
-use std::sync::Arc;
+use single_row::SingleRow;
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
 use vectors::Vectors;
-use walk::Walker;
+
+/// Reads one row's values in consecutive columns, from the given one on.
+pub(crate) type ReadColumns<'a> = &'a dyn Fn(usize, &mut [f64]);
 
 /// What to work out for each row.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,12 +76,16 @@ pub struct Predictor {
     columns: Vec<Conditions>,
     /// The feature of each column.
     features: Vec<usize>,
+    /// Whether each is the caller's own, and reads a number as itself.
+    is_plain: bool,
     walker: Walker,
     /// The leaves of shared trees.
     vectors: Option<Vectors>,
-    row: row::RowLayout,
+    single_row: SingleRow,
     /// None if walking is faster for any number of rows.
     blocks: Option<Layout>,
+    /// See [`Predictor::kept`].
+    kept: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 impl Predictor {
@@ -87,10 +96,13 @@ impl Predictor {
 
     pub(crate) fn at_level(model: Arc<Model>, level: Level) -> Result<Self> {
         let flat = FlatModel::new(&model)?;
-        let walker = Walker::new(&flat)?;
+        let walker = Walker::new(&flat, level)?;
+        let mut used = (flat.features.iter()).map(|&at| model.schema.features.get(at));
         Ok(Predictor {
-            row: row::RowLayout::new(&flat, &walker, level)?,
-            blocks: Layout::new(&flat, walker.cycles(), level)?,
+            is_plain: used.all(|feature| feature.is_some_and(is_plain)),
+            single_row: SingleRow::new(&flat, &walker, level, 1)?,
+            kept: OnceLock::new(),
+            blocks: Layout::new(&flat, walker.cycles, level)?,
             vectors: Vectors::new(&model)?,
             features: flat.features,
             columns: flat.columns,
@@ -109,6 +121,24 @@ impl Predictor {
     /// The features that the model splits on, ascending.
     pub(crate) fn used_features(&self) -> &[usize] {
         &self.features
+    }
+
+    /// Its trees as steps, and the conditions from which their keys are made.
+    pub(crate) fn walker(&self) -> (&Walker, &[Conditions]) {
+        (&self.walker, &self.columns)
+    }
+
+    /// The layout that `explain` makes on first use, which then stays with the model. Threads that
+    /// race each make their own, so none waits, and a failure can be tried again.
+    pub(crate) fn kept<T: Any + Send + Sync>(
+        &self,
+        make: impl FnOnce() -> Result<T>,
+    ) -> Result<&T> {
+        if self.kept.get().is_none() {
+            drop(self.kept.set(Box::new(make()?)));
+        }
+        let kept = self.kept.get().and_then(|kept| kept.downcast_ref());
+        kept.ok_or_else(|| Error::Internal("a model keeps one layout".into()))
     }
 
     /// The instruction set that it runs on.

@@ -71,6 +71,17 @@ pub enum Matrix<'a> {
     Doubles(ndarray::ArrayView2<'a, f64>),
 }
 
+#[cfg(target_arch = "x86_64")]
+impl Matrix<'_> {
+    /// Where it starts, and the bytes from row to row and from value to value.
+    pub fn addresses(self) -> (*const u8, isize, usize) {
+        match self {
+            Matrix::Floats(x) => (x.as_ptr().cast(), x.strides()[0].wrapping_mul(4), 4),
+            Matrix::Doubles(x) => (x.as_ptr().cast(), x.strides()[0].wrapping_mul(8), 8),
+        }
+    }
+}
+
 /// A row within the reader's rows, and its value.
 pub type Entry = (usize, f64);
 
@@ -169,20 +180,21 @@ impl<'a> Reader<'a> {
         &self.entries[self.starts[column]..self.starts[column + 1]]
     }
 
-    /// The matrix whose rows hold a column as it is, and the column's place in them.
+    /// The caller's matrix, if it is row-major.
     #[cfg(target_arch = "x86_64")]
-    pub fn row_major(&self, column: usize) -> Option<(Matrix<'a>, usize)> {
-        let (inputs, feature) = (self.source.inputs, self.features[column]);
-        let plain = (inputs.schema().features.get(feature)).is_some_and(crate::data::is_plain);
-        if !plain || self.source.replacement(feature).is_some() {
-            return None;
-        }
+    pub fn matrix(&self) -> Option<Matrix<'a>> {
+        let inputs = self.source.inputs;
         let floats = inputs.raw_view().filter(|x| x.strides()[1] == 1);
         let doubles = || inputs.raw_view().filter(|x| x.strides()[1] == 1);
-        let matrix = floats
-            .map(Matrix::Floats)
-            .or_else(|| doubles().map(Matrix::Doubles));
-        Some((matrix?, feature))
+        (floats.map(Matrix::Floats)).or_else(|| doubles().map(Matrix::Doubles))
+    }
+
+    /// A column's place in the rows of that matrix, if they hold it as it is.
+    #[cfg(target_arch = "x86_64")]
+    pub fn place_in_matrix(&self, column: usize) -> Option<usize> {
+        let (schema, feature) = (self.source.inputs.schema(), self.features[column]);
+        let plain = (schema.features.get(feature)).is_some_and(crate::data::is_plain);
+        (plain && self.source.replacement(feature).is_none()).then_some(feature)
     }
 
     /// Reads a column into `out`, which has a place for each row.

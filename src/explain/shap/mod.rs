@@ -2,6 +2,7 @@
 
 mod kernel;
 mod layout;
+mod output;
 mod paths;
 mod quadrature;
 mod worker;
@@ -16,11 +17,13 @@ use std::sync::Mutex;
 use worker::Worker;
 
 /// The rows that share one pass over a tree.
-const ROWS: usize = 32;
-/// With fewer rows than this, each goes alone, and if it can, with several points to a pass.
-const FEW_ROWS: usize = 8;
+const ROWS: usize = 16;
+/// With fewer rows than this, each goes alone with several points to a pass, if it can.
+const FEW_ROWS: usize = 6;
 /// Point `p` adds to the sums of bank `p % BANKS` either way, so both ways give the same bits.
 const BANKS: usize = 4;
+/// Shared trees of up to this many outputs are explained one output at a time.
+const FEW_OUTPUTS: usize = 8;
 /// The visits of an inner node by a row that pay for starting a thread.
 const NODES_PER_THREAD: usize = 200_000;
 
@@ -54,23 +57,34 @@ pub(crate) fn shap_output(
         let interactions = kind == Output::ShapInteraction;
         let width = predictor.width(kind, stages)?;
         let out = room(out, rows.saturating_mul(width))?;
-        let layout = Layout::new(model, predictor.stages(stages)?, predictor.used_features())?;
-        let work = layout.nodes().saturating_mul(layout.leaf_width.div_ceil(4));
+        let stages = predictor.stages(stages)?;
+        if rows == 0 {
+            return Ok(());
+        }
+        let (make, partial) = (|| Layout::new(predictor, stages), &mut None);
+        let layout = match stages == model.stages() {
+            true => predictor.kept(make)?,
+            false => partial.insert(make()?),
+        };
+        let leaf_width = model.leaf_width();
+        let work = layout.nodes().saturating_mul(leaf_width.div_ceil(4));
+        let by_leaf = leaf_width > if interactions { 1 } else { FEW_OUTPUTS };
         let work = rows.saturating_mul(work.saturating_add(width));
         let useful = (rows / ROWS).min(work / NODES_PER_THREAD);
         let call = Call {
             predictor,
             source,
-            layout: &layout,
+            layout,
+            leaf_width,
+            by_leaf,
+            alone: rows < FEW_ROWS && !interactions && !by_leaf,
             team: &Team::new(threads::count(n_jobs, useful), cancel),
             interactions,
             width,
         };
         match rows {
-            0 => Ok(()),
-            FEW_ROWS.. => call.run::<ROWS>(ROWS, out),
-            _ if interactions || layout.leaf_width > 1 => call.run::<1>(1, out),
-            _ => call.run::<BANKS>(1, out),
+            FEW_ROWS.. => call.run::<ROWS>(out),
+            _ => call.run::<BANKS>(out),
         }
     })
 }
@@ -78,16 +92,22 @@ pub(crate) fn shap_output(
 struct Call<'a> {
     predictor: &'a Predictor,
     source: Source<'a>,
-    layout: &'a Layout<'a>,
+    layout: &'a Layout,
+    /// The outputs that each tree adds to.
+    leaf_width: usize,
+    /// Whether each leaf's weights are worked out once for all its outputs.
+    by_leaf: bool,
+    /// Whether the lanes are one row's points. Otherwise they are rows.
+    alone: bool,
     team: &'a Team<'a>,
     interactions: bool,
     width: usize,
 }
 
 impl Call<'_> {
-    /// Shares the rows among the threads, `block` at a time, with `N` lanes.
-    fn run<const N: usize>(&self, block: usize, out: &mut [f64]) -> Result<()> {
-        let rows = self.source.rows();
+    /// Shares the rows among the threads, with `N` lanes.
+    fn run<const N: usize>(&self, out: &mut [f64]) -> Result<()> {
+        let (rows, block) = (self.source.rows(), if self.alone { 1 } else { N });
         let outs = out.chunks_mut(block.min(rows) * self.width);
         let queue = Mutex::new((0..rows).step_by(block).zip(outs));
         let next = || threads::lock(&queue).next();

@@ -1,11 +1,12 @@
 //! What needs every feature on a path at once: interactions, and leaves that hold vectors.
 //!
-//! In the terms of [`kernel`](super::kernel), call `(on - cover) / factor(t)` a feature's slope. A
-//! leaf gives a feature `value * integral of (product of all factors) * slope`, and the interaction
-//! index of two features is the same with both slopes. Each lane is a row.
+//! In the terms of [`kernel`](super::kernel), a feature's factor on a path is
+//! `cover * (1 - t) + on * t`, and its slope is `(on - cover) / factor`. A leaf gives a feature
+//! `value * integral of (product of all factors) * slope`, and the interaction index of two
+//! features is the same with both slopes. Each lane is a row.
 
 use super::kernel::Lanes;
-use super::layout::InnerNode;
+use super::layout::{InnerNode, NEVER, above};
 use super::quadrature::Point;
 use crate::{Result, memory};
 
@@ -40,11 +41,11 @@ pub struct Paths {
 }
 
 impl Paths {
-    pub fn trace(&mut self, nodes: &[InnerNode<'_>]) -> Result<()> {
+    pub fn trace(&mut self, nodes: &[InnerNode]) -> Result<()> {
         self.steps.clear();
         memory::resize(&mut self.bounds, nodes.len() + 1, 0)?;
         for (index, inner) in nodes.iter().enumerate() {
-            if let Some(parent) = (inner.parent as usize / 2).checked_sub(1) {
+            if let Some(parent) = above(inner.parent).filter(|&at| nodes[at].earlier != NEVER) {
                 let (start, above) = (
                     self.steps.len(),
                     self.bounds[parent]..self.bounds[parent + 1],
@@ -70,23 +71,28 @@ impl Paths {
 
 /// The step that this edge is for the paths just below it.
 #[inline(always)]
-pub fn step(nodes: &[InnerNode<'_>], edge: u32) -> Step {
+pub fn step(nodes: &[InnerNode], edge: u32) -> Step {
     let inner = &nodes[edge as usize / 2 - 1];
     Step {
         column: inner.column,
         edge,
-        cover: inner.cover * inner.shares[edge as usize % 2],
+        cover: inner.cover_below(edge),
     }
 }
 
 /// Fills in, for each point, its weight times the product of a path's factors.
 #[inline(always)]
-pub fn products<const N: usize>(path: &[Step], on: &[u64], points: &[Point], out: &mut [Lanes<N>]) {
+pub fn products<const N: usize>(
+    path: &[Step],
+    on: &[Lanes<N>],
+    points: &[Point],
+    out: &mut [Lanes<N>],
+) {
     for (point, out) in points.iter().zip(out) {
         let mut product = Lanes([point.weight; N]);
         for step in path {
             let covered = step.cover * (1.0 - point.at);
-            product.scale(on[step.edge as usize], covered + point.at, covered);
+            product.scale(&on[step.edge as usize], covered + point.at, covered);
         }
         *out = product;
     }
@@ -96,14 +102,14 @@ pub fn products<const N: usize>(path: &[Step], on: &[u64], points: &[Point], out
 #[inline(always)]
 pub fn sloped<const N: usize>(
     terms: &[Lanes<N>],
-    (step, on): (&Step, &[u64]),
+    (step, on): (&Step, &[Lanes<N>]),
     points: &[Point],
     out: &mut [Lanes<N>],
 ) {
     for ((term, point), out) in terms.iter().zip(points).zip(out) {
         let mut term = *term;
         let (stays, left) = (step.slope_on(point.at), slope_off(point.at));
-        term.scale(on[step.edge as usize], stays, left);
+        term.scale(&on[step.edge as usize], stays, left);
         *out = term;
     }
 }
@@ -112,7 +118,7 @@ pub fn sloped<const N: usize>(
 #[inline(always)]
 pub fn weigh<const N: usize>(
     terms: &[Lanes<N>],
-    (steps, on): (&[Step], &[u64]),
+    (steps, on): (&[Step], &[Lanes<N>]),
     points: &[Point],
     mut take: impl FnMut(u32, &Lanes<N>),
 ) {
@@ -125,9 +131,9 @@ pub fn weigh<const N: usize>(
         for (term, point) in terms.iter().zip(points) {
             sum.add(term, step.slope_on(point.at));
         }
-        let on = on[step.edge as usize];
+        let on = &on[step.edge as usize];
         for lane in 0..N {
-            let stays = on & (1 << lane) != 0;
+            let stays = on.0[lane] > 0.0;
             sum.0[lane] = if stays { sum.0[lane] } else { off.0[lane] };
         }
         take(step.column, &sum);

@@ -9,6 +9,14 @@ pub struct Point {
     pub weight: f64,
 }
 
+impl Point {
+    /// Adds nothing.
+    pub const IDLE: Point = Point {
+        at: 0.5,
+        weight: 0.0,
+    };
+}
+
 /// The points that integrate a product of `features - 1` linear factors, each within 0 and 1.
 ///
 /// Half as many points as features are exact. The error of n points is also below

@@ -1,51 +1,56 @@
 //! One thread's work on a block of rows.
 
 use super::kernel::{self, Lanes};
-use super::layout::InnerNode;
+use super::layout::{TreeLayout, above};
 use super::paths::{self, Paths, Step};
 use super::quadrature::Point;
 use super::{BANKS, Call};
-use crate::model::Tree;
 use crate::predict::Reader;
 use crate::simd::vectorized;
 use crate::threads::Team;
 use crate::{Result, memory};
 use std::hint::black_box;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 /// The inner nodes between looks for a cancel.
 const NODES_PER_CHECK: usize = 20_000;
 
-/// One thread's buffers. The lanes are rows or, if `N` is `BANKS`, one row's points.
+/// One thread's buffers.
 pub struct Worker<'a, const N: usize> {
-    call: &'a Call<'a>,
+    pub call: &'a Call<'a>,
     reader: Reader<'a>,
     /// By column.
     values: Vec<Lanes<N>>,
+    /// The keys of one row, and of every lane.
+    room: Vec<MaybeUninit<u64>>,
+    keys: Vec<Lanes<N, u64>>,
     /// By edge.
-    on: Vec<u64>,
-    products: Vec<Lanes<N>>,
-    /// By bank, then column. With vectors in the leaves, by column, then output.
-    sums: Vec<Lanes<N>>,
+    on: Vec<Lanes<N>>,
+    edges: Vec<Lanes<N>>,
+    /// By inner node.
+    leans: Vec<Lanes<N>>,
+    /// By output of the tree, then bank, then column. Leaf by leaf, by column and then output.
+    pub sums: Vec<Lanes<N>>,
     /// Interaction indices by [`pair`], then output of the tree.
-    pairs: Vec<Lanes<N>>,
+    pub pairs: Vec<Lanes<N>>,
     paths: Paths,
     /// The steps to one leaf.
     path: Vec<Step>,
     /// What [`paths::weigh`] sums over the points.
     terms: Vec<Lanes<N>>,
-    meter: Meter<'a>,
+    pub meter: Meter<'a>,
 }
 
 /// Looks for a cancel every so much work.
-struct Meter<'a> {
+pub struct Meter<'a> {
     team: &'a Team<'a>,
     unchecked: usize,
 }
 
 impl Meter<'_> {
     #[inline(always)]
-    fn count(&mut self, nodes: usize) -> Result<()> {
+    pub fn count(&mut self, nodes: usize) -> Result<()> {
         self.unchecked += nodes;
         if self.unchecked < NODES_PER_CHECK {
             return Ok(());
@@ -57,7 +62,7 @@ impl Meter<'_> {
 
 /// The place of two different columns in a triangle.
 #[inline(always)]
-fn pair(one: usize, other: usize) -> usize {
+pub fn pair(one: usize, other: usize) -> usize {
     let (low, high) = (one.min(other), one.max(other));
     high * (high - 1) / 2 + low
 }
@@ -75,12 +80,12 @@ fn spread<const N: usize>(sums: &mut [Lanes<N>], place: usize, weight: &Lanes<N>
 impl<'a, const N: usize> Worker<'a, N> {
     pub fn new(call: &'a Call<'a>) -> Result<Self> {
         let (layout, features) = (call.layout, call.predictor.used_features());
-        let (columns, edges, zero) = (features.len(), layout.most_edges(), Lanes([0.0; N]));
-        let (sums, products, terms) = match layout.leaf_width {
-            1 if N == BANKS => (1, edges, 0),
-            1 if call.interactions => (BANKS, edges, edges / 2 * BANKS),
-            1 => (BANKS, edges, 0),
-            width => (width, 0, 2 * layout.most_points()),
+        let (columns, nodes, zero) = (features.len(), layout.most_nodes, Lanes([0.0; N]));
+        let keys = call.predictor.walker().0.keys.count();
+        let banks = if call.alone || call.by_leaf { 1 } else { BANKS };
+        let terms = match call.by_leaf {
+            true => 2 * layout.most_points(),
+            false => nodes * BANKS * usize::from(call.interactions),
         };
         let pairs = match call.interactions {
             true => columns * columns.saturating_sub(1) / 2,
@@ -90,10 +95,13 @@ impl<'a, const N: usize> Worker<'a, N> {
             call,
             reader: Reader::new(call.source, features)?,
             values: memory::filled(columns, zero)?,
-            on: memory::filled(edges, 0)?,
-            products: memory::filled(products, zero)?,
-            sums: memory::table(sums, columns, zero)?,
-            pairs: memory::table(pairs, layout.leaf_width, zero)?,
+            room: memory::filled(keys, MaybeUninit::uninit())?,
+            keys: memory::filled(keys, Lanes([0; N]))?,
+            on: memory::filled(2 * nodes + 2, zero)?,
+            edges: memory::filled(2 * nodes + 2, zero)?,
+            leans: memory::filled(nodes, zero)?,
+            sums: memory::table(banks * call.leaf_width, columns, zero)?,
+            pairs: memory::table(pairs, call.leaf_width, zero)?,
             paths: Paths::default(),
             path: Vec::new(),
             terms: memory::filled(terms, zero)?,
@@ -105,81 +113,126 @@ impl<'a, const N: usize> Worker<'a, N> {
     }
 
     pub fn explain(&mut self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
-        let (level, layout) = (self.call.predictor.level(), self.call.layout);
-        self.call.team.check()?;
-        self.reader.seek(rows.clone())?;
-        for (column, values) in self.values.iter_mut().enumerate() {
-            self.reader.read(column, &mut values.0[..rows.len()]);
-            if N == BANKS {
-                values.0 = [values.0[0]; N];
-            }
-        }
-        for first in (0..layout.expected.len()).step_by(layout.leaf_width) {
+        let (call, model) = (self.call, &**self.call.predictor.model());
+        let level = call.predictor.level();
+        call.team.check()?;
+        self.read(rows.clone())?;
+        for first in (0..model.outputs()).step_by(call.leaf_width) {
             self.sums.fill(Lanes([0.0; N]));
             self.pairs.fill(Lanes([0.0; N]));
-            for (tree, nodes, points) in layout.trees(first) {
-                match (layout.leaf_width, self.call.interactions) {
-                    (1, false) => vectorized!(level, _ => self.add_tree::<false>(nodes, points)),
-                    (1, true) => vectorized!(level, _ => self.add_tree::<true>(nodes, points)),
-                    _ => vectorized!(level, _ => self.add_leaves(tree, nodes, points)),
-                }?;
+            let trees = call.layout.trees_of(first);
+            if N == BANKS && call.alone {
+                vectorized!(level, _ => self.add_alone(trees))?;
+            } else {
+                for tree in trees.map(|tree| call.layout.tree(tree)) {
+                    if call.by_leaf || call.interactions {
+                        self.paths.trace(tree.nodes)?;
+                    }
+                    vectorized!(level, _ => kernel::follow(tree, &self.keys, &mut self.on, &mut self.leans));
+                    match call.by_leaf {
+                        true => vectorized!(level, _ => self.add_leaves(tree)),
+                        false => vectorized!(level, _ => self.add_tree(tree)),
+                    }?;
+                }
             }
-            for output in first..first + layout.leaf_width {
+            for output in first..first + call.leaf_width {
                 self.write(rows.clone(), output, out)?;
             }
         }
         Ok(())
     }
 
-    /// Adds a tree of one output, in time that follows its nodes.
-    #[inline(always)]
-    fn add_tree<const PAIRS: bool>(
-        &mut self,
-        nodes: &[InnerNode<'_>],
-        points: &[Point],
-    ) -> Result<()> {
-        kernel::follow(nodes, &self.values, &mut self.on);
-        if PAIRS {
-            self.paths.trace(nodes)?;
+    fn read(&mut self, rows: Range<usize>) -> Result<()> {
+        let (walker, columns) = self.call.predictor.walker();
+        self.reader.seek(rows.clone())?;
+        for (column, values) in self.values.iter_mut().enumerate() {
+            self.reader.read(column, &mut values.0[..rows.len()]);
         }
-        let (on, products) = (&self.on[..], &mut self.products[..]);
-        for points in points.chunks(BANKS) {
-            if N == BANKS {
-                let mut padded = [Point {
-                    at: 0.5,
-                    weight: 0.0,
-                }; BANKS];
-                padded[..points.len()].copy_from_slice(points);
-                let point = |lane: usize| padded[lane];
-                kernel::integrate(nodes, on, point, products, &mut self.sums, |_, _| {});
-            } else {
-                let banks = self.sums.chunks_mut(self.values.len());
-                for (bank, (&point, sums)) in points.iter().zip(banks).enumerate() {
+        for lane in 0..rows.len() {
+            let read = |first: usize, out: &mut [f64]| {
+                for (out, values) in out.iter_mut().zip(&self.values[first..]) {
+                    *out = values.0[lane];
+                }
+            };
+            let stored = walker.keys.store(columns, &read, &mut self.room);
+            for (keys, &key) in self.keys.iter_mut().zip(stored) {
+                match self.call.alone {
+                    true => keys.0 = [key; N],
+                    false => keys.0[lane] = key,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds trees for one row, a bank of points at a time.
+    #[inline(always)]
+    fn add_alone(&mut self, trees: Range<usize>) -> Result<()> {
+        let layout = self.call.layout;
+        let (width, edges) = (self.call.leaf_width, &mut self.edges[..]);
+        let (on, leans, sums) = (&mut self.on[..], &mut self.leans[..], &mut self.sums[..]);
+        for tree in trees {
+            let tree = layout.tree(tree);
+            kernel::follow(tree, &self.keys, on, leans);
+            for &points in tree.banks {
+                for within in 0..width {
+                    let (sums, point) = (&mut sums[within * tree.columns..], |lane| {
+                        points[lane % BANKS]
+                    });
+                    kernel::integrate(
+                        (tree, leans),
+                        (within, width),
+                        point,
+                        edges,
+                        sums,
+                        |_, _| {},
+                    );
+                }
+                self.meter.count(tree.nodes.len())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a tree for several rows, in time that follows its nodes.
+    #[inline(always)]
+    fn add_tree(&mut self, tree: TreeLayout<'_>) -> Result<()> {
+        let (width, columns) = (self.call.leaf_width, self.values.len());
+        let (nodes, interactions) = (tree.nodes, self.call.interactions);
+        for points in tree.banks.as_flattened()[..tree.points].chunks(BANKS) {
+            for (bank, &point) in points.iter().enumerate() {
+                for within in 0..width {
+                    let sums = &mut self.sums[(within * BANKS + bank) * columns..];
                     let keep = |node: usize, credit| {
-                        if PAIRS {
+                        if interactions {
                             self.terms[node * points.len() + bank] = credit;
                         }
                     };
-                    kernel::integrate(nodes, on, |_| point, products, sums, keep);
+                    kernel::integrate(
+                        (tree, &self.leans),
+                        (within, width),
+                        |_| point,
+                        &mut self.edges,
+                        sums,
+                        keep,
+                    );
                 }
             }
-            if PAIRS {
-                // Of two edges on a path, the lower one credits their pair of features.
-                let credits = self.terms.chunks_exact(points.len());
-                for (index, (inner, credits)) in nodes.iter().zip(credits).enumerate() {
-                    let above = self.paths.above(index);
-                    paths::weigh(
-                        credits,
-                        (above, on),
-                        points,
-                        #[inline(always)]
-                        |other, weight| {
-                            self.pairs[pair(inner.column as usize, other as usize)]
-                                .add(weight, 1.0);
-                        },
-                    );
-                    self.meter.count(above.len() / 4)?;
-                }
+            // Of two edges on a path, the lower one credits their pair of features.
+            // Without interactions, there are no terms.
+            let credits = self.terms.chunks_exact(points.len());
+            for (index, (inner, credits)) in nodes.iter().zip(credits).enumerate() {
+                let above = self.paths.above(index);
+                paths::weigh(
+                    credits,
+                    (above, &self.on),
+                    points,
+                    #[inline(always)]
+                    |other, weight| {
+                        self.pairs[pair(inner.column as usize, other as usize)].add(weight, 1.0);
+                    },
+                );
+                self.meter.count(above.len() / 4)?;
             }
             self.meter.count(nodes.len())?;
         }
@@ -188,18 +241,14 @@ impl<'a, const N: usize> Worker<'a, N> {
 
     /// Adds a tree of several outputs. Each leaf's weights are worked out once for them all.
     #[inline(always)]
-    fn add_leaves(&mut self, tree: &Tree, nodes: &[InnerNode<'_>], points: &[Point]) -> Result<()> {
-        kernel::follow(nodes, &self.values, &mut self.on);
-        self.paths.trace(nodes)?;
-        for (index, inner) in nodes.iter().enumerate() {
-            for (side, &child) in inner.split.children.iter().enumerate() {
-                if tree.nodes[child as usize].split.is_none() {
-                    let own = paths::step(nodes, (2 * index + 2 + side) as u32);
-                    self.path.clear();
-                    let above = self.paths.above(index).iter().copied();
-                    memory::extend(&mut self.path, above.chain([own]))?;
-                    self.add_leaf(tree.values(child as usize), points)?;
-                }
+    fn add_leaves(&mut self, tree: TreeLayout<'_>) -> Result<()> {
+        let values = tree.values.chunks(self.call.leaf_width);
+        for (&edge, values) in tree.leaves.iter().zip(values) {
+            if let Some(node) = above(edge) {
+                self.path.clear();
+                let steps = self.paths.above(node).iter().copied();
+                memory::extend(&mut self.path, steps.chain([paths::step(tree.nodes, edge)]))?;
+                self.add_leaf(values, &tree.banks.as_flattened()[..tree.points])?;
             }
         }
         Ok(())
@@ -236,91 +285,5 @@ impl<'a, const N: usize> Worker<'a, N> {
             self.meter.count(work)?;
         }
         self.meter.count(work)
-    }
-
-    /// The SHAP value of a column in a row, for one of the trees' outputs.
-    fn value(&self, column: usize, within: usize, lane: usize) -> f64 {
-        let bank = |bank: usize| match N {
-            BANKS => self.sums[column].0[bank],
-            _ => self.sums[bank * self.values.len() + column].0[lane],
-        };
-        match self.call.layout.leaf_width {
-            1 => (0..BANKS).map(bank).sum(),
-            width => self.sums[column * width + within].0[lane],
-        }
-    }
-
-    /// Writes one raw output's part of each row.
-    fn write(&mut self, rows: Range<usize>, output: usize, out: &mut [f64]) -> Result<()> {
-        let (call, layout) = (self.call, self.call.layout);
-        let (used, outputs) = (call.predictor.used_features(), layout.expected.len());
-        let (size, within) = (call.width / outputs, output % layout.leaf_width);
-        let side = call.predictor.model().schema.features.len() + 1;
-        let own = &used[..used.partition_point(|&feature| feature < side - 1)];
-        let part = output * size..(output + 1) * size;
-        for (lane, (row, out)) in rows.zip(out.chunks_mut(call.width)).enumerate() {
-            let out = &mut out[part.clone()];
-            out.fill(0.0);
-            let offset = (call.source.offset).map_or(0.0, |offset| offset[row * outputs + output]);
-            out[size - 1] = layout.expected[output] + offset;
-            if !call.interactions {
-                for (column, &feature) in own.iter().enumerate() {
-                    out[feature] = self.value(column, within, lane);
-                }
-            }
-            self.meter.count(size / 64)?;
-        }
-        // Rows take turns on each line of the matrix, so that its pairs stay in the cache.
-        let lines = if call.interactions { own } else { &[] };
-        for (column, &feature) in lines.iter().enumerate() {
-            for (lane, out) in out.chunks_mut(call.width).enumerate() {
-                let line = &mut out[part.start + feature * side..][..side];
-                let mut rest = self.value(column, within, lane);
-                for other in (0..used.len()).filter(|&other| other != column) {
-                    let place = pair(column, other) * layout.leaf_width + within;
-                    let half = 0.5 * self.pairs[place].0[lane];
-                    if let Some(&other) = own.get(other) {
-                        line[other] = half;
-                    }
-                    rest -= half;
-                }
-                line[feature] = rest;
-            }
-            self.meter.count(used.len())?;
-        }
-        for column in own.len()..used.len() {
-            for (lane, out) in out.chunks_mut(call.width).enumerate() {
-                self.credit_parents(column, (within, lane), &mut out[part.clone()]);
-            }
-            self.meter.count(used.len())?;
-        }
-        Ok(())
-    }
-
-    /// Adds half of a derived column's value to each parent's. In interactions, half of its line
-    /// goes to each parent's line, and likewise across, so the lines still add up to the values.
-    fn credit_parents(&self, column: usize, (within, lane): (usize, usize), out: &mut [f64]) {
-        let predictor = self.call.predictor;
-        let (schema, used) = (&predictor.model().schema, predictor.used_features());
-        let (parents, side) = (schema.sources(used[column]), schema.features.len() + 1);
-        let mut rest = self.value(column, within, lane);
-        if !self.call.interactions {
-            return parents.into_iter().for_each(|at| out[at] += 0.5 * rest);
-        }
-        let mut add_both_ways = |other: usize, amount: f64| {
-            for (a, b) in (parents.iter()).flat_map(|&a| schema.sources(other).map(|b| (a, b))) {
-                out[a * side + b] += 0.25 * amount;
-                out[b * side + a] += 0.25 * amount;
-            }
-        };
-        for other in (0..used.len()).filter(|&other| other != column) {
-            let place = pair(column, other) * self.call.layout.leaf_width + within;
-            let half = 0.5 * self.pairs[place].0[lane];
-            rest -= half;
-            if other < column {
-                add_both_ways(used[other], half);
-            }
-        }
-        add_both_ways(used[column], 0.5 * rest);
     }
 }

@@ -36,9 +36,16 @@ fn sample(spec: ModelSpec, shared: bool, draws: &mut Draws) -> RandomModel {
 
 #[test]
 fn interactions_and_shared_trees_follow_shapley_with_the_same_bits_every_way() {
-    for (seed, (outputs, shared)) in [(1, false), (1, false), (2, false), (2, true), (3, true)]
-        .into_iter()
-        .enumerate()
+    for (seed, (outputs, shared)) in [
+        (1, false),
+        (1, false),
+        (2, false),
+        (2, true),
+        (3, true),
+        (9, true),
+    ]
+    .into_iter()
+    .enumerate()
     {
         let draws = &mut Draws::new(seed as u64);
         let spec = ModelSpec {

@@ -172,6 +172,26 @@ fn shap_values_add_up_on_deep_trees_with_offsets_and_fewer_stages() {
 }
 
 #[test]
+fn threads_that_race_to_lay_out_shap_get_the_same_values() {
+    let draws = &mut Draws::new(8);
+    let sample = RandomModel::new(SMALL, draws);
+    let x = sample.rows(1, true, draws);
+    let predictor = Predictor::new(Arc::new(sample.model)).unwrap();
+    let run = |stages| {
+        let data = Dataset::from_view(x.view()).unwrap();
+        explain(&predictor, &data, Output::Shap, stages, 1)
+    };
+    // The first to ask may want fewer stages than the others.
+    let found = std::thread::scope(|scope| {
+        let threads = [2, 0, 0].map(|stages| scope.spawn(move || run(stages)));
+        threads.map(|thread| thread.join().unwrap())
+    });
+    assert_eq!(found, [2, 0, 0].map(run));
+    let expected = shapley_values(predictor.model(), 0, x.as_slice().unwrap());
+    assert_close(&found[2], &expected, 1e-13);
+}
+
+#[test]
 fn partial_dependence_is_the_mean_with_features_held() {
     let (draws, outputs) = (&mut Draws::new(3), 2);
     for make in [RandomModel::new, RandomModel::shared] {

@@ -1,9 +1,11 @@
-//! Up to 64 trees of one output, side by side.
-#![allow(unsafe_code)]
+//! Up to 64 trees side by side. One permute hands each the byte of the row that its node tests.
 
+use super::bytes::{Bytes, Page};
 use crate::predict::flat::{FlatSplit, FlatTree, Leaf};
 use crate::{Result, memory};
-use fearless_simd::{Simd, mask8x64, prelude::*, u8x64};
+use fearless_simd::{Level, Simd, mask8x64, prelude::*, u8x64};
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
 pub const LANES: usize = 64;
 /// The deepest tree whose paths fit in a byte.
@@ -31,51 +33,74 @@ pub enum Form {
     Listed { splits: usize },
 }
 
+/// A rough cost of a permute among so many bytes, or none if the level has no such instruction.
+#[inline(always)]
+pub fn lookup_cycles(level: Level, bytes: usize) -> Option<usize> {
+    let (exists, is_wide) = (!level.is_fallback(), false);
+    #[cfg(target_arch = "x86_64")]
+    let (exists, is_wide) = (
+        exists && level.as_avx2().is_some(),
+        is_wide || level.as_avx512().is_some(),
+    );
+    exists.then_some(bytes.div_ceil(64).next_power_of_two() * if is_wide { 1 } else { 6 })
+}
+
 impl Form {
     /// None if the trees are too large for either.
-    pub fn cheapest(depth: usize, leaves: usize) -> Option<Form> {
+    pub fn cheapest(depth: usize, leaves: usize, lookup: usize) -> Option<Form> {
         let complete = (depth <= MOST_DEPTH).then_some(Form::Complete { depth });
         let listed = (leaves <= MOST_LEAVES).then_some(Form::Listed { splits: leaves - 1 });
-        complete.into_iter().chain(listed).min_by_key(Form::cycles)
+        complete
+            .into_iter()
+            .chain(listed)
+            .min_by_key(|form| form.cycles(lookup))
     }
 
     /// A rough cost of finding the leaves.
-    pub fn cycles(&self) -> usize {
+    pub fn cycles(&self, lookup: usize) -> usize {
         match *self {
-            Form::Complete { depth } => (2 << depth) + 16 * depth,
-            Form::Listed { splits } => 24 + 8 * splits,
+            Form::Complete { depth } => 20 + (2 << depth) + (10 + lookup) * depth,
+            Form::Listed { splits } => 24 + (5 + lookup) * splits,
         }
     }
 }
 
 pub struct Group {
     form: Form,
+    trees: usize,
+    /// Its own among the words of outcomes.
+    words: Range<usize>,
     /// Each split's byte and test: by its slot in a complete tree, or as listed.
     tests: Vec<Pairs>,
     /// For each listed split, its leftmost leaf and that of its right child.
     jumps: Vec<Pairs>,
     /// The bits in a leaf's number, which is its path or its place from the left.
     bits: usize,
-    /// Tree by tree, then by number. Trees that add nothing pad them to a multiple of four.
+    /// Tree by tree, then by number.
     values: Vec<f64>,
 }
 
-/// A row's bytes.
+/// What a group reads of a row.
 #[derive(Clone, Copy)]
-pub struct Bytes<'a> {
-    pub pages: &'a [[u8; 64]],
-    pub count: usize,
+struct View<'a> {
+    page: &'a Page,
+    /// The bytes in use.
+    count: usize,
     /// The first that holds outcomes of sets, not a rank.
-    pub first_set: Option<u8>,
+    first_set: Option<u8>,
 }
 
-impl Bytes<'_> {
+impl View<'_> {
     /// The lanes that go right.
     #[inline(always)]
     fn decide<S: Simd>(self, simd: S, (byte, test): Chosen<S>) -> mask8x64<S> {
-        let mut bytes = look_up(simd, &self.pages[..2], byte);
+        let quarters = self.page.0.as_chunks::<64>().0;
+        let mut bytes = match self.count {
+            ..=64 => simd.swizzle_dyn_u8x64(u8x64::simd_from(simd, quarters[0]), byte),
+            _ => look_up(simd, &quarters[..2], byte),
+        };
         if self.count > 128 {
-            bytes = (byte.simd_ge(128)).select(look_up(simd, &self.pages[2..], byte), bytes);
+            bytes = (byte.simd_ge(128)).select(look_up(simd, &quarters[2..], byte), bytes);
         }
         let Some(first) = self.first_set else {
             return bytes.simd_gt(test);
@@ -89,10 +114,11 @@ impl Bytes<'_> {
 
 impl Group {
     /// The trees fit the form. `test` gives a split's byte and test, and `scratch` holds a tree.
-    pub fn new<'a>(
+    pub fn new(
         form: Form,
-        trees: impl ExactSizeIterator<Item = FlatTree<'a>>,
+        trees: &[FlatTree<'_>],
         test: impl Fn(FlatSplit) -> [u8; 2],
+        words: Range<usize>,
         scratch: &mut [usize],
     ) -> Result<Self> {
         let (tests, jumps, bits) = match form {
@@ -101,8 +127,8 @@ impl Group {
         };
         let idle = Pairs([[0; LANES]; 2]);
         let (mut tests, mut jumps) = (memory::filled(tests, idle)?, memory::filled(jumps, idle)?);
-        let mut values = memory::table(trees.len().next_multiple_of(4), 1 << bits, -0.0)?;
-        for ((lane, tree), values) in trees.enumerate().zip(values.chunks_mut(1 << bits)) {
+        let mut values = memory::table(trees.len(), 1 << bits, 0.0)?;
+        for ((lane, tree), values) in trees.iter().enumerate().zip(values.chunks_mut(1 << bits)) {
             let on_leaf = |number: usize, leaf: &Leaf| values[number] = leaf.value;
             if let Form::Complete { .. } = form {
                 let on_split = |slot: usize, split| tests[slot].set(lane, test(split));
@@ -117,6 +143,8 @@ impl Group {
         }
         Ok(Group {
             form,
+            trees: trees.len(),
+            words,
             tests,
             jumps,
             bits,
@@ -124,9 +152,25 @@ impl Group {
         })
     }
 
-    /// Visits the value of each leaf that a row reaches, in order, and then those of the padding.
+    /// Points to the value of the leaf that a row reaches in each tree, and gives their number. The
+    /// row has `ranks` bytes of those, and `found` has room for every lane.
     #[inline(always)]
-    pub fn for_each_leaf<S: Simd>(&self, simd: S, row: Bytes<'_>, mut visit: impl FnMut(f64)) {
+    pub fn find<S: Simd>(
+        &self,
+        simd: S,
+        (row, ranks): (&mut Bytes<'_>, usize),
+        found: &mut [MaybeUninit<*const f64>],
+    ) -> usize {
+        assert!(lookup_cycles(simd.level(), 0).is_some());
+        let words = row.words[self.words.clone()].as_flattened();
+        if !words.is_empty() {
+            row.page.0[ranks..][..words.len()].copy_from_slice(words);
+        }
+        let row = View {
+            page: &row.page,
+            count: ranks + words.len(),
+            first_set: (!words.is_empty()).then_some(ranks as u8),
+        };
         let mut leaves = u8x64::splat(simd, 0);
         if let Form::Complete { depth } = self.form {
             macro_rules! descend {
@@ -145,25 +189,21 @@ impl Group {
             leaves = leaves.simd_eq(leftmost).select(next, leaves);
         }
         let leaves: [u8; LANES] = leaves.into();
-        let mut values = self.values.as_ptr();
-        for leaves in &leaves.as_chunks::<4>().0[..self.values.len() >> (self.bits + 2)] {
-            for &leaf in leaves {
-                // SAFETY: a leaf's number has `bits` bits, and each tree has a value for every one.
-                unsafe {
-                    visit(*values.add(usize::from(leaf)));
-                    values = values.add(1 << self.bits);
-                }
-            }
+        let (values, bits) = (self.values.as_ptr(), self.bits);
+        // A leaf's number has `bits` bits, and each tree has a value for every one.
+        for (lane, found) in found[..LANES].iter_mut().enumerate() {
+            found.write(values.wrapping_add((lane << bits) + usize::from(leaves[lane])));
         }
+        self.trees
     }
 }
 
-/// Each lane's byte of two pages, by the low seven bits of its index.
+/// Each lane's byte of 128, by the low seven bits of its index.
 #[inline(always)]
-fn look_up<S: Simd>(simd: S, pages: &[[u8; 64]], indices: u8x64<S>) -> u8x64<S> {
+fn look_up<S: Simd>(simd: S, halves: &[[u8; 64]], indices: u8x64<S>) -> u8x64<S> {
     let (low, high) = (
-        u8x64::simd_from(simd, pages[0]),
-        u8x64::simd_from(simd, pages[1]),
+        u8x64::simd_from(simd, halves[0]),
+        u8x64::simd_from(simd, halves[1]),
     );
     simd.concat_swizzle_dyn_u8x64(low, high, indices & 127)
 }

@@ -1,214 +1,141 @@
-//! One row through 64 small trees at once, a byte for each tree.
+//! The leaves of one row, a window of trees at a time.
 //!
-//! The row becomes at most 256 bytes: each number's rank among its feature's thresholds, and each
-//! level's outcome for every set. One permute then hands every tree the byte that its node tests.
+//! Small trees descend in groups of 64, a byte for each tree, and the rest are walked. Their leaves
+//! are then handed over in the order in which they must be added.
+#![allow(unsafe_code)]
 
+mod bytes;
 mod group;
+mod plan;
 
-use super::conditions::Conditions;
-use super::flat::{FlatModel, FlatSplit};
-use super::vectors::leaf_of;
-use crate::{Result, memory};
-use fearless_simd::{Simd, f64x8, prelude::*};
-use group::{Bytes, Form, Group};
+use super::walk::{Keys, Root};
+use super::{Predictor, ReadColumns};
+use crate::simd::vectorized;
+use bytes::{ByteLayout, Bytes, MOST_WORDS, Page};
+use group::{Group, LANES};
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
-pub use group::LANES;
+/// The trees that may be reordered among themselves.
+const WINDOW: usize = 512;
 
-const MOST_BYTES: usize = 256;
-/// The most features that such a model may use.
-pub const MOST_COLUMNS: usize = MOST_BYTES / 2;
-/// The thresholds that one pair of bytes ranks among.
-const CUTS_PER_PAIR: usize = 255;
-
-/// A pair of the row's bytes: a rank in which a missing value is lowest, and one in which it is
-/// highest.
-struct Pair {
-    column: usize,
-    /// Every sixteenth threshold, and then the thresholds in sixteens.
-    coarse: Pivots,
-    fine: Vec<Pivots>,
+struct Window {
+    groups: Vec<Group>,
+    walked: Vec<Root>,
+    /// Where each tree's leaf is among those of the groups and then of the walked trees.
+    slots: Vec<u16>,
+    /// For each run of [`LANES`] trees, the highest of their slots.
+    highest: Vec<u16>,
 }
 
-/// Ascending thresholds, padded with infinity.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Pivots([[f64; 8]; 2]);
-
-/// A model laid out for single rows.
+/// A model laid out for single rows. Trees are numbered as the walker's roots are.
+#[derive(Default)]
 pub struct SingleRow {
     /// A rough cost of scoring one row.
     pub cycles: usize,
-    bytes: usize,
-    pairs: Vec<Pair>,
-    /// Each categorical column and its first byte. They follow the pairs.
-    sets: Vec<(usize, usize)>,
-    /// Output by output.
-    groups: Vec<Group>,
-    groups_per_output: usize,
+    pub has_groups: bool,
+    /// Whether any tree is walked.
+    pub walks: bool,
+    bytes: ByteLayout,
+    windows: Vec<Window>,
 }
 
-/// A row's bytes, with room for the last word of outcomes to overhang.
-#[repr(align(64))]
-pub struct Row([u8; MOST_BYTES + 64]);
+/// Each tree's leaf, which is read only when it is added. The last group may write past its trees.
+type Found = [MaybeUninit<*const f64>; WINDOW + LANES];
 
-impl Pivots {
-    fn new<'a>(cuts: impl Iterator<Item = &'a f64>) -> Self {
-        let mut pivots = [[f64::INFINITY; 8]; 2];
-        for (pivot, cut) in pivots.as_flattened_mut().iter_mut().zip(cuts) {
-            *pivot = *cut;
-        }
-        Pivots(pivots)
-    }
+/// The stack that [`Leaves`] borrows.
+pub struct Room {
+    words: [MaybeUninit<[u8; 8]>; MOST_WORDS],
+    found: Found,
+}
 
+impl Room {
     #[inline(always)]
-    fn below<S: Simd>(&self, simd: S, value: f64) -> usize {
-        let low = f64x8::simd_from(simd, self.0[0])
-            .simd_lt(value)
-            .to_bitmask();
-        let high = f64x8::simd_from(simd, self.0[1])
-            .simd_lt(value)
-            .to_bitmask();
-        (low as u16 | (high as u16) << 8).count_ones() as usize
-    }
-}
-
-impl Pair {
-    fn new(column: usize, cuts: &[f64]) -> Self {
-        let fine = (0..=cuts.len())
-            .step_by(16)
-            .map(|first| Pivots::new(cuts[first..].iter()));
-        Pair {
-            column,
-            coarse: Pivots::new(cuts.iter().skip(15).step_by(16)),
-            fine: fine.collect(),
+    pub fn new() -> Self {
+        Room {
+            words: [const { MaybeUninit::uninit() }; MOST_WORDS],
+            found: [const { MaybeUninit::uninit() }; WINDOW + LANES],
         }
     }
 }
 
-/// The byte of the row that a split reads, and the rank to exceed or the bit to test there.
-fn byte_test(split: FlatSplit, first_bytes: &[usize]) -> [u8; 2] {
-    let (at, side) = (
-        split.condition.index as usize,
-        usize::from(!split.missing_left),
-    );
-    let (byte, test) = match split.condition.key {
-        0 => (at / 8, 1 << (at % 8)),
-        _ => (at / CUTS_PER_PAIR * 2 + side, at % CUTS_PER_PAIR),
-    };
-    [first_bytes[split.condition.column as usize] + byte, test].map(|number| number as u8)
+/// Finds one row's leaves as they are asked for.
+pub struct Leaves<'a> {
+    predictor: &'a Predictor,
+    keys: Keys<'a>,
+    bytes: Bytes<'a>,
+    /// The window whose leaves are in `found`, and how many of its groups and trees are.
+    window: usize,
+    groups: usize,
+    count: usize,
+    found: &'a mut Found,
 }
 
-impl SingleRow {
-    /// None if the model does not fit, or would take more than `walk_cycles` a row.
-    pub fn new(flat: &FlatModel<'_>, walk_cycles: usize) -> Result<Option<Self>> {
-        if flat.columns.len() > MOST_COLUMNS {
-            return Ok(None);
-        }
-        let (mut pairs, mut sets) = (Vec::new(), Vec::new());
-        let (mut first_bytes, mut bytes) = ([0; MOST_COLUMNS], 0);
-        for (index, column) in flat.columns.iter().enumerate() {
-            first_bytes[index] = bytes;
-            bytes += 2 * column.thresholds().len().div_ceil(CUTS_PER_PAIR);
-        }
-        for (index, column) in flat.columns.iter().enumerate() {
-            if let Conditions::Sets(levels) = column {
-                first_bytes[index] = bytes;
-                sets.push((index, bytes));
-                bytes += levels.sets().div_ceil(8);
-            }
-        }
-        let (model, stages) = (flat.model, flat.model.stages());
-        let groups_per_output = stages.div_ceil(LANES);
-        let members = |group: usize| {
-            let (output, first) = (group / groups_per_output, group % groups_per_output * LANES);
-            let trees = model.trees_of(output, first..stages.min(first + LANES));
-            trees.map(|tree| flat.tree(tree))
+impl<'a> Leaves<'a> {
+    /// Lends them to `work`.
+    #[inline(always)]
+    pub fn with(
+        predictor: &'a Predictor,
+        (read, keys): (ReadColumns<'_>, Keys<'a>),
+        room: &'a mut Room,
+        work: impl FnOnce(&mut Self),
+    ) {
+        let mut leaves = Leaves {
+            predictor,
+            keys,
+            bytes: Bytes {
+                page: Page([0; _]),
+                words: &[],
+            },
+            window: 0,
+            groups: 0,
+            count: 0,
+            found: &mut room.found,
         };
-        let mut forms = memory::with_capacity(groups_per_output * model.trees_per_stage())?;
-        for group in 0..groups_per_output * model.trees_per_stage() {
-            let (depth, leaves) = members(group).fold((0, 1), |(depth, leaves), tree| {
-                (tree.depth.max(depth), tree.leaves.len().max(leaves))
-            });
-            match Form::cheapest(depth, leaves) {
-                Some(form) => forms.push(form),
-                None => return Ok(None),
-            }
+        let plan = &predictor.single_row;
+        if plan.has_groups {
+            (plan.bytes).store(predictor.level, read, &mut room.words, &mut leaves.bytes);
         }
-        let cycles =
-            100 + 3 * (bytes + model.trees.len()) + forms.iter().map(Form::cycles).sum::<usize>();
-        if bytes > MOST_BYTES || cycles >= walk_cycles {
-            return Ok(None);
-        }
-        for (index, column) in flat.columns.iter().enumerate() {
-            let cuts = column.thresholds().chunks(CUTS_PER_PAIR);
-            pairs.extend(cuts.map(|cuts| Pair::new(index, cuts)));
-        }
-        let mut scratch = memory::filled(flat.most_nodes, 0)?;
-        let groups = memory::try_collect(forms.into_iter().enumerate().map(|(index, form)| {
-            let test = |split| byte_test(split, &first_bytes);
-            Group::new(form, members(index), test, &mut scratch)
-        }))?;
-        Ok(Some(SingleRow {
-            cycles,
-            bytes,
-            pairs,
-            sets,
-            groups,
-            groups_per_output,
-        }))
+        work(&mut leaves);
     }
 
-    /// Turns the value of each column into bytes.
-    #[inline(always)]
-    pub fn read<S: Simd>(&self, simd: S, columns: &[Conditions], values: &[f64]) -> Row {
-        let mut row = Row([!0; MOST_BYTES + 64]);
-        // Two passes, so that no comparison waits for the one before.
-        let pairs = row.0.as_chunks_mut::<2>().0;
-        for (bytes, pair) in pairs.iter_mut().zip(&self.pairs) {
-            bytes[0] = pair.coarse.below(simd, values[pair.column]) as u8;
+    /// Finds the leaves of the window's next group or, after the last, of its walked trees.
+    #[inline(never)]
+    fn advance(&mut self, window: &Window) {
+        let (predictor, found) = (self.predictor, &mut self.found[self.count..]);
+        if let Some(group) = window.groups.get(self.groups) {
+            let row = (&mut self.bytes, predictor.single_row.bytes.ranks());
+            self.count += vectorized!(predictor.level, simd => group.find(simd, row, found));
+            self.groups += 1;
+            return;
         }
-        for (bytes, pair) in pairs.iter_mut().zip(&self.pairs) {
-            let value = values[pair.column];
-            let rank = 16 * bytes[0] + pair.fine[usize::from(bytes[0])].below(simd, value) as u8;
-            *bytes = [rank, rank | u8::from(value.is_nan()).wrapping_neg()];
-        }
-        for &(column, first) in &self.sets {
-            if let Conditions::Sets(sets) = &columns[column] {
-                // The bits past a column's last set are ones, so an overhang changes nothing.
-                for word in sets.words(values[column]) {
-                    row.0[first + 8 * word.index..][..8].copy_from_slice(&word.bits.to_le_bytes());
-                }
-            }
-        }
-        row
-    }
-
-    #[inline(always)]
-    fn bytes<'a>(&self, row: &'a Row) -> Bytes<'a> {
-        Bytes {
-            pages: row.0.as_chunks().0,
-            count: self.bytes,
-            first_set: self.sets.first().map(|set| set.1 as u8),
-        }
-    }
-
-    /// Adds to `sum`, in order, the leaves that a row reaches in one output's trees.
-    #[inline(always)]
-    pub fn add<S: Simd>(&self, simd: S, row: &Row, output: usize, mut sum: f64) -> f64 {
-        let bytes = self.bytes(row);
-        for group in &self.groups[output * self.groups_per_output..][..self.groups_per_output] {
-            group.for_each_leaf(simd, bytes, |value| sum += value);
-        }
-        sum
-    }
-
-    /// Writes the leaves that a row reaches in the group of shared trees that starts at a stage.
-    #[inline(always)]
-    pub fn find<S: Simd>(&self, simd: S, row: &Row, stage: usize, found: &mut [u32; LANES]) {
-        let mut lane = 0;
-        self.groups[stage / LANES].for_each_leaf(simd, self.bytes(row), |value| {
-            found[lane % LANES] = leaf_of(value);
-            lane += 1;
+        let mut count = 0;
+        (predictor.walker).for_each_value(self.keys, &window.walked, |value| {
+            found[count].write(value);
+            count += 1;
         });
+        self.count += count;
+    }
+
+    /// Visits the value of the leaf in each of these trees, in order. Groups descend only when
+    /// they are needed, so that they overlap the caller's chain of additions.
+    #[inline(always)]
+    pub fn for_each(&mut self, mut trees: Range<usize>, mut visit: impl FnMut(f64)) {
+        while !trees.is_empty() {
+            let (index, first) = (trees.start / WINDOW, trees.start % WINDOW);
+            let window = &self.predictor.single_row.windows[index];
+            if self.window != index {
+                (self.window, self.groups, self.count) = (index, 0, 0);
+            }
+            while self.count <= usize::from(window.highest[first / LANES]) {
+                self.advance(window);
+            }
+            let slots = &window.slots[first..][..trees.len().min(LANES - first % LANES)];
+            for &slot in slots {
+                // SAFETY: `count` places point to leaves of the predictor, and the slot is lower.
+                visit(unsafe { *self.found.get_unchecked(usize::from(slot)).assume_init() });
+            }
+            trees.start += slots.len();
+        }
     }
 }

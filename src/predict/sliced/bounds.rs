@@ -85,12 +85,12 @@ pub fn low_bits<S: Simd>(simd: S, bounds: &[Mask]) -> [u64x8<S>; 8] {
     bits
 }
 
-/// Keeps every 256th bound, which give the next eight bits, or none if there are no more.
-pub fn coarsen(bounds: &mut [Mask]) -> Option<&mut [Mask]> {
-    let count = Some(bounds.len().div_ceil(256)).filter(|&count| count > 1)?;
+/// Keeps every 256th bound, which give the next eight bits.
+pub fn coarsen(bounds: &mut [Mask]) -> &mut [Mask] {
+    let count = bounds.len().div_ceil(256);
     for bound in 0..count {
         bounds[bound] = bounds[256 * bound];
     }
     bounds[count..count + 8].fill(Mask::NONE);
-    Some(&mut bounds[..count.next_multiple_of(8)])
+    &mut bounds[..count.next_multiple_of(8)]
 }

@@ -22,7 +22,7 @@ impl Offsets {
     #[inline]
     pub fn new(split: FlatSplit, first_masks: &[usize]) -> Self {
         let first = first_masks[split.condition.column as usize];
-        let is_numeric = split.condition.key != 0;
+        let is_numeric = !split.condition.is_set();
         Offsets {
             right: offset(first + usize::from(is_numeric) + split.condition.index as usize),
             missing: offset(first * usize::from(is_numeric & !split.missing_left)),

@@ -4,19 +4,20 @@
 mod bounds;
 mod masks;
 mod paths;
-mod pending;
+mod sums;
 
 use super::flat::{FlatModel, Leaf};
 use super::mask::{BLOCK, Mask, transpose};
-use crate::simd::prefetch;
+use crate::simd::{prefetch, vectorized};
 use crate::{Result, memory};
-use fearless_simd::{Simd, u64x8};
+use fearless_simd::{Level, Simd, u64x8};
 use masks::{Masks, Offsets};
-
-pub use pending::Pending;
 
 /// The most masks, and leaves in a tree, that offsets can address.
 pub const MOST_MASKS: usize = u32::MAX as usize / size_of::<Mask>() - 16;
+
+/// The trees whose leaves are found before any is added.
+pub const TOGETHER: usize = 8;
 
 /// A number for each row of a block, in the order of [`position_of`].
 #[derive(Clone, Copy)]
@@ -39,6 +40,7 @@ struct Start {
 
 /// All trees, in the model's order.
 pub struct Trees {
+    level: Level,
     slots: Vec<Offsets>,
     steps: Vec<bounds::Step>,
     starts: Vec<Start>,
@@ -56,13 +58,16 @@ pub struct Workspace {
     /// Whether any number in the block is missing.
     pub has_missing: bool,
     bounds: Vec<Mask>,
-    /// The decisions after the eighth, in the last tree that was evaluated by its paths.
-    deep: [Mask; 8],
+    /// The decisions in the last tree that was evaluated by its paths.
+    bits: [Mask; 16],
+    /// The leaf numbers in some trees that are small, or large.
+    bytes: Vec<Shuffled<u8>>,
+    numbers: Vec<Shuffled<u32>>,
 }
 
 impl Trees {
     /// `first_masks` has each column's first mask, and then the number of masks.
-    pub fn new(flat: &FlatModel<'_>, first_masks: &[usize]) -> Result<Self> {
+    pub fn new(flat: &FlatModel<'_>, first_masks: &[usize], level: Level) -> Result<Self> {
         let mut starts = memory::with_capacity(flat.model.trees.len() + 1)?;
         let (mut end, mut most_leaves) = (Start::default(), 0);
         for tree in flat.trees() {
@@ -78,7 +83,7 @@ impl Trees {
         let mut slots = memory::filled(end.slot, Offsets::default())?;
         let mut steps = memory::with_capacity(end.step)?;
         let mut nodes = memory::filled(end.leaf, 0)?;
-        let mut values = memory::filled(end.leaf + 256, 0.0)?;
+        let mut values = memory::filled(end.leaf, 0.0)?;
         let mut scratch = memory::filled(flat.most_nodes, 0)?;
         let offsets = |split| Offsets::new(split, first_masks);
         for (tree, span) in flat.trees().zip(starts.windows(2)) {
@@ -97,6 +102,7 @@ impl Trees {
         }
         let masks = first_masks[first_masks.len() - 1];
         Ok(Trees {
+            level,
             slots,
             steps,
             starts,
@@ -112,7 +118,9 @@ impl Trees {
             masks: memory::filled(self.masks, Mask::NONE)?,
             bounds: memory::filled(self.most_leaves + 8, Mask::NONE)?,
             has_missing: false,
-            deep: [Mask::NONE; 8],
+            bits: [Mask::NONE; 16],
+            bytes: memory::filled(TOGETHER, Shuffled([0; BLOCK]))?,
+            numbers: memory::filled(TOGETHER / 2, Shuffled([0; BLOCK]))?,
         })
     }
 
@@ -127,6 +135,12 @@ impl Trees {
         &self.nodes[self.starts[tree].leaf..self.starts[tree + 1].leaf]
     }
 
+    /// Whether a tree's leaf numbers fit in a byte.
+    #[inline(always)]
+    pub fn is_small(&self, tree: usize) -> bool {
+        self.starts[tree + 1].leaf - self.starts[tree].leaf <= 256
+    }
+
     #[inline(always)]
     fn low_bits<S: Simd, const MISSING: bool>(
         &self,
@@ -139,104 +153,100 @@ impl Trees {
             simd,
             masks: &space.masks[..self.masks],
         };
-        let slots = &self.slots[start.slot..end.slot];
         // SAFETY: `new` laid out this tree, with offsets below the number of masks.
         unsafe {
-            if slots.len() > 256 {
-                for value in (start.leaf..end.leaf).step_by(8) {
-                    prefetch(&self.values, value);
-                }
-                let [a, b, c, d, e, f, g, h, deep @ ..] =
-                    paths::find::<S, MISSING, { paths::MOST_DEPTH }>(masks, slots);
-                for (mask, bits) in space.deep.iter_mut().zip(deep) {
-                    *mask = Mask::of(bits);
-                }
-                return [a, b, c, d, e, f, g, h];
+            if start.slot == end.slot {
+                let steps = &self.steps[start.step..end.step];
+                return bounds::low_bits(simd, bounds::find(masks, steps, &mut space.bounds));
             }
-            if !slots.is_empty() {
-                return paths::find(masks, slots);
-            }
-            bounds::low_bits(
-                simd,
-                bounds::find(masks, &self.steps[start.step..end.step], &mut space.bounds),
-            )
+            paths::find(masks, &self.slots[start.slot..end.slot], &mut space.bits);
         }
+        load(simd, &space.bits[..8])
     }
 
-    /// The low byte of each row's leaf number, in the order of [`position_of`].
-    #[inline(always)]
-    pub fn low_bytes<S: Simd>(&self, simd: S, tree: usize, space: &mut Workspace) -> [u64x8<S>; 8] {
-        let mut bits = match space.has_missing {
-            true => self.low_bits::<S, true>(simd, tree, space),
-            false => self.low_bits::<S, false>(simd, tree, space),
-        };
-        transpose::<S, 1>(&mut bits);
-        bits
+    /// The low byte of each row's leaf number in up to [`TOGETHER`] trees.
+    #[inline(never)]
+    pub fn low_bytes<'a>(&self, trees: &[usize], space: &'a mut Workspace) -> &'a [Shuffled<u8>] {
+        vectorized!(self.level, simd => for (at, &tree) in trees.iter().enumerate() {
+            let bits = match space.has_missing {
+                true => self.low_bits::<_, true>(simd, tree, space),
+                false => self.low_bits::<_, false>(simd, tree, space),
+            };
+            space.bytes[at] = to_bytes(bits);
+        });
+        &space.bytes[..trees.len()]
     }
 
-    /// Each row's whole leaf number, right after [`Trees::low_bytes`] gave `low` for this tree.
-    #[inline(always)]
-    pub fn leaves<S: Simd>(
-        &self,
-        low: [u64x8<S>; 8],
-        tree: usize,
-        space: &mut Workspace,
-    ) -> Shuffled<u32> {
-        let (simd, mut bytes, mut leaves) = (low[0].simd, low, Shuffled([0; BLOCK]));
-        let count = self.values(tree).len().next_multiple_of(8);
-        let by_path = self.starts[tree].slot < self.starts[tree + 1].slot;
-        let mut bounds = &mut space.bounds[..if by_path { 0 } else { count }];
-        for shift in (0..u32::BITS).step_by(8) {
-            for (leaf, byte) in leaves.0.iter_mut().zip(&to_bytes(bytes).0) {
-                *leaf |= u32::from(*byte) << shift;
-            }
-            if by_path && count >> shift > 256 {
-                for (bits, mask) in bytes.iter_mut().zip(&space.deep) {
-                    *bits = mask.load(simd);
-                }
-            } else if let Some(coarser) = bounds::coarsen(bounds) {
-                bounds = coarser;
-                bytes = bounds::low_bits(simd, bounds);
-            } else {
-                break;
-            }
-            transpose::<S, 1>(&mut bytes);
-        }
-        leaves
-    }
-
-    /// A tree's values if its leaf numbers fit in a byte, padded so that any byte is an index.
-    #[inline(always)]
-    pub fn values_by_byte(&self, tree: usize) -> Option<&[f64; 256]> {
-        (self.values[self.starts[tree].leaf..].first_chunk())
-            .filter(|_| self.values(tree).len() <= 256)
-    }
-
-    /// Updates each row's number by its leaf's value, right after [`Trees::low_bytes`] gave `low`.
-    #[inline(always)]
-    pub fn update<S: Simd, T>(
-        &self,
-        low: [u64x8<S>; 8],
-        tree: usize,
-        space: &mut Workspace,
-        numbers: &mut Shuffled<T>,
-        update: impl Fn(&mut T, f64),
-    ) {
-        if let Some(values) = self.values_by_byte(tree) {
-            for (number, &leaf) in numbers.0.iter_mut().zip(&to_bytes(low).0) {
-                update(number, values[usize::from(leaf)]);
-            }
-        } else {
+    /// Each row's whole leaf number in up to half as many trees.
+    #[inline(never)]
+    pub fn numbers<'a>(&self, trees: &[usize], space: &'a mut Workspace) -> &'a [Shuffled<u32>] {
+        for (at, &tree) in trees.iter().enumerate() {
             let values = self.values(tree);
-            for (number, &leaf) in numbers.0.iter_mut().zip(&self.leaves(low, tree, space).0) {
-                update(number, values[leaf as usize]);
+            for value in (0..values.len().min(1 << paths::MOST_DEPTH)).step_by(8) {
+                prefetch(values, value);
+            }
+            self.low_bytes(&[tree], space);
+            vectorized!(self.level, simd => self.widen(simd, (tree, at), space));
+        }
+        &space.numbers[..trees.len()]
+    }
+
+    /// Adds the higher bytes of a tree's leaf numbers to the low one, which was just found.
+    #[inline(always)]
+    fn widen<S: Simd>(&self, simd: S, (tree, at): (usize, usize), space: &mut Workspace) {
+        let (numbers, count) = (&mut space.numbers[at].0, self.values(tree).len());
+        for (number, &byte) in numbers.iter_mut().zip(&space.bytes[0].0) {
+            *number = byte.into();
+        }
+        let by_path = self.starts[tree].slot < self.starts[tree + 1].slot;
+        let mut bounds = &mut space.bounds[..if by_path {
+            0
+        } else {
+            count.next_multiple_of(8)
+        }];
+        for shift in (8..count.next_power_of_two().ilog2()).step_by(8) {
+            let bits = if by_path {
+                space.bits[count.ilog2() as usize..].fill(Mask::NONE);
+                load(simd, &space.bits[8..])
+            } else {
+                bounds = bounds::coarsen(bounds);
+                bounds::low_bits(simd, bounds)
+            };
+            for (number, &byte) in numbers.iter_mut().zip(&to_bytes(bits).0) {
+                *number |= u32::from(byte) << shift;
+            }
+        }
+    }
+
+    /// Adds the leaves of up to [`TOGETHER`] trees to each row's sum.
+    pub fn add(&self, trees: &[usize], space: &mut Workspace, sums: &mut Shuffled<f64>) {
+        // SAFETY: whatever the masks hold, each row reaches one of a tree's leaf numbers.
+        unsafe {
+            if trees.iter().all(|&tree| self.is_small(tree)) {
+                let found = self.low_bytes(trees, space);
+                return sums::add::<_, TOGETHER>(found, |at| self.values(trees[at]), sums);
+            }
+            for trees in trees.chunks(TOGETHER / 2) {
+                let found = self.numbers(trees, space);
+                sums::add::<_, { TOGETHER / 2 }>(found, |at| self.values(trees[at]), sums);
             }
         }
     }
 }
 
 #[inline(always)]
-fn to_bytes<S: Simd>(vectors: [u64x8<S>; 8]) -> Shuffled<u8> {
+fn load<S: Simd>(simd: S, masks: &[Mask]) -> [u64x8<S>; 8] {
+    let mut vectors = [Mask::NONE.load(simd); 8];
+    for (vector, mask) in vectors.iter_mut().zip(&masks[..8]) {
+        *vector = mask.load(simd);
+    }
+    vectors
+}
+
+/// From eight bits of every row's number to a byte for each row.
+#[inline(always)]
+fn to_bytes<S: Simd>(mut vectors: [u64x8<S>; 8]) -> Shuffled<u8> {
+    transpose::<S, 1>(&mut vectors);
     let mut bytes = Shuffled([0; BLOCK]);
     for (bytes, vector) in bytes.0.as_chunks_mut::<64>().0.iter_mut().zip(vectors) {
         for (bytes, word) in bytes.as_chunks_mut().0.iter_mut().zip(Mask::of(vector).0) {

@@ -39,46 +39,53 @@ unsafe fn of_four<S: Simd, const MISSING: bool>(
     }
 }
 
-/// Each row's decisions. The node at the end of `path` at `depth` is `slots[(1 << depth) + path]`.
+/// Writes each row's decisions. The node at the end of `path` at `depth` is
+/// `slots[(1 << depth) + path]`.
 ///
 /// # Safety
 /// The slots were laid out for these masks.
 #[inline(always)]
-pub unsafe fn find<S: Simd, const MISSING: bool, const DEPTH: usize>(
+pub unsafe fn find<S: Simd, const MISSING: bool>(
     masks: Masks<'_, S, MISSING>,
     slots: &[Offsets],
-) -> [u64x8<S>; DEPTH] {
+    bits: &mut [Mask; 16],
+) {
     let (top, mut levels) = slots.split_at(8);
-    let mut bits = [Mask::NONE.load(masks.simd); DEPTH];
+    let none = Mask::NONE.load(masks.simd);
     // SAFETY, here and below: the caller's promise.
     let first = unsafe { masks.get(top[1]) };
     let second = unsafe { either(first, masks.get(top[2]), masks.get(top[3])) };
     let third = unsafe { of_four(masks, &top[4..], first, second) };
-    bits[..3].copy_from_slice(&[first, second, third]);
+    for (bit, rows) in bits
+        .iter_mut()
+        .zip([first, second, third, none, none, none, none, none])
+    {
+        *bit = Mask::of(rows);
+    }
 
     // The rows on each path from the fourth decision on.
     let mut reaching = [std::mem::MaybeUninit::uninit(); 1 << (MOST_DEPTH - 4)];
     reaching[0].write(Mask::ALL);
-    for (depth, bit) in bits[3..].iter_mut().enumerate() {
-        let Some(level) = levels.split_off(..8 << depth) else {
-            break;
-        };
+    let mut depth = 0;
+    while let Some(level) = levels.split_off(..8 << depth) {
+        let mut bit = none;
         let (known, next) = reaching.split_at_mut(1 << depth);
         // SAFETY: each level writes as many paths as it read, and the first was written above.
         let known = unsafe { known.assume_init_mut() };
         for (slots, rows) in level.as_chunks::<8>().0.iter().zip(&*known) {
             let low = unsafe { of_four(masks, &slots[..4], first, second) };
             let high = unsafe { of_four(masks, &slots[4..], first, second) };
-            *bit |= either(third, low, high) & rows.load(masks.simd);
+            bit |= either(third, low, high) & rows.load(masks.simd);
         }
+        bits[3 + depth] = Mask::of(bit);
+        depth += 1;
         if levels.is_empty() {
             break;
         }
         for (left, right) in known.iter_mut().zip(next) {
             let rows = left.load(masks.simd);
-            right.write(Mask::of(rows & *bit));
-            *left = Mask::of(rows & !*bit);
+            right.write(Mask::of(rows & bit));
+            *left = Mask::of(rows & !bit);
         }
     }
-    bits
 }

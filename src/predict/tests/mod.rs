@@ -50,31 +50,22 @@ fn plain_walk<T: Element>(model: &Model, x: ArrayView2<'_, T>) -> (Vec<f64>, Vec
     (leaves, scores)
 }
 
-/// A predictor for each level that uses blocks and the single-row kernel if it can, one that always
-/// walks, and one that uses the single-row kernel in batches too.
+/// A predictor for each level that uses blocks and groups of trees if it can, and three with no
+/// blocks: with no group, with those that pay, and with all.
 fn predictors(model: &Arc<Model>) -> Vec<Predictor> {
-    let flat = FlatModel::new(model).unwrap();
-    let levels = simd::levels().into_iter().map(|level| (level, usize::MAX));
-    let with_cost = |(level, walk_cycles)| {
+    const ALWAYS: usize = 1 << 20;
+    let (flat, best) = (FlatModel::new(model).unwrap(), simd::level());
+    let make = |(level, reluctance, row_cycles)| {
         let mut predictor = Predictor::at_level(model.clone(), level).unwrap();
-        predictor.row.single_row = single_row::SingleRow::new(&flat, walk_cycles).unwrap();
-        predictor.blocks = Layout::new(&flat, walk_cycles, level).unwrap();
-        predictor
-            .blocks
-            .iter_mut()
-            .for_each(|layout| layout.cycles = 0);
+        predictor.single_row = SingleRow::new(&flat, &predictor.walker, level, reluctance).unwrap();
+        predictor.blocks = Layout::new(&flat, row_cycles, level).unwrap();
+        predictor.blocks.take_if(|_| row_cycles == 0);
+        (predictor.blocks.iter_mut()).for_each(|layout| layout.cycles = 0);
         predictor
     };
-    let mut predictors: Vec<_> = levels
-        .chain([(simd::level(), 0), (simd::level(), usize::MAX)])
-        .map(with_cost)
-        .collect();
-    predictors
-        .iter_mut()
-        .rev()
-        .take(2)
-        .for_each(|last| last.blocks = None);
-    predictors
+    let levels = (simd::levels().into_iter()).map(|level| (level, ALWAYS, usize::MAX));
+    let others = [(best, 0, 0), (best, 1, 0), (best, ALWAYS, 0)];
+    levels.chain(others).map(make).collect()
 }
 
 fn assert_all_agree<T: Element>(predictors: &[Predictor], x: ArrayView2<'_, T>) {
@@ -174,8 +165,35 @@ fn the_single_row_kernel_takes_many_thresholds_and_sets() {
         let sample = RandomModel::new(spec, draws);
         let x = sample.rows(100, true, draws);
         let predictors = predictors(&Arc::new(sample.model));
-        assert!(predictors[0].row.single_row.is_some());
+        let mut plans = predictors.iter().map(|it| &it.single_row);
+        let is_baseline = cfg!(target_arch = "x86_64") && simd::levels().len() == 1;
+        assert!(is_baseline || plans.any(|plan| plan.has_groups && !plan.walks));
         assert_all_agree(&predictors, x.view());
+    }
+}
+
+#[test]
+fn interleaved_kinds_of_tree_are_added_in_order() {
+    let draws = &mut Draws::new(11);
+    // Enough sets to fill a group's page, and then the row's words.
+    for (levels, stages) in [(0, 700), (40, 1100), (200, 4000)] {
+        let spec = ModelSpec {
+            features: 12,
+            levels,
+            cuts: 300,
+            stages: 0,
+            ..SMALL
+        };
+        let mut sample = RandomModel::new(spec, draws);
+        for _ in 0..stages {
+            let tree = match draws.below(20) {
+                0 if levels < 200 => sample.full_tree(9, draws),
+                kind => sample.full_tree(kind as u32 % 4 * 2, draws),
+            };
+            sample.model.trees.push(tree);
+        }
+        let x = sample.rows(5, true, draws);
+        assert_all_agree(&predictors(&Arc::new(sample.model)), x.view());
     }
 }
 

@@ -3,9 +3,9 @@
 
 use crate::model::Model;
 use crate::predict::mask::Mask;
-use crate::predict::sliced::{Shuffled, Trees};
+use crate::predict::sliced::{Shuffled, TOGETHER, Trees};
 use crate::{Result, memory};
-use fearless_simd::{Avx512, Simd, u64x8};
+use fearless_simd::Avx512;
 use std::arch::x86_64::*;
 use std::array::from_fn;
 use std::mem::transmute;
@@ -13,9 +13,11 @@ use std::mem::transmute;
 /// The most outputs of a shared tree that are looked up one by one. Rows of more are added whole.
 const MOST_OUTPUTS: usize = 8;
 
-/// Each tree's leaf values, output by output. Up to 16 are kept as doubles; up to 256 as eight tables, one for each
-/// byte of a double, of one, two or four vectors; larger trees have none.
+/// Each tree's leaf values, output by output. Up to 16 are kept as doubles; up to 256 as eight
+/// tables, one for each byte of a double, of one, two or four vectors; larger trees have none.
 pub struct LeafTables {
+    /// Shows that the CPU has the instructions.
+    _token: Avx512,
     vectors: Vec<Mask>,
     starts: Vec<usize>,
     /// The outputs of each tree.
@@ -43,7 +45,7 @@ const BEFORE_UNPACKING: [u8; 64] = {
 
 impl LeafTables {
     /// None for shared trees that are too wide or too large.
-    pub fn new(trees: &Trees, model: &Model) -> Result<Option<Self>> {
+    pub fn new(token: Avx512, trees: &Trees, model: &Model) -> Result<Option<Self>> {
         let width = model.leaf_width();
         let is_large = |tree| vectors_for(trees.nodes(tree).len()) == 0;
         if width > MOST_OUTPUTS || (width > 1 && (0..model.trees.len()).any(is_large)) {
@@ -83,101 +85,96 @@ impl LeafTables {
             }
         }
         Ok(Some(LeafTables {
+            _token: token,
             vectors,
             starts,
             width,
         }))
     }
 
-    /// Adds a tree's leaf values for one of its outputs to the rows' sums, unless it is too large.
-    #[inline(always)]
-    pub fn add<S: Simd>(
-        &self,
-        _: Avx512,
-        leaves: [u64x8<S>; 8],
-        (tree, output): (usize, usize),
-        sums: &mut Shuffled<f64>,
-    ) -> bool {
-        let index = tree * self.width + output;
-        let table = &self.vectors[self.starts[index]..self.starts[index + 1]];
-        if table.is_empty() {
-            return false;
-        }
-        let mut masks = [Mask::NONE; 8];
-        for (mask, leaves) in masks.iter_mut().zip(leaves) {
-            *mask = Mask::of(leaves);
-        }
-        // SAFETY: the token shows that the CPU has these instructions. The types that are
-        // transmuted have the same size and alignment, and any bits are valid for them.
-        unsafe {
-            let leaves = transmute::<[Mask; 8], [__m512i; 8]>(masks);
-            let sums = transmute::<&mut Shuffled<f64>, &mut [[__m512d; 8]; 8]>(sums);
-            let table = transmute::<&[Mask], &[__m512i]>(table);
-            match table.len() {
-                2 => add_doubles(table, &leaves, sums),
-                8 => add_bytes::<1>(table, &leaves, sums),
-                16 => add_bytes::<2>(table, &leaves, sums),
-                _ => add_bytes::<4>(table, &leaves, sums),
+    /// Adds the leaves that were found in some small trees to the rows' sums of each output.
+    pub fn add(&self, trees: &[usize], found: &[Shuffled<u8>], sums: &mut [Shuffled<f64>]) {
+        for (output, sums) in sums.iter_mut().enumerate() {
+            let mut tables = [&[][..]; TOGETHER];
+            for (table, tree) in tables.iter_mut().zip(trees) {
+                let index = tree * self.width + output;
+                *table = &self.vectors[self.starts[index]..self.starts[index + 1]];
+            }
+            // SAFETY: the token. The types that are transmuted have the same size and alignment,
+            // and any bits are valid for them.
+            unsafe {
+                add(
+                    transmute::<&[&[Mask]], &[&[__m512i]]>(&tables),
+                    transmute::<&[Shuffled<u8>], &[[__m512i; 8]]>(found),
+                    transmute::<&mut Shuffled<f64>, &mut [[__m512d; 8]; 8]>(sums),
+                );
             }
         }
-        true
+    }
+}
+
+/// The sums of 64 rows stay in registers through all the trees.
+#[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
+fn add(tables: &[&[__m512i]], found: &[[__m512i; 8]], sums: &mut [[__m512d; 8]; 8]) {
+    for (part, sums) in sums.iter_mut().enumerate() {
+        let mut held = *sums;
+        for (table, leaves) in tables.iter().zip(found) {
+            match table.len() {
+                2 => add_doubles(table, leaves[part], &mut held),
+                8 => add_bytes::<1>(table, leaves[part], &mut held),
+                16 => add_bytes::<2>(table, leaves[part], &mut held),
+                _ => add_bytes::<4>(table, leaves[part], &mut held),
+            }
+        }
+        *sums = held;
     }
 }
 
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
-fn add_doubles(table: &[__m512i], leaves: &[__m512i; 8], sums: &mut [[__m512d; 8]; 8]) {
+fn add_doubles(table: &[__m512i], leaves: __m512i, sums: &mut [__m512d; 8]) {
     let (low, high) = (table[0], table[1]);
     let bytes = _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0);
-    for (sums, &leaves) in sums.iter_mut().zip(leaves) {
-        for (part, sum) in sums.iter_mut().enumerate() {
-            let bytes = _mm512_add_epi64(bytes, _mm512_set1_epi64(8 * part as i64));
-            let values =
-                _mm512_permutex2var_epi64(low, _mm512_permutexvar_epi8(bytes, leaves), high);
-            *sum = _mm512_add_pd(*sum, _mm512_castsi512_pd(values));
-        }
+    for (part, sum) in sums.iter_mut().enumerate() {
+        let bytes = _mm512_add_epi64(bytes, _mm512_set1_epi64(8 * part as i64));
+        let values = _mm512_permutex2var_epi64(low, _mm512_permutexvar_epi8(bytes, leaves), high);
+        *sum = _mm512_add_pd(*sum, _mm512_castsi512_pd(values));
     }
 }
 
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
-fn add_bytes<const N: usize>(
-    table: &[__m512i],
-    leaves: &[__m512i; 8],
-    sums: &mut [[__m512d; 8]; 8],
-) {
+fn add_bytes<const N: usize>(table: &[__m512i], leaves: __m512i, sums: &mut [__m512d; 8]) {
     let table = &table[..8 * N];
     // SAFETY: any 64 bytes are a vector.
     let order = unsafe { transmute::<[u8; 64], __m512i>(BEFORE_UNPACKING) };
-    for (sums, &leaves) in sums.iter_mut().zip(leaves) {
-        let leaves = _mm512_permutexvar_epi8(order, leaves);
-        let pair = |at: usize| _mm512_permutex2var_epi8(table[at], leaves, table[at + 1]);
-        let bytes: [__m512i; 8] = from_fn(|byte| match N {
-            1 => _mm512_permutexvar_epi8(leaves, table[byte]),
-            2 => pair(2 * byte),
-            _ => _mm512_mask_mov_epi8(
-                pair(4 * byte),
-                _mm512_movepi8_mask(leaves),
-                pair(4 * byte + 2),
-            ),
+    let leaves = _mm512_permutexvar_epi8(order, leaves);
+    let pair = |at: usize| _mm512_permutex2var_epi8(table[at], leaves, table[at + 1]);
+    let bytes: [__m512i; 8] = from_fn(|byte| match N {
+        1 => _mm512_permutexvar_epi8(leaves, table[byte]),
+        2 => pair(2 * byte),
+        _ => _mm512_mask_mov_epi8(
+            pair(4 * byte),
+            _mm512_movepi8_mask(leaves),
+            pair(4 * byte + 2),
+        ),
+    });
+    for half in 0..2 {
+        let words: [__m512i; 4] = from_fn(|word| match half {
+            0 => _mm512_unpacklo_epi8(bytes[2 * word], bytes[2 * word + 1]),
+            _ => _mm512_unpackhi_epi8(bytes[2 * word], bytes[2 * word + 1]),
         });
-        for half in 0..2 {
-            let words: [__m512i; 4] = from_fn(|word| match half {
-                0 => _mm512_unpacklo_epi8(bytes[2 * word], bytes[2 * word + 1]),
-                _ => _mm512_unpackhi_epi8(bytes[2 * word], bytes[2 * word + 1]),
+        for quarter in 0..2 {
+            let [low, high] = from_fn(|part| match quarter {
+                0 => _mm512_unpacklo_epi16(words[2 * part], words[2 * part + 1]),
+                _ => _mm512_unpackhi_epi16(words[2 * part], words[2 * part + 1]),
             });
-            for quarter in 0..2 {
-                let [low, high] = from_fn(|part| match quarter {
-                    0 => _mm512_unpacklo_epi16(words[2 * part], words[2 * part + 1]),
-                    _ => _mm512_unpackhi_epi16(words[2 * part], words[2 * part + 1]),
-                });
-                let values = [
-                    _mm512_unpacklo_epi32(low, high),
-                    _mm512_unpackhi_epi32(low, high),
-                ];
-                for (sum, values) in sums[4 * half + 2 * quarter..].iter_mut().zip(values) {
-                    *sum = _mm512_add_pd(*sum, _mm512_castsi512_pd(values));
-                }
+            let values = [
+                _mm512_unpacklo_epi32(low, high),
+                _mm512_unpackhi_epi32(low, high),
+            ];
+            for (sum, values) in sums[4 * half + 2 * quarter..].iter_mut().zip(values) {
+                *sum = _mm512_add_pd(*sum, _mm512_castsi512_pd(values));
             }
         }
     }

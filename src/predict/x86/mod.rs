@@ -9,12 +9,24 @@ use super::flat::FlatModel;
 use super::mask::{BLOCK, Mask};
 use super::sliced::Trees;
 use super::source::{Matrix, Reader};
+use crate::simd::prefetch_address;
 use crate::{Result, memory};
-use fearless_simd::Level;
-use lanes::Lanes;
-use leaves::LeafTables;
-use rank::{Floats, Pivots};
-use tile::{TILE, Tile};
+use fearless_simd::{Level, Simd};
+use rank::{Floats, Pivots, STRIP};
+use tile::TILE;
+
+pub use leaves::LeafTables;
+
+/// Runs a body with the token of a level that has [`lanes::Lanes`].
+macro_rules! with_lanes {
+    ($level:expr, $simd:ident => $body:expr) => {
+        match $level {
+            Level::Avx512($simd) => $body,
+            Level::Avx2($simd) => $body,
+            _ => unreachable!("other levels have no layout"),
+        }
+    };
+}
 
 /// What these steps add to a model's layout.
 pub struct Layout {
@@ -34,7 +46,7 @@ impl Layout {
         let pivots =
             memory::try_collect(flat.columns.iter().map(|it| Pivots::new(it.thresholds())))?;
         let leaves = match level.as_avx512() {
-            Some(_) => LeafTables::new(trees, flat.model)?,
+            Some(token) => LeafTables::new(token, trees, flat.model)?,
             None => None,
         };
         Ok(Some(Layout {
@@ -43,66 +55,143 @@ impl Layout {
             pivots,
         }))
     }
+
+    /// [`Pivots::search`], for a column that has them.
+    #[inline(always)]
+    fn search(
+        &self,
+        column: usize,
+        values: (&Floats, bool),
+        strip: usize,
+        masks: &mut [Mask],
+    ) -> bool {
+        (self.pivots[column].as_ref()).is_some_and(
+            |pivots| with_lanes!(self.level, simd => pivots.search(simd, values, strip, masks)),
+        )
+    }
 }
 
-/// One thread's buffers for evaluating numeric columns.
+/// What became of a column when the matrix was searched.
+#[derive(Clone, Copy, PartialEq)]
+enum Search {
+    /// It is not in such a matrix.
+    Apart,
+    Done,
+    /// Floats could not tell a value from a threshold.
+    Tied,
+}
+
+/// One thread's buffers for evaluating numeric columns, in one call.
 pub struct Ranker<'a> {
     layout: &'a Layout,
-    tile: Tile,
-    column: Box<Floats>,
+    tile: Box<[Floats; TILE]>,
+    /// By column; empty before the first block.
+    searches: Vec<Search>,
+    /// The columns that lie in a row-major matrix, and their places in its rows.
+    in_matrix: Vec<(usize, usize)>,
+    /// The cache lines that those take up in a strip, as offsets in order of address.
+    lines: Vec<isize>,
 }
 
 impl<'a> Ranker<'a> {
     pub fn new(layout: &'a Layout) -> Result<Self> {
-        let (tile, column) = (Tile::new()?, Box::new(Floats([0.0; BLOCK])));
         Ok(Ranker {
             layout,
-            tile,
-            column,
+            tile: memory::array(Floats([0.0; STRIP]))?,
+            searches: Vec::new(),
+            in_matrix: Vec::new(),
+            lines: Vec::new(),
         })
+    }
+
+    fn survey(&mut self, reader: &Reader<'_>, matrix: Matrix<'_>) -> Result<()> {
+        let searched = self.layout.pivots.iter().enumerate();
+        let places = searched.filter_map(|(column, pivots)| {
+            Some((column, pivots.as_ref().and(reader.place_in_matrix(column))?))
+        });
+        self.in_matrix = memory::collect(places)?;
+        self.searches = memory::filled(self.layout.pivots.len(), Search::Apart)?;
+        let (_, stride, size) = matrix.addresses();
+        let mut lines = memory::collect(self.in_matrix.iter().map(|it| it.1 * size / 64 * 64))?;
+        lines.dedup();
+        self.lines = memory::with_capacity(STRIP * lines.len())?;
+        for row in 0..STRIP as isize {
+            let offset = |&line: &usize| row.wrapping_mul(stride).wrapping_add_unsigned(line);
+            self.lines.extend(lines.iter().map(offset));
+        }
+        Ok(())
+    }
+
+    /// Searches the columns of a row-major matrix, if the reader has one. It goes a strip of rows
+    /// at a time, since memory is several times faster when it is read in order.
+    pub fn search_matrix(
+        &mut self,
+        reader: &Reader<'_>,
+        first_masks: &[usize],
+        masks: &mut [Mask],
+    ) -> Result<()> {
+        let Some(matrix) = reader.matrix() else {
+            return Ok(());
+        };
+        if self.searches.is_empty() {
+            self.survey(reader, matrix)?;
+        }
+        let (rows, (start, stride, size)) = (reader.rows(), matrix.addresses());
+        let per_column = self.lines.len().div_ceil(self.in_matrix.len().max(1));
+        for (strip, top) in rows.clone().step_by(STRIP).enumerate() {
+            let next = start.wrapping_offset(stride.wrapping_mul((top + STRIP) as isize));
+            let (mut lines, mut first) = (self.lines.chunks(per_column.max(1)), None);
+            for &(column, at) in &self.in_matrix {
+                if first.replace(at / TILE) != Some(at / TILE) {
+                    let place = (top..rows.end.min(top + STRIP), at / TILE * TILE);
+                    with_lanes!(self.layout.level, simd => tile::read(simd, matrix, place, &mut self.tile));
+                }
+                for &line in lines.next().unwrap_or_default() {
+                    prefetch_address::<false, _>(next.wrapping_offset(line));
+                }
+                let (values, masks) = (&self.tile[at % TILE], &mut masks[first_masks[column]..]);
+                let is_exact = self
+                    .layout
+                    .search(column, (values, size == 8), strip, masks);
+                let search = &mut self.searches[column];
+                let is_done = is_exact && (strip == 0 || *search == Search::Done);
+                *search = if is_done { Search::Done } else { Search::Tied };
+            }
+        }
+        Ok(())
     }
 
     /// Fills a column's masks, or says that the portable code must. `spare` is overwritten.
     #[inline(always)]
-    pub fn evaluate(
+    pub fn evaluate<S: Simd>(
         &mut self,
-        reader: &Reader<'_>,
-        column: usize,
+        simd: S,
+        (reader, column): (&Reader<'_>, usize),
         spare: &mut [f64; BLOCK],
         masks: &mut [Mask],
     ) -> bool {
-        match self.layout.level {
-            Level::Avx512(simd) => self.evaluate_with(simd, reader, column, spare, masks),
-            Level::Avx2(simd) => self.evaluate_with(simd, reader, column, spare, masks),
-            _ => false,
-        }
-    }
-
-    #[inline(always)]
-    fn evaluate_with<L: Lanes>(
-        &mut self,
-        simd: L,
-        reader: &Reader<'_>,
-        column: usize,
-        spare: &mut [f64; BLOCK],
-        masks: &mut [Mask],
-    ) -> bool {
-        let Some(pivots) = &self.layout.pivots[column] else {
+        let (Some(pivots), Some(_)) = (&self.layout.pivots[column], simd.level().as_avx2()) else {
             return false;
         };
-        if let Some((matrix, at)) = reader.row_major(column) {
-            let columns = self.tile.read(simd, matrix, reader.rows(), at / TILE);
-            return pivots.evaluate(
-                simd,
-                &columns[at % TILE],
-                matches!(matrix, Matrix::Doubles(_)),
-                masks,
-            );
+        let search = *self.searches.get(column).unwrap_or(&Search::Apart);
+        if search == Search::Apart {
+            let (rows, floats) = (reader.rows().len(), &mut self.tile[0]);
+            reader.read(column, &mut spare[..rows]);
+            for (strip, doubles) in spare.as_chunks::<STRIP>().0[..rows.div_ceil(STRIP)]
+                .iter()
+                .enumerate()
+            {
+                for (float, double) in floats.0.iter_mut().zip(doubles) {
+                    *float = *double as f32;
+                }
+                if !self.layout.search(column, (floats, true), strip, masks) {
+                    return false;
+                }
+            }
         }
-        reader.read(column, &mut spare[..reader.rows().len()]);
-        for (float, double) in self.column.0.iter_mut().zip(&*spare) {
-            *float = *double as f32;
+        if search != Search::Tied {
+            pivots.expand(simd, masks);
         }
-        pivots.evaluate(simd, &self.column, true, masks)
+        search != Search::Tied
     }
 }

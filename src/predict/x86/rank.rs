@@ -8,7 +8,7 @@
 use super::lanes::{Lanes, Sixteen};
 use crate::predict::mask::{BLOCK, Mask};
 use crate::{Result, memory};
-use fearless_simd::{Simd, prelude::*, u8x64, u64x8};
+use fearless_simd::{Simd, u64x8};
 
 const MOST_DEPTH: u32 = 8;
 /// The first vector of each level's pivots, and then their number.
@@ -16,10 +16,13 @@ const LEVEL_STARTS: [usize; 9] = [0, 1, 2, 3, 4, 5, 7, 11, 19];
 /// Vectors searched at once, so that their steps overlap.
 const INTERLEAVED: usize = 4;
 
-/// A column of a block.
+/// The rows that are searched at once.
+pub const STRIP: usize = 128;
+
+/// A column of a strip.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub struct Floats(pub [f32; BLOCK]);
+pub struct Floats(pub [f32; STRIP]);
 
 /// The thresholds of each level of the search, indexed by the decisions so far, the first lowest.
 pub struct Pivots {
@@ -59,57 +62,71 @@ impl Pivots {
         Ok(Some(Pivots { levels, depth }))
     }
 
-    /// Fills a numeric column's masks, unless values were `rounded` and one meets a threshold.
-    pub fn evaluate<L: Lanes>(
+    /// Writes one strip of a column's first masks: the missing rows, and then the bits of each
+    /// value's rank, the highest first. False if values were `rounded` and one meets a threshold.
+    #[inline(never)]
+    pub fn search<L: Lanes>(
         &self,
         simd: L,
-        values: &Floats,
-        rounded: bool,
+        (values, rounded): (&Floats, bool),
+        strip: usize,
         masks: &mut [Mask],
     ) -> bool {
         let (floors, nearest) = self.levels.split_at(self.levels.len() / 2);
+        let masks = &mut masks[..=self.depth];
         simd.vectorize(
             #[inline(always)]
             || match rounded {
-                true => evaluate::<L, true>(simd, nearest, self.depth, values, masks),
-                false => evaluate::<L, false>(simd, floors, self.depth, values, masks),
+                true => search::<L, true>(simd, nearest, values, strip, masks),
+                false => search::<L, false>(simd, floors, values, strip, masks),
             },
         )
     }
+
+    /// Turns what the searches wrote into the column's masks.
+    #[inline(always)]
+    pub fn expand<S: Simd>(&self, simd: S, masks: &mut [Mask]) {
+        // Unused high bits come first.
+        let mut bits = [Mask::NONE.load(simd); MOST_DEPTH as usize];
+        for (bit, mask) in bits
+            .iter_mut()
+            .rev()
+            .zip(masks[1..=self.depth].iter().rev())
+        {
+            *bit = mask.load(simd);
+        }
+        let missing = masks[0];
+        let (high, low) = (at_least(simd, &bits[..4]), at_least(simd, &bits[4..]));
+        for (masks, high) in masks.chunks_mut(16).zip(high.windows(2)) {
+            for (mask, &low) in masks.iter_mut().zip(&low) {
+                *mask = Mask::of(high[1] | (high[0] & low));
+            }
+        }
+        masks[0] = missing;
+    }
 }
 
-/// The bytes of a [`Mask`].
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Bits([u8; 64]);
-
-impl Bits {
-    #[inline(always)]
-    fn set<L: Lanes>(&mut self, vector: usize, bits: u16) {
-        let bytes = L::COUNT / 8;
-        self.0[vector * bytes..][..bytes].copy_from_slice(&bits.to_le_bytes()[..bytes]);
-    }
-
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> u64x8<S> {
-        u8x64::simd_from(simd, self.0).bitcast()
-    }
+/// Writes the bits of one vector of rows.
+#[inline(always)]
+fn set<L: Lanes>(mask: &mut Mask, vector: usize, bits: u16) {
+    // SAFETY: a mask is any 64 bytes.
+    let mask = unsafe { &mut *std::ptr::from_mut(mask).cast::<[u8; 64]>() };
+    let bytes = L::COUNT / 8;
+    mask[vector * bytes..][..bytes].copy_from_slice(&bits.to_le_bytes()[..bytes]);
 }
 
 #[inline(always)]
-fn evaluate<L: Lanes, const ROUNDED: bool>(
+fn search<L: Lanes, const ROUNDED: bool>(
     simd: L,
     levels: &[Sixteen],
-    depth: usize,
     column: &Floats,
+    strip: usize,
     masks: &mut [Mask],
 ) -> bool {
-    // The decisions are the bits of each value's rank. Unused high bits come first, and stay 0.
-    let mut bits = [Bits([0; 64]); 2 * MOST_DEPTH as usize];
-    let (mut missing, mut ties) = (Bits([0; 64]), [simd.no_ties(); INTERLEAVED]);
-    for group in 0..BLOCK / L::COUNT / INTERLEAVED {
-        let first = INTERLEAVED * group;
-        let floats = &column.0[L::COUNT * first..][..L::COUNT * INTERLEAVED];
+    let mut ties = simd.no_ties();
+    for group in 0..STRIP / L::COUNT / INTERLEAVED {
+        let first = (strip * STRIP / L::COUNT + INTERLEAVED * group) % (BLOCK / L::COUNT);
+        let floats = &column.0[L::COUNT * INTERLEAVED * group..][..L::COUNT * INTERLEAVED];
         // SAFETY: nothing is read.
         let mut values = [unsafe { simd.floats(floats.as_ptr(), 0) }; INTERLEAVED];
         for (values, floats) in values.iter_mut().zip(floats.chunks_exact(L::COUNT)) {
@@ -119,46 +136,33 @@ fn evaluate<L: Lanes, const ROUNDED: bool>(
         let mut paths = [simd.root(); INTERLEAVED];
         macro_rules! steps {
             ($($level:literal)*) => {$(
-                if $level < depth {
+                if let Some(mask) = masks.get_mut($level + 1) {
                     let pivots = &levels[LEVEL_STARTS[$level]..LEVEL_STARTS[$level + 1]];
-                    steps!($level: 0 1 2 3, pivots);
+                    steps!($level: 0 1 2 3, pivots, mask);
                 }
             )*};
             // Written out, since a loop this large is not unrolled and would leave the registers.
-            ($level:literal: $($at:literal)*, $pivots:ident) => {$(
-                let ties_at = ROUNDED.then_some(&mut ties[$at]);
-                let above = simd.step::<$level>($pivots, values[$at], &mut paths[$at], ties_at);
-                bits[8 + $level].set::<L>(first + $at, above);
+            ($level:literal: $($at:literal)*, $pivots:ident, $mask:ident) => {$(
+                let tied = ROUNDED.then_some(&mut ties);
+                let above = simd.step::<$level>($pivots, values[$at], &mut paths[$at], tied);
+                set::<L>($mask, first + $at, above);
             )*};
         }
         steps!(0 1 2 3 4 5 6 7);
         for (at, values) in values.into_iter().enumerate() {
-            missing.set::<L>(first + at, simd.missing(values));
+            set::<L>(&mut masks[0], first + at, simd.missing(values));
         }
     }
-    for ties in ties {
-        if simd.any(ties) {
-            return false;
-        }
-    }
-    let high = at_least(simd, &bits[depth..depth + 4]);
-    let low = at_least(simd, &bits[depth + 4..depth + 8]);
-    for (masks, high) in masks.chunks_mut(16).zip(high.windows(2)) {
-        for (mask, &low) in masks.iter_mut().zip(&low) {
-            *mask = Mask::of(high[1] | (high[0] & low));
-        }
-    }
-    masks[0] = Mask::of(missing.load(simd));
-    true
+    !simd.any(ties)
 }
 
 /// From four bits of a number, the highest first, the rows where it is at least 0, 1, .., 16.
 #[inline(always)]
-fn at_least<S: Simd>(simd: S, bits: &[Bits]) -> [u64x8<S>; 17] {
+fn at_least<S: Simd>(simd: S, bits: &[u64x8<S>]) -> [u64x8<S>; 17] {
     let mut bounds = [Mask::NONE.load(simd); 17];
     bounds[0] = Mask::ALL.load(simd);
     for (level, bit) in bits[..4].iter().enumerate() {
-        let (bit, half) = (bit.load(simd), 8 >> level);
+        let (bit, half) = (*bit, 8 >> level);
         for node in 0..1 << level {
             let middle = (2 * node + 1) * half;
             bounds[middle] = bounds[middle + half] | (bounds[middle - half] & bit);
