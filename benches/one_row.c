@@ -1,4 +1,4 @@
-/* Scores rows one call at a time, for scoring.py, which passes in each library's function. */
+/* Scores rows one call at a time, for scorers.py, which passes in each library's function. */
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,6 +13,9 @@ typedef struct job {
 
 /* gb_predict or gb_predict_proba. */
 typedef int32_t gboost_call(void *, const double *, size_t, size_t, double *, size_t, void *);
+/* gb_predict_row. */
+typedef int32_t gboost_row_call(void *, const void *, int32_t, size_t, const double *, int32_t,
+                                double *, size_t, void *);
 /* LGBM_BoosterPredictForMatSingleRowFast. */
 typedef int lightgbm_call(void *, const void *, int64_t *, double *);
 /* The predict function that TL2cgen generates. */
@@ -28,6 +31,18 @@ int run_gboost(const job *j) {
     for (size_t row = 0; row < j->rows; row++) {
         const double *x = j->x + row * j->cols;
         failed |= call(j->model, x, 1, j->cols, j->out + row * j->width, j->width, NULL);
+    }
+    return failed;
+}
+
+int run_gboost_shap(const job *j) {
+    gboost_row_call *call = (gboost_row_call *)j->function;
+    const int32_t f64 = 0, shap = 4;
+    int failed = 0;
+    for (size_t row = 0; row < j->rows; row++) {
+        const double *x = j->x + row * j->cols;
+        double *out = j->out + row * j->width;
+        failed |= call(j->model, x, f64, j->cols, NULL, shap, out, j->width, NULL);
     }
     return failed;
 }

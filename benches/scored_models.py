@@ -22,6 +22,7 @@ USUAL = ("100x6", "100x8", "1000x6", "adult", "california", "covertype")
 NUMERIC = (
     *("100x4x10", "1000x4-gaps", "100x6", "500x6x100-gaps", "100x6x400"),
     *("300x8", "500x8x400-gaps", "100x9", "100x10x50-gaps"),
+    *("200x5x200", "400x7x15-gaps", "1000x6", "1000x10x10"),
 )
 
 
@@ -56,6 +57,10 @@ class Workload:
     def tl2cgen(self) -> Path:
         self.lightgbm()
         return self.file("tl2cgen.so", _compile_tl2cgen)
+
+    def outputs(self) -> int:
+        """The number of raw scores."""
+        return self.problem.classes if self.problem.classes > 2 else 1
 
     def objective(self, real: str, binary: str, multiclass: str) -> str:
         return {0: real, 2: binary}.get(self.problem.classes, multiclass)

@@ -106,17 +106,16 @@ class Job(ctypes.Structure):
     )
 
 
-def _from_c(work: Workload, x: Array, loop: str, function: Any, model: Any) -> Run:
-    built = work.folder / "one_row.so"
+def from_c(folder: Path, x: Array, loop: str, call: tuple[Any, Any], width: int) -> Run:
+    """One row a call, by a loop of one_row.c. `call` is a function and its model."""
+    built = folder / "one_row.so"
     source = Path(__file__).with_name("one_row.c")
     subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", built, source], check=True)
     run_loop = ctypes.CDLL(str(built))[f"run_{loop}"]
-    classes = work.problem.classes
-    width = max(1, classes) if classes > 2 or loop == "gboost" else 1
     doubles, out = x.astype(np.float64), np.zeros((len(x), width))
 
     def run() -> Array:
-        pointers = (ctypes.cast(it, c_void_p) for it in (function, model))
+        pointers = (ctypes.cast(it, c_void_p) for it in call)
         job = Job(*pointers, doubles.ctypes.data, *x.shape, out.ctypes.data, width)
         if run_loop(byref(job)):
             raise RuntimeError(f"{loop} failed to score a row")
@@ -127,28 +126,30 @@ def _from_c(work: Workload, x: Array, loop: str, function: Any, model: Any) -> R
 
 def row_gboost(work: Workload, x: Array) -> Run:
     name = "gb_predict_proba" if work.problem.classes else "gb_predict"
-    return _from_c(work, x, "gboost", gboost.library()[name], imported(work.lightgbm()))
+    call = gboost.library()[name], imported(work.lightgbm())
+    return from_c(work.folder, x, "gboost", call, max(1, work.problem.classes))
 
 
-def row_lightgbm(work: Workload, x: Array) -> Run:
+def row_lightgbm(work: Workload, x: Array, shap: bool = False) -> Run:
     import lightgbm
 
     library = lightgbm.basic._LIB
     booster, config, stages = c_void_p(), c_void_p(), c_int32()
-    path, normal, float64 = bytes(work.lightgbm()), 0, 1
+    path, kind, float64 = bytes(work.lightgbm()), 3 if shap else 0, 1
     if library.LGBM_BoosterCreateFromModelfile(
         path, byref(stages), byref(booster)
     ) or library.LGBM_BoosterPredictForMatSingleRowFastInit(
-        booster, normal, 0, -1, float64, x.shape[1], b"num_threads=1", byref(config)
+        booster, kind, 0, -1, float64, x.shape[1], b"num_threads=1", byref(config)
     ):
         raise RuntimeError(library.LGBM_GetLastError())
-    function = library.LGBM_BoosterPredictForMatSingleRowFast
-    return _from_c(work, x, "lightgbm", function, config)
+    call = library.LGBM_BoosterPredictForMatSingleRowFast, config
+    width = work.outputs() * (x.shape[1] + 1 if shap else 1)
+    return from_c(work.folder, x, "lightgbm", call, width)
 
 
 def row_tl2cgen(work: Workload, x: Array) -> Run:
     function = ctypes.CDLL(str(work.tl2cgen())).predict
-    return _from_c(work, x, "tl2cgen", function, None)
+    return from_c(work.folder, x, "tl2cgen", (function, None), work.outputs())
 
 
 def shap_gboost(work: Workload, x: Array) -> Run:

@@ -64,7 +64,7 @@ def takes(library: str, work: Workload, options: Options) -> bool:
     if library == "onedal":
         return bool(find_spec("daal4py")) and not work.problem.categorical
     if library == "tl2cgen" and not options.libraries:
-        trees = work.stages * (work.problem.classes if work.problem.classes > 2 else 1)
+        trees = work.stages * work.outputs()
         return trees << work.depth <= MOST_COMPILED_LEAVES
     return True
 
@@ -151,7 +151,18 @@ def run(options: Options) -> Results:
         "one row, mean against TL2cgen": (mean_ratio(compiled), 5),
         "one row, worst against TL2cgen": (min(compiled, default=None), 5),
     }
-    return {"batch": batch, "one_row": single, "summary": checked(figures)}
+    apart = {}
+    for kind, has_levels in (("numeric", False), ("categorical", True)):
+        names = [it.name for it in works if bool(it.problem.categorical) == has_levels]
+        for ours in ("gboost", "gboost-avx2"):
+            means = apart[f"{kind}, {ours}"] = [
+                mean_ratio(ratios({name: fields[name] for name in names}, ours, peers))
+                for fields, peers in ((batch, COUNTED), (single, ("lightgbm",)))
+            ]
+            leads = "batch {}, one row {}".format(*map(times, means))
+            print(f"{kind} models, {ours}: {leads}")
+    summary = checked(figures)
+    return {"batch": batch, "one_row": single, "apart": apart, "summary": summary}
 
 
 def run_numeric(options: Options) -> Results:
