@@ -128,17 +128,14 @@ impl Predictor {
         (&self.walker, &self.columns)
     }
 
-    /// The layout that `explain` makes on first use, which then stays with the model. Threads that
-    /// race each make their own, so none waits, and a failure can be tried again.
-    pub(crate) fn kept<T: Any + Send + Sync>(
-        &self,
-        make: impl FnOnce() -> Result<T>,
-    ) -> Result<&T> {
-        if self.kept.get().is_none() {
-            drop(self.kept.set(Box::new(make()?)));
-        }
-        let kept = self.kept.get().and_then(|kept| kept.downcast_ref());
-        kept.ok_or_else(|| Error::Internal("a model keeps one layout".into()))
+    /// The layout that `explain` left with the model, if it has yet.
+    pub(crate) fn kept<T: Any>(&self) -> Option<&T> {
+        self.kept.get()?.downcast_ref()
+    }
+
+    /// Threads that race have each made their own, so none waits, and all but one are dropped.
+    pub(crate) fn keep(&self, layout: impl Any + Send + Sync) {
+        drop(self.kept.set(Box::new(layout)));
     }
 
     /// The instruction set that it runs on.

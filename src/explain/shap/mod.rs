@@ -61,10 +61,10 @@ pub(crate) fn shap_output(
         if rows == 0 {
             return Ok(());
         }
-        let (make, partial) = (|| Layout::new(predictor, stages), &mut None);
-        let layout = match stages == model.stages() {
-            true => predictor.kept(make)?,
-            false => partial.insert(make()?),
+        let (is_whole, mut made) = (stages == model.stages(), None);
+        let layout = match predictor.kept().filter(|_| is_whole) {
+            Some(layout) => layout,
+            None => &*made.insert(Layout::new(predictor, stages)?),
         };
         let leaf_width = model.leaf_width();
         let work = layout.nodes().saturating_mul(leaf_width.div_ceil(4));
@@ -85,7 +85,12 @@ pub(crate) fn shap_output(
         match rows {
             FEW_ROWS.. => call.run::<ROWS>(out),
             _ => call.run::<BANKS>(out),
+        }?;
+        // Only now, so that a call that fails leaves nothing behind.
+        if let Some(layout) = made.filter(|_| is_whole) {
+            predictor.keep(layout);
         }
+        Ok(())
     })
 }
 
