@@ -22,18 +22,7 @@ from ._columns import (
     pandas_column,
 )
 from ._fields import as_doubles
-from ._library import (
-    NULL,
-    Array,
-    Pointer,
-    c_text,
-    call,
-    construct,
-    doubles,
-    ffi,
-    lib,
-    read_numbers,
-)
+from ._library import NULL, Array, Pointer, c_text, call, construct, doubles, ffi, lib
 
 Form = tuple[int, str]
 """A field's type, as the library and as `struct` name it."""
@@ -169,8 +158,7 @@ class RequestScorer:
 
     def _offset(self, offset: ArrayLike) -> Pointer:
         values = as_doubles(offset, "offset", 2)
-        outputs = read_numbers(lib.gb_get, self.model, b"n_outputs")[0]
-        if len(values) != 1 or values.size != outputs:
+        if len(values) != 1 or values.size != self.width(lib.GB_OUTPUT_RAW):
             raise ValueError("not the offsets of one row")
         return doubles(values)
 
