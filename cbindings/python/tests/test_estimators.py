@@ -190,9 +190,11 @@ def test_a_class_of_no_weight_is_dropped():
 def test_the_preset_chooses_what_is_left_at_its_default(numbers):
     X, y = numbers
     seen = []
-    model = GradientBoostingRegressor(preset="auto", max_depth=2)
+    # estimators_ cannot show derived features.
+    pins = {"preset": "auto", "max_depth": 2, "derived_features": 0}
+    model = GradientBoostingRegressor(**pins)
     model.fit(X, y, monitor=lambda stage, *_: seen.append(stage))
-    expected = gboost.Model(preset="auto", max_depth=2).fit(X, y).predict(X)
+    expected = gboost.Model(**pins).fit(X, y).predict(X)
     assert_array_equal(model.predict(X), expected)
     assert seen and model.n_estimators_ != 100
     steps = sum(tree.predict(X) for tree in model.estimators_.flat)
