@@ -295,11 +295,11 @@ class Fitting(Settings, ABC):
 
         def progress(state: Progress) -> Any:
             for name, source in fields.items():
-                if name in so_far:
-                    setattr(
-                        self, name, np.pad(so_far.pop(name), (0, state.stages - first))
-                    )
-                getattr(self, name)[state.stage - 1] = getattr(state, source)
+                # A preset learns how many stages it needs as it goes.
+                if (lacking := max(state.stages, state.stage) - len(so_far[name])) > 0:
+                    so_far[name] = np.pad(so_far[name], (0, lacking))
+                    setattr(self, name, so_far[name])
+                so_far[name][state.stage - 1] = getattr(state, source)
             return monitor(state.stage - 1, self, state._asdict())
 
         return progress
