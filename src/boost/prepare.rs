@@ -47,10 +47,11 @@ impl<'a> Prepared<'a> {
     /// Checks a job, drops rows of weight zero, sets validation rows aside and bins the features.
     pub fn new(workers: Workers<'_>, job: Job<'a>, shared: Option<Shared<'_>>) -> Result<Self> {
         let prepare = || Self::with_labels(workers, job, Labels::new(workers, job)?, shared);
-        // A stream's callbacks must run on the caller's thread.
-        match job.train.is_stream() || job.valid.is_some_and(Dataset::is_stream) {
+        let is_stream = job.train.is_stream() || job.valid.is_some_and(Dataset::is_stream);
+        // A stream's callbacks, like those of other processes, must run on the caller's thread.
+        match is_stream || !workers.cluster.is_alone() {
             true => prepare(),
-            false => workers.run(prepare),
+            false => workers.team.run(prepare),
         }
     }
 

@@ -61,6 +61,7 @@ pub struct SparsePlan<'a> {
 }
 
 /// One group of features, as one tree sees it.
+#[allow(clippy::large_enum_variant, reason = "a tree has few, mostly dense")]
 pub enum GroupPlan<'a> {
     Dense(DensePlan<'a>),
     Sparse(SparsePlan<'a>),
