@@ -4,6 +4,7 @@ import ctypes
 import os
 from ctypes import byref, c_int32, c_size_t, c_ssize_t, c_void_p
 from functools import cache
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -19,10 +20,13 @@ DAYS = 256 | 458752
 DTYPES = ["f8", "f4", "i4", "i8", "u1", "i1", "i2", "u2", "u4", "u8"]
 
 
+def library_path() -> Path:
+    return Path(os.environ.get("GBOOST_LIBRARY", ROOT / "target/release/libgboost.so"))
+
+
 @cache
 def library() -> ctypes.CDLL:
-    built = ROOT / "target/release/libgboost.so"
-    loaded = ctypes.CDLL(os.environ.get("GBOOST_LIBRARY", str(built)))
+    loaded = ctypes.CDLL(library_path())
     loaded.gb_buffer_data.restype = c_void_p
     loaded.gb_buffer_len.restype = c_size_t
     return loaded

@@ -46,6 +46,8 @@ pub mod select;
 
 mod simd;
 
+mod sort;
+
 mod splits;
 
 mod suggest;

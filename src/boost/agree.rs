@@ -6,7 +6,7 @@ use crate::metrics::Measure;
 use crate::model::{Kind, LevelId, Levels, Schema};
 use crate::params::{FeatureRef, Preset, TreeMethod, parse_pairs};
 use crate::reduce::Cluster;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 use std::cmp::Ordering;
 use std::mem::take;
 
@@ -182,7 +182,7 @@ fn unite<T: PartialEq>(
 ) -> Result<()> {
     memory::reserve(all, more.len())?;
     all.extend(more);
-    all.sort_unstable_by(order);
+    sort::by(all, &order);
     all.dedup();
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::objective::{Rows, Task};
 use crate::params::{Amount, MaxFeatures, MultiStrategy, Params, TreeMethod};
 use crate::random::Key;
 use crate::reduce::Workers;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 use std::borrow::Cow;
 
 /// The columns that are paired, and the most whose calendar parts are tried.
@@ -141,7 +141,9 @@ fn candidates(params: &Params, schema: &Schema, ranking: &[usize]) -> Result<Vec
 /// The places of the gains above 0.
 fn best_first(gains: &[f64]) -> Result<Vec<usize>> {
     let mut places = memory::collect((0..gains.len()).filter(|&at| gains[at] > 0.0))?;
-    places.sort_unstable_by(|&a, &b| gains[b].total_cmp(&gains[a]).then(a.cmp(&b)));
+    sort::by(&mut places, &|&a, &b| {
+        gains[b].total_cmp(&gains[a]).then(a.cmp(&b))
+    });
     Ok(places)
 }
 

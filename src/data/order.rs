@@ -1,7 +1,7 @@
 //! The one order of some levels, from lists that each give a part of it.
 
 use super::names;
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 use foldhash::HashMap;
 
 /// Every name of the lists, trimmed, in the only order that agrees with them all. It is `None` if
@@ -29,7 +29,7 @@ pub fn merge(lists: &[&[String]]) -> Result<Option<Vec<String>>> {
             }
         }
     }
-    steps.sort_unstable();
+    sort::by(&mut steps, &Ord::cmp);
     let mut waiting = memory::filled(levels.len(), 0_usize)?;
     steps.iter().for_each(|step| waiting[step.1] += 1);
     let mut ready = memory::collect((0..levels.len()).filter(|&place| waiting[place] == 0))?;

@@ -6,6 +6,7 @@ mod scores;
 mod survival;
 mod verbose;
 
+use crate::data::borrowed::Grid;
 use crate::data::{Dataset, Element, Field};
 use crate::hooks::{Cancel, Flow, Hooks, Progress};
 use crate::model::Model;
@@ -231,13 +232,25 @@ impl Estimator {
         out: &mut [f64],
     ) -> Result<()> {
         if kind == Output::Survival {
-            return self.predict_curve(x, offset, out);
+            let raw = |raw: &mut [f64]| self.predictor()?.predict_row(x, offset, Output::Raw, raw);
+            return self.predict_curve(&raw, out);
         }
         if !kind.is_shap() {
             return self.predictor()?.predict_row(x, offset, kind, out);
         }
-        let row = aview1(x).insert_axis(Axis(0));
-        let mut data = Dataset::from_view(row)?;
+        let row = Grid::from_view(aview1(x).insert_axis(Axis(0)));
+        self.explain_row((row, x.len()), offset, kind, out)
+    }
+
+    #[inline(never)]
+    fn explain_row(
+        &self,
+        (row, cols): (Grid<'_>, usize),
+        offset: Option<&[f64]>,
+        kind: Output,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let mut data = Dataset::from_grid(row, 1, cols)?;
         if let Some(offset) = offset {
             data.set(Field::Offset, offset)?;
         }

@@ -1,7 +1,7 @@
 //! Survival curves: each row's probability of outliving some times.
 
 use super::Estimator;
-use crate::data::{Dataset, Element};
+use crate::data::Dataset;
 use crate::hooks::Cancel;
 use crate::math::exp;
 use crate::model::{Baseline, Survival};
@@ -89,15 +89,16 @@ impl Estimator {
         })
     }
 
-    pub(super) fn predict_curve<T: Element>(
+    /// One row's curve. `score` writes its raw score.
+    #[inline(never)]
+    pub(super) fn predict_curve(
         &self,
-        x: &[T],
-        offset: Option<&[f64]>,
+        score: &dyn Fn(&mut [f64]) -> Result<()>,
         out: &mut [f64],
     ) -> Result<()> {
         let ((baseline, times), mut raw) = (self.curves(0)?, [0.0]);
         let out = room(out, times.len())?;
-        (self.predictor()?).predict_row(x, offset, Output::Raw, &mut raw)?;
+        score(&mut raw)?;
         (out.iter_mut().zip(times)).for_each(|(out, &time)| *out = baseline.position(time));
         baseline.curve(raw[0], out);
         Ok(())

@@ -50,6 +50,32 @@ thread_local! {
 /// Runs the body of an export. `err` must be NULL or writable.
 #[inline]
 pub(super) unsafe fn guard(err: *mut gb_error, body: impl FnOnce() -> Result<()>) -> gb_status {
+    #[inline(never)]
+    unsafe fn shared(err: *mut gb_error, body: &mut dyn Body) -> gb_status {
+        // SAFETY: the caller's promise.
+        unsafe { inline_guard(err, || body.run()) }
+    }
+    // SAFETY: the caller's promise.
+    unsafe { shared(err, &mut Some(body)) }
+}
+
+/// An export's body, as a trait object.
+trait Body {
+    fn run(&mut self) -> Result<()>;
+}
+
+impl<F: FnOnce() -> Result<()>> Body for Option<F> {
+    fn run(&mut self) -> Result<()> {
+        self.take().map_or(Ok(()), |body| body())
+    }
+}
+
+/// [`guard`] with code of its own, for the calls that score one row.
+#[inline]
+pub(super) unsafe fn inline_guard(
+    err: *mut gb_error,
+    body: impl FnOnce() -> Result<()>,
+) -> gb_status {
     silence_our_panics();
     HOST_MODE.with(|host_mode| {
         // One export may call another.

@@ -1,13 +1,14 @@
 //! Scoring.
 
 use super::data_types::{element_type, gb_dtype};
-use super::guard::{gb_error, gb_status, guard};
+use super::guard::{gb_error, gb_status, guard, inline_guard};
 use super::model::Matrix;
 use super::{args, gb_data, gb_model};
 use crate::data::{Dataset, Dtype, Element};
 use crate::predict::Output;
-use crate::{Error, Result};
+use crate::{Error, Estimator, Result};
 use libc::c_void;
+use std::borrow::Cow;
 
 /// What to compute for each row: one of the GB_OUTPUT_ constants.
 pub type gb_output = i32;
@@ -64,25 +65,37 @@ impl Out {
     }
 }
 
-#[inline]
-unsafe fn one_row<T: Element>(
-    model: &gb_model,
-    x: *const c_void,
-    cols: usize,
-    offset: *const f64,
+/// What scoring one row takes, whatever the row's type.
+struct RowCall<'a> {
+    estimator: &'a Estimator,
+    offset: Option<Cow<'a, [f64]>>,
     kind: Output,
-    out: Out,
-) -> Result<()> {
-    let estimator = &model.estimator;
-    // SAFETY: the contract of every export; offsets come one for each raw output.
-    unsafe {
-        let x = args::slice(x.cast::<T>(), cols, "x")?;
-        let offset = match offset.is_null() {
-            true => None,
-            false => Some(args::slice(offset, estimator.model()?.outputs(), "offset")?),
-        };
-        let out = out.take(1, estimator.width(kind, 0)?)?;
-        estimator.predict_row(&x, offset.as_deref(), kind, out)
+    out: &'a mut [f64],
+}
+
+impl<'a> RowCall<'a> {
+    #[inline(always)]
+    unsafe fn new(model: &'a gb_model, offset: *const f64, kind: Output, out: Out) -> Result<Self> {
+        let estimator = &model.estimator;
+        // SAFETY: the contract of every export; offsets come one for each raw output.
+        unsafe {
+            Ok(RowCall {
+                estimator,
+                offset: match offset.is_null() {
+                    true => None,
+                    false => Some(args::slice(offset, estimator.model()?.outputs(), "offset")?),
+                },
+                kind,
+                out: out.take(1, estimator.width(kind, 0)?)?,
+            })
+        }
+    }
+
+    #[inline]
+    unsafe fn score<T: Element>(&mut self, x: *const c_void, cols: usize) -> Result<()> {
+        // SAFETY: the contract of every export.
+        let x = unsafe { args::slice(x.cast::<T>(), cols, "x") }?;
+        (self.estimator).predict_row(&x, self.offset.as_deref(), self.kind, self.out)
     }
 }
 
@@ -98,7 +111,7 @@ unsafe fn short_way(
     unsafe {
         let model = args::reference(m, "m")?;
         if rows == 1 {
-            return one_row::<f64>(model, x.cast(), cols, std::ptr::null(), kind, out);
+            return RowCall::new(model, std::ptr::null(), kind, out)?.score::<f64>(x.cast(), cols);
         }
         let x = Matrix::new(x, rows, cols)?;
         batch(model, &x.dataset()?, kind, 0, out)
@@ -133,7 +146,7 @@ pub unsafe extern "C" fn gb_predict(
 ) -> gb_status {
     let out = Out(out, out_len);
     // SAFETY: the contract of every export.
-    unsafe { guard(err, || short_way(m, x, (rows, cols), Output::Value, out)) }
+    unsafe { inline_guard(err, || short_way(m, x, (rows, cols), Output::Value, out)) }
 }
 
 /// gb_predict for a classifier's probabilities: rows x classes, in ascending order of label. With
@@ -151,7 +164,7 @@ pub unsafe extern "C" fn gb_predict_proba(
     let out = Out(out, out_len);
     // SAFETY: the contract of every export.
     unsafe {
-        guard(err, || {
+        inline_guard(err, || {
             short_way(m, x, (rows, cols), Output::Probability, out)
         })
     }
@@ -244,21 +257,25 @@ pub unsafe extern "C" fn gb_predict_row(
 ) -> gb_status {
     // SAFETY: the contract of every export.
     unsafe {
-        guard(err, || {
+        inline_guard(err, || {
             let (model, kind) = (args::reference(m, "m")?, output_kind(kind)?);
             let score = match element_type(dtype, "dtype")? {
-                Dtype::F64 => one_row::<f64>,
-                Dtype::F32 => one_row::<f32>,
-                Dtype::I32 => one_row::<i32>,
-                Dtype::I64 => one_row::<i64>,
-                Dtype::U8 => one_row::<u8>,
-                Dtype::I8 => one_row::<i8>,
-                Dtype::I16 => one_row::<i16>,
-                Dtype::U16 => one_row::<u16>,
-                Dtype::U32 => one_row::<u32>,
-                Dtype::U64 => one_row::<u64>,
+                Dtype::F64 => RowCall::score::<f64>,
+                Dtype::F32 => RowCall::score::<f32>,
+                Dtype::I32 => RowCall::score::<i32>,
+                Dtype::I64 => RowCall::score::<i64>,
+                Dtype::U8 => RowCall::score::<u8>,
+                Dtype::I8 => RowCall::score::<i8>,
+                Dtype::I16 => RowCall::score::<i16>,
+                Dtype::U16 => RowCall::score::<u16>,
+                Dtype::U32 => RowCall::score::<u32>,
+                Dtype::U64 => RowCall::score::<u64>,
             };
-            score(model, x, cols, offset, kind, Out(out, out_len))
+            score(
+                &mut RowCall::new(model, offset, kind, Out(out, out_len))?,
+                x,
+                cols,
+            )
         })
     }
 }

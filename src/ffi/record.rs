@@ -1,7 +1,7 @@
 //! Scoring straight from the caller's structs.
 
 use super::data_types::gb_dtype;
-use super::guard::{construct, destroy, gb_error, gb_status, guard};
+use super::guard::{construct, destroy, gb_error, gb_status, inline_guard};
 use super::predict::{Out, gb_output, output_kind};
 use super::record_layout::{Place, Row};
 use super::{args, data_table, gb_model};
@@ -109,7 +109,7 @@ pub unsafe extern "C" fn gb_predict_records(
 ) -> gb_status {
     // SAFETY: the contract of every export; each field lies inside its record.
     unsafe {
-        guard(err, || {
+        inline_guard(err, || {
             let (record, kind) = (args::reference(r, "r")?, output_kind(kind)?);
             let (scorer, start) = (&record.scorer, records.cast::<u8>());
             let estimator = scorer.estimator();

@@ -7,7 +7,7 @@ use super::partition::{Route, Scratch};
 use super::tree::GrownTree;
 use crate::binning::BinColumn;
 use crate::simd::{prefetch, vectorized};
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 use fearless_simd::{prelude::*, u8x16, u8x64};
 
 /// The rows of a block. A few dozen columns of them fit the first-level cache.
@@ -94,7 +94,7 @@ impl<'a> LeafFinder<'a> {
             });
         }
         let mut bytes = memory::collect(steps.iter().map(|step| step.bytes))?;
-        bytes.sort_unstable_by_key(|codes| codes.as_ptr());
+        sort::by_key(&mut bytes, |codes| codes.as_ptr());
         bytes.dedup_by_key(|codes| codes.as_ptr());
         Ok(LeafFinder { steps, bytes })
     }

@@ -7,11 +7,12 @@ pub use headroom::{expect_small_allocations, has_room_for};
 use crate::{Error, Result};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, Hash};
+use std::mem::MaybeUninit;
 
-/// The outcome of a `try_reserve` for `len` more items.
+/// The outcome of a `try_reserve` for `len` more items of `size` bytes.
 #[inline(never)]
-fn reserved<T>(succeeded: bool, len: usize) -> Result<()> {
-    let bytes = len.saturating_mul(size_of::<T>());
+fn reserved(succeeded: bool, len: usize, size: usize) -> Result<()> {
+    let bytes = len.saturating_mul(size);
     match succeeded {
         true => headroom::count(bytes),
         false => Err(Error::Memory { bytes }),
@@ -24,8 +25,14 @@ pub fn reserve<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
     if buffer.capacity() - buffer.len() >= more {
         return Ok(());
     }
+    grow(buffer, more)
+}
+
+#[cold]
+#[inline(never)]
+fn grow<T>(buffer: &mut Vec<T>, more: usize) -> Result<()> {
     let succeeded = buffer.try_reserve(more).is_ok();
-    reserved::<T>(succeeded, more.max(buffer.len()))
+    reserved(succeeded, more.max(buffer.len()), size_of::<T>())
 }
 
 /// Makes room for `more` entries of a map.
@@ -38,33 +45,45 @@ pub fn reserve_entries<K: Eq + Hash, V, S: BuildHasher>(
         return Ok(());
     }
     let succeeded = map.try_reserve(more).is_ok();
-    reserved::<(K, V)>(succeeded, more.max(map.len()))
+    reserved(succeeded, more.max(map.len()), size_of::<(K, V)>())
 }
 
 /// An empty vector with room for `len` items.
+#[inline(never)]
+#[allow(unsafe_code)]
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
-    let mut buffer = Vec::new();
-    reserve(&mut buffer, len)?;
+    // Room that is never dropped as `T`s has the same code for every type of one layout.
+    let mut room = Vec::<MaybeUninit<T>>::new();
+    reserve(&mut room, len)?;
     #[cfg(target_os = "linux")]
-    prefer_huge_pages(buffer.spare_capacity_mut());
-    Ok(buffer)
+    prefer_huge_pages(room.as_mut_ptr().cast(), len * size_of::<T>());
+    let (start, _, capacity) = room.into_raw_parts();
+    // SAFETY: a `MaybeUninit<T>` has the layout of a `T`, and there are no items yet.
+    Ok(unsafe { Vec::from_raw_parts(start.cast(), 0, capacity) })
 }
 
 /// Scattered reads of a large buffer otherwise spend much of their time on address translation.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
-fn prefer_huge_pages<T>(buffer: &mut [T]) {
+#[inline(never)]
+fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     const HUGE_PAGE: usize = 2 << 20;
-    let start = buffer.as_mut_ptr().cast::<u8>();
     let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    let length = size_of_val(buffer).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
     if length > 0 {
-        // SAFETY: the range lies inside the buffer, and this advice never changes its contents.
-        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        // SAFETY: this advice never changes the contents of memory.
+        unsafe {
+            libc::madvise(
+                start.wrapping_add(skipped).cast(),
+                length,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 
 /// `len` copies of `value`.
+#[inline(never)]
 pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     let mut buffer = with_capacity(len)?;
     buffer.resize(len, value);
@@ -97,6 +116,7 @@ pub fn concat<T>(parts: Vec<Vec<T>>) -> Result<Vec<T>> {
 }
 
 /// A copy of a slice.
+#[inline(never)]
 pub fn to_vec<T: Clone>(items: &[T]) -> Result<Vec<T>> {
     let mut buffer = with_capacity(items.len())?;
     buffer.extend_from_slice(items);

@@ -4,7 +4,7 @@ use super::Truth;
 use crate::math::order_key;
 use crate::objective::{NdcgGain, Queries, discounted_gain, discounts};
 use crate::reduce::Sum;
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 
 /// Scores one query from its scores, which descend, and its labels.
 type OfQuery<'a> = &'a mut dyn FnMut(&[f64], Vec<f64>) -> Result<f64>;
@@ -42,7 +42,7 @@ pub fn ndcg(truth: &Truth<'_>, scores: &[f64], places: usize, gain: NdcgGain) ->
         }
         gains.iter_mut().for_each(|label| *label = gain.of(*label));
         let found = discounted_gain(scores, &gains, &by_place);
-        gains.sort_unstable_by(|a, b| b.total_cmp(a));
+        sort::descending(&mut gains);
         let ideal = discounted_gain(&gains, &gains, &by_place);
         Ok(if ideal > 0.0 { found / ideal } else { 0.0 })
     })

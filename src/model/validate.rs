@@ -109,8 +109,8 @@ fn classes(Classes { labels, names }: &Classes) -> Result<()> {
 }
 
 /// A name that occurs twice.
-fn repeated(names: &[String]) -> Result<Option<&String>> {
-    let mut sorted = memory::collect(names.iter())?;
+fn repeated(names: &[String]) -> Result<Option<&str>> {
+    let mut sorted = memory::collect(names.iter().map(String::as_str))?;
     sorted.sort_unstable();
     Ok(sorted
         .windows(2)

@@ -1,6 +1,7 @@
 //! Rows grouped by query, and the gain of a ranking.
 
 use super::interface::Domain;
+use crate::math::order_key;
 use crate::math::{exp, ln};
 use crate::{Result, memory};
 use std::f64::consts::LN_2;
@@ -17,8 +18,9 @@ impl Queries {
     /// Groups rows by id. A query's rows need not be next to each other.
     pub fn new(ids: &[f64]) -> Result<Self> {
         let id = |row: u32| ids[row as usize] + 0.0;
-        let mut rows = memory::collect(0..ids.len() as u32)?;
-        rows.sort_unstable_by(|&a, &b| id(a).total_cmp(&id(b)).then(a.cmp(&b)));
+        let mut keys = memory::collect(ids.iter().map(|&id| order_key(id)).zip(0_u32..))?;
+        keys.sort_unstable();
+        let rows = memory::collect(keys.into_iter().map(|key| key.1))?;
         let is_start =
             |&at: &usize| at == 0 || at == rows.len() || id(rows[at]) != id(rows[at - 1]);
         let starts = memory::collect((0..rows.len() + 1).filter(is_start))?;

@@ -4,7 +4,7 @@ use crate::math::{exp, ln};
 use crate::params::{self, Params, Value};
 use crate::random::Key;
 use crate::suggest::brief;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 use std::collections::HashSet;
 
 /// The most candidates in one search.
@@ -109,7 +109,7 @@ fn parse(text: &str) -> Result<Vec<Grid>> {
     };
     let read = |mut pairs: Changes| {
         // By name, so that candidates come in scikit-learn's order.
-        pairs.sort_by(|a, b| a.0.cmp(&b.0));
+        sort::by(&mut pairs, &|a, b| a.0.cmp(&b.0));
         if let Some(twins) = pairs.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             return refuse(format!("{} is given more than once", brief(&twins[0].0)));
         }

@@ -4,7 +4,7 @@ use super::out_of_fold::OutOfFold;
 use crate::metrics::Metric;
 use crate::params::Params;
 use crate::suggest::brief;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 use std::fmt::Write;
 
 const NUMBERS: &str = "n_candidates, n_folds, best_index, best_score, test_scores, train_scores, \
@@ -69,7 +69,7 @@ impl Results {
             )
         };
         let mut keys = memory::collect(candidates.iter().map(key))?;
-        keys.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        sort::by(&mut keys, &|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let rank = |own| 1 + keys.partition_point(|&other| other < own);
         let ranks = memory::collect(candidates.iter().map(key).map(rank))?;
         let best = ranks.iter().position(|&rank| rank == 1).unwrap_or(0);
@@ -146,8 +146,9 @@ impl Results {
 
     /// A line for each candidate, best first.
     fn table(&self) -> String {
-        let mut lines: Vec<_> = self.ranks.iter().zip(&self.candidates).collect();
-        lines.sort_by_key(|line| line.0);
+        let mut order: Vec<_> = self.ranks.iter().zip(0..).collect();
+        sort::by(&mut order, &Ord::cmp);
+        let lines = (order.into_iter()).map(|(rank, at)| (rank, &self.candidates[at]));
         let heading = format!("test {}", self.metric);
         let width = heading.len().max(12);
         let mut text =

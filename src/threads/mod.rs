@@ -2,6 +2,7 @@
 
 mod buffer_pool;
 mod fork;
+mod loops;
 #[cfg(test)]
 mod tests;
 pub mod times;
@@ -55,6 +56,12 @@ fn wanted(n_jobs: i32, cores: usize, openmp: &str) -> usize {
 /// Locks a mutex. A panic elsewhere is already on its way to the caller, so poison is ignored.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Calls work that either of two paths may reach, so that its code exists once.
+#[inline(never)]
+fn once<R>(work: impl FnOnce() -> R) -> R {
+    work()
 }
 
 /// A value on cache lines of its own, so that threads do not contend for its neighbours.
@@ -147,7 +154,7 @@ impl<'a> Team<'a> {
     pub fn run<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
         match self.pool.as_ref().filter(|_| !self.inside_pool()) {
             Some(pool) => self.run_in(pool, work),
-            None => work(),
+            None => once(work),
         }
     }
 
@@ -159,7 +166,7 @@ impl<'a> Team<'a> {
         work: impl FnOnce() -> Result<R> + Send,
     ) -> Result<R> {
         let (mut work, mut result) = (Some(work), None);
-        self.enter(pool, &mut || result = work.take().map(|work| work()));
+        self.enter(pool, &mut || result = work.take().map(once));
         let result = result.ok_or_else(|| Error::Internal("a worker gave no result".into()))?;
         self.check().and(result)
     }
@@ -189,32 +196,10 @@ impl<'a> Team<'a> {
     }
 
     /// What comes before each item of a parallel loop.
+    #[inline(never)]
     fn start_item(&self) -> Result<()> {
         self.check()?;
         memory::expect_small_allocations()
-    }
-
-    /// Applies `work` to each item, in parallel, checking for a cancel before each. Results keep
-    /// the items' order. The error is that of the first item to fail, and later ones may be skipped.
-    pub fn map<T: Send, R: Send>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<R> + Sync,
-    ) -> Result<Vec<R>> {
-        let work = |item| self.start_item().and_then(|()| work(item));
-        let items = items.into_iter();
-        if self.pool.is_none() || items.size_hint().1 == Some(1) {
-            return memory::try_collect(items.map(work));
-        }
-        let slots = memory::collect(items.map(|item| Mutex::new((Some(item), None))))?;
-        self.run(|| {
-            fork::for_indices(self.size(), slots.len(), &|index| {
-                let mut slot = lock(&slots[index]);
-                slot.1 = slot.0.take().map(work).transpose()?;
-                Ok(())
-            })
-        })?;
-        memory::collect(slots.iter().filter_map(|slot| lock(slot).1.take()))
     }
 
     /// Works through a queue that `work` adds to. A thread takes the newest of its own items first,
@@ -232,14 +217,5 @@ impl<'a> Team<'a> {
             return Ok(());
         }
         self.run(|| fork::drain(queue, &work))
-    }
-
-    /// [`Team::map`] without results.
-    pub fn for_each<T: Send>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-        work: impl Fn(T) -> Result<()> + Sync,
-    ) -> Result<()> {
-        self.map(items, work).map(drop)
     }
 }

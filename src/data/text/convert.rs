@@ -8,7 +8,7 @@ use super::{date, number};
 use crate::data::column::MISSING_CODE;
 use crate::data::names::trim;
 use crate::data::numeric_text::is_gap_word;
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 use foldhash::HashMap;
 
 /// What is missing even among words, unless the options say otherwise.
@@ -38,7 +38,7 @@ pub struct Markers {
 impl Markers {
     pub fn new(options: &Options) -> Self {
         let mut texts = (options.missing.clone()).unwrap_or(MISSING.map(String::from).into());
-        texts.sort_unstable();
+        sort::by(&mut texts, &Ord::cmp);
         let numbers = (texts.iter()).filter_map(|text| number::read(text)?.values[0]);
         let mut numbers = Vec::from_iter(numbers.map(|number| number + 0.0));
         numbers.sort_unstable_by(f64::total_cmp);

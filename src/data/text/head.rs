@@ -5,7 +5,7 @@ use super::cells::{Cells, Dialect, check_text};
 use super::number;
 use super::options::{Options, SEPARATORS};
 use crate::data::names::trim;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 use foldhash::HashSet;
 use std::cmp::Reverse;
 
@@ -150,7 +150,8 @@ fn best_guess(lines: &mut Lines, options: &Options, wanted: &HashSet<&str>) -> R
             guesses.extend(Guess::new((sample, lines.line), dialect, options, wanted)?);
         }
     }
-    guesses.sort_by_key(|guess| Reverse(guess.merit()));
+    let place = |guess: &Guess| SEPARATORS.iter().position(|sep| sep.0 == guess.dialect.sep);
+    sort::by_key(&mut guesses, |guess| (Reverse(guess.merit()), place(guess)));
     if let [one, other, ..] = &guesses[..]
         && one.width > 1
         && one.merit() == other.merit()

@@ -9,7 +9,7 @@ use super::roles::Field;
 use super::source::Source;
 use super::table::Texts;
 use crate::threads::{self, Team};
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 use std::sync::Mutex;
 
 /// The blocks that each thread reads between two meetings.
@@ -135,7 +135,7 @@ impl<'a> Scan<'a> {
     ) -> Result<Vec<Part>> {
         let blocks = 0..BLOCKS_PER_THREAD * team.size();
         let mut parts = team.map(blocks, |_| Ok(self.next(fields, ids)))?;
-        parts.sort_unstable_by_key(|part| part.0);
+        sort::by_key(&mut parts, |part| part.0);
         memory::try_collect(parts.into_iter().map_while(|part| part.1.transpose()))
     }
 }

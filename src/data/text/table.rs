@@ -10,7 +10,7 @@ use crate::data::names::NameList;
 use crate::data::time::TimeScale;
 use crate::data::{Dataset, Element, Field as RowField, rule};
 use crate::model::{Feature, Kind, Levels};
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 use std::sync::Arc;
 
 /// The cells of one column, as they were written.
@@ -124,7 +124,7 @@ fn classes(column: &Column<'_>, known: &[String]) -> Result<(Vec<String>, Vec<f6
     let mut places = rule::read_names(&feature, names)?;
     all = memory::copy_texts(known.iter().map(String::as_str))?;
     let mut new = memory::collect((0..names.len()).filter(|&code| places[code].is_nan()))?;
-    new.sort_unstable_by_key(|&code| &names[code]);
+    sort::by_key(&mut new, |&code| &names[code]);
     for code in new {
         places[code] = all.len() as f64;
         memory::push(&mut all, memory::copy_text(&names[code])?)?;

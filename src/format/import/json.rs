@@ -121,7 +121,7 @@ fn strict(text: &[u8]) -> crate::Result<Cow<'_, [u8]>> {
 }
 
 /// Our error for a decoder's: that memory ran out, or else `fault` of its message.
-pub fn error(
+fn error(
     why: impl fmt::Display,
     bytes: usize,
     fault: impl FnOnce(&str) -> crate::Error,

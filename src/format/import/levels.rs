@@ -4,7 +4,7 @@ use super::json::Scalar;
 use super::{damaged, owned, unsupported};
 use crate::data::id_text;
 use crate::model::{Feature, Kind, LevelId, Levels, Rule, Split, Tree};
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 
 const MAX_LISTED_CODES: usize = 1 << 24;
 
@@ -62,7 +62,7 @@ fn recode(labels: Labels) -> Result<(Levels, Vec<u32>)> {
         }
         Labels::Ids(ids) => {
             let mut order = memory::collect(ids.into_iter().enumerate())?;
-            order.sort_unstable_by(|(_, a), (_, b)| a.total_cmp(b));
+            sort::by(&mut order, &|(_, a), (_, b)| a.total_cmp(b));
             let mut codes = memory::filled(order.len(), 0)?;
             for (ours, &(theirs, _)) in order.iter().enumerate() {
                 codes[theirs] = ours as u32;
@@ -116,7 +116,7 @@ pub fn attach(
             zero_is_missing: false,
         };
     }
-    recodings.sort_unstable_by_key(|recoding| recoding.0);
+    sort::by_key(&mut recodings, |recoding| recoding.0);
 
     let mut budget = Budget::default();
     for split in trees

@@ -38,6 +38,13 @@ struct Level {
     group: u32,
 }
 
+impl Level {
+    #[inline]
+    fn by_value(&self, other: &Level) -> std::cmp::Ordering {
+        (self.excess / self.denominator).total_cmp(&(other.excess / other.denominator))
+    }
+}
+
 /// The best subset of a feature's levels, if its score `wins`.
 pub fn best_subset<const N: usize>(
     evaluator: &SplitEvaluator<N>,
@@ -77,7 +84,7 @@ pub fn best_subset<const N: usize>(
 
     let has_many_levels = mapper.many_levels().is_some();
     let len = if !has_many_levels {
-        levels.sort_by(|a, b| (a.excess / a.denominator).total_cmp(&(b.excess / b.denominator)));
+        levels.sort_by(Level::by_value);
         for (group, level) in levels.iter_mut().enumerate() {
             (level.group, groups[group]) = (group as u32, cell_of(level));
         }

@@ -9,7 +9,7 @@ use crate::objective::queries::{NdcgGain, Queries, discounted_gain, discounts};
 use crate::objective::rows::Rows;
 use crate::reduce::Workers;
 use crate::threads::Team;
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 use std::f64::consts::LN_2;
 
 /// Pairs are formed with at least this many top rows, however few the metric looks at.
@@ -139,7 +139,7 @@ impl Ranked {
         let len = self.rows.len();
         let paired = cutoff.max(MIN_PAIRED).min(len);
         let mut ideal = memory::collect(self.gains.iter().copied())?;
-        ideal.sort_unstable_by(|a, b| b.total_cmp(a));
+        sort::descending(&mut ideal);
         let ideal_at = |top: usize| -> f64 {
             ideal
                 .iter()

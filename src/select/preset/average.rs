@@ -1,7 +1,7 @@
 //! Folds several models into one that gives the weighted mean of their raw scores.
 
 use crate::model::{History, Model};
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 
 /// The weights add up to 1. The models were fitted to the same rows, so those that have derived
 /// features have the same ones.
@@ -51,7 +51,9 @@ fn interleave(members: &[(Model, f64)]) -> Result<Vec<(usize, usize)>> {
     let stages =
         (0..members.len()).flat_map(|member| (0..length(member)).map(move |stage| (member, stage)));
     let mut order = memory::collect(stages)?;
-    order.sort_unstable_by(|a, b| (a.1 * length(b.0), a).cmp(&(b.1 * length(a.0), b)));
+    sort::by(&mut order, &|a, b| {
+        (a.1 * length(b.0), a).cmp(&(b.1 * length(a.0), b))
+    });
     Ok(order)
 }
 

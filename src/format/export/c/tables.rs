@@ -8,7 +8,7 @@ use crate::data::spelling::{SpelledLevels, Spelling};
 use crate::format::export::Text;
 use crate::format::list::List;
 use crate::model::{Kind, LevelId, Levels, Model, Rule, Schema};
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 
 struct Tables<'a> {
     out: &'a mut Text,
@@ -31,7 +31,7 @@ fn spellings(names: &[String]) -> Result<Vec<(&str, bool, usize)>> {
         .enumerate()
         .flat_map(|(code, name)| [(&**name, false, code), (trim(name), true, code)]);
     let mut spellings = memory::collect(both)?;
-    spellings.sort_unstable();
+    sort::by(&mut spellings, &Ord::cmp);
     spellings.dedup_by_key(|spelling| spelling.0);
     Ok(spellings)
 }

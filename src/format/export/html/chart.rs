@@ -3,7 +3,7 @@
 use super::axis::Axis;
 use super::escape;
 use crate::format::export::Text;
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 
 /// The colours that tell series apart, as the classes `c0`, `c1` ... of the style sheet.
 pub const COLOURS: usize = 8;
@@ -258,7 +258,7 @@ pub fn swarm(
                     [x.place(value), 0.5 + offset * spread],
                 )
             }))?;
-        dots.sort_unstable_by_key(|dot| (dot.0, dot.1.map(f64::to_bits)));
+        sort::by_key(&mut dots, |dot| (dot.0, dot.1.map(f64::to_bits)));
         for layer in dots.chunk_by(|a, b| a.0 == b.0) {
             path(
                 out,

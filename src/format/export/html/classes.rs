@@ -8,7 +8,7 @@ use crate::format::export::Text;
 use crate::format::export::sketch::{class_name, exact, shorten};
 use crate::metrics::{Evaluation, Kind};
 use crate::model::Model;
-use crate::{Result, memory};
+use crate::{Result, memory, sort};
 
 /// The most lines of a table.
 const MOST_LINES: usize = 30;
@@ -29,7 +29,9 @@ pub fn output_name(model: &Model, output: usize) -> String {
 /// The places of the `most` largest weights above 0, ascending.
 fn commonest(weights: &[f64], most: usize) -> Result<Vec<usize>> {
     let mut places = memory::collect((0..weights.len()).filter(|&at| weights[at] > 0.0))?;
-    places.sort_unstable_by(|&a, &b| weights[b].total_cmp(&weights[a]).then(a.cmp(&b)));
+    sort::by(&mut places, &|&a, &b| {
+        weights[b].total_cmp(&weights[a]).then(a.cmp(&b))
+    });
     places.truncate(most);
     places.sort_unstable();
     Ok(places)

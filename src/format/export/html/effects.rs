@@ -3,7 +3,7 @@
 use super::{Trial, sample};
 use crate::data::Dataset;
 use crate::predict::{Reader, Source};
-use crate::{Result, explain, memory};
+use crate::{Result, explain, memory, sort};
 use std::ops::Range;
 
 const MOST_ROWS: usize = 1000;
@@ -118,7 +118,9 @@ impl<'a> Effects<'a> {
         };
         let effects = self.features.iter().enumerate().filter_map(strongest);
         let mut effects = memory::collect(effects.filter(|effect| effect.size > 0.0))?;
-        effects.sort_unstable_by(|a, b| b.size.total_cmp(&a.size).then(a.feature.cmp(&b.feature)));
+        sort::by(&mut effects, &|a, b| {
+            b.size.total_cmp(&a.size).then(a.feature.cmp(&b.feature))
+        });
         Ok(effects)
     }
 

@@ -16,7 +16,7 @@ use super::sketch::{self, shorten};
 use super::{Options, Text};
 use crate::model::{Model, Tree};
 use crate::params::{PARAMETERS, Params};
-use crate::{Result, explain, memory};
+use crate::{Result, explain, memory, sort};
 pub use trial::Trial;
 use trial::sample;
 
@@ -71,7 +71,7 @@ fn importances(out: &mut Text, model: &Model) -> Result<()> {
     writeln!(out, "<h2>Feature importance</h2>")?;
     let shares = explain::gain_importances(model)?.into_iter().enumerate();
     let mut shares = memory::collect(shares.filter(|&(_, share)| share > 0.0))?;
-    shares.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    sort::by(&mut shares, &|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
     let Some(&(_, top)) = shares.first() else {
         return writeln!(out, "<p>No split gains anything.</p>");
     };

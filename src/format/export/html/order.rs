@@ -7,7 +7,7 @@ use super::{Trial, sample};
 use crate::format::export::Text;
 use crate::metrics::{Evaluation, Measure, Metric, Truth};
 use crate::params::{Loss, NdcgGain};
-use crate::{Error, Result, memory};
+use crate::{Error, Result, memory, sort};
 
 const PLACES: [f64; 7] = [1.0, 2.0, 3.0, 5.0, 10.0, 15.0, 20.0];
 const RISKS: [&str; 4] = ["Lowest risk", "Lower", "Higher", "Highest risk"];
@@ -62,7 +62,9 @@ pub fn ranking(out: &mut Text, trial: &Trial<'_>, all: &Evaluation<'_>) -> Resul
 /// The Kaplan-Meier estimate of some rows at ascending times, for as long as any is followed.
 fn observed(truth: &Truth<'_>, mut rows: Vec<usize>, times: &[f64]) -> Vec<Point> {
     let labels = truth.labels;
-    rows.sort_unstable_by(|&a, &b| labels[a].total_cmp(&labels[b]).then(a.cmp(&b)));
+    sort::by(&mut rows, &|&a, &b| {
+        labels[a].total_cmp(&labels[b]).then(a.cmp(&b))
+    });
     let weight = |rows: &[usize], of: &dyn Fn(usize) -> f64| {
         rows.iter()
             .map(|&row| truth.weight(row) * of(row))

@@ -10,7 +10,7 @@ use crate::format::export::Text;
 use crate::format::export::sketch::{feature_name, level_name, shorten};
 use crate::model::{Kind, Levels, Link, Model};
 use crate::params::{Loss, Params};
-use crate::{Result, format, memory};
+use crate::{Result, format, memory, sort};
 use std::ops::Range;
 
 const MOST_STRIPS: usize = 15;
@@ -78,15 +78,22 @@ fn by_level(
     let code = |dot: &[f64; 2]| {
         Some(dot[0] as usize).filter(|&code| dot[0] >= 0.0 && code < levels.count())
     };
-    dots.sort_unstable_by_key(|dot| (code(dot), dot[1].to_bits()));
+    sort::by_key(&mut dots, |dot| (code(dot), dot[1].to_bits()));
     let mut groups = memory::collect(dots.chunk_by(|a, b| code(a) == code(b)))?;
-    groups.sort_unstable_by_key(|group| (usize::MAX - group.len(), code(&group[0])));
+    let by_size = |group: &&[[f64; 2]]| (usize::MAX - group.len(), code(&group[0]));
+    sort::by_key(&mut groups, by_size);
     let rest = groups.split_off(groups.len().min(MOST_LEVELS));
     let mean =
         |group: &[[f64; 2]]| group.iter().map(|dot| dot[1]).sum::<f64>() / group.len() as f64;
     match kind {
-        Kind::Ordered(_) => groups.sort_by_key(|group| code(&group[0]).unwrap_or(usize::MAX)),
-        _ => groups.sort_by(|a, b| mean(b).total_cmp(&mean(a))),
+        Kind::Ordered(_) => {
+            sort::by_key(&mut groups, |group| code(&group[0]).unwrap_or(usize::MAX))
+        }
+        _ => sort::by(&mut groups, &|a, b| {
+            mean(b)
+                .total_cmp(&mean(a))
+                .then(by_size(a).cmp(&by_size(b)))
+        }),
     }
     let strip = |name: String, group: &[[f64; 2]], shade| Strip {
         name,

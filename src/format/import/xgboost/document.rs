@@ -190,7 +190,7 @@ pub struct TreeRecord {
     pub categories: List<u32>,
 }
 
-fn not_xgboost(why: &str) -> Error {
+pub(super) fn not_xgboost(why: &str) -> Error {
     Error::Format(format!(
         "not a whole XGBoost model, as save_model writes it: {why}"
     ))
@@ -201,7 +201,9 @@ pub fn read(bytes: &[u8]) -> Result<Document> {
     match bytes {
         // In UBJSON the first key starts with the type of its length.
         [b'{', b'i' | b'U' | b'I' | b'l' | b'L' | b'#', ..] => {
-            ubjson::from_slice(bytes).map_err(|why| json::error(why, bytes.len(), not_xgboost))
+            // A place in that text would mean nothing in the file.
+            let fault = |why: &str| not_xgboost(why.split(" at line ").next().unwrap_or(why));
+            json::read(&ubjson::to_json(bytes)?, fault)
         }
         [b'{', ..] => json::read(bytes, not_xgboost),
         [b'b', b'i', b'n', b'f', rest @ ..] => binary::read(rest),

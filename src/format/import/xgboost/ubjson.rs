@@ -1,28 +1,48 @@
-//! A serde reader for Universal Binary JSON (draft 12), less its high-precision numbers and no-ops.
+//! Rewrites Universal Binary JSON (draft 12), less its high-precision numbers and no-ops, as
+//! JSON. A second reader of XGBoost's documents would add 130 kB of code.
 
-use serde::de::value::Error;
-use serde::de::{self, Deserialize, DeserializeSeed, Error as _, MapAccess, SeqAccess, Visitor};
+use super::document::not_xgboost;
+use crate::{Error, Result, memory};
+use serde::Serialize;
 
 /// A model nests 8 deep.
 const MAX_DEPTH: usize = 16;
 
-type Result<T> = std::result::Result<T, Error>;
-
-pub fn from_slice<'de, T: Deserialize<'de>>(mut rest: &'de [u8]) -> Result<T> {
-    let [marker] = take(&mut rest)?;
-    let value = T::deserialize(Value {
+pub fn to_json(mut rest: &[u8]) -> Result<Vec<u8>> {
+    let ([marker], mut json) = (take(&mut rest)?, Vec::new());
+    let value = Value {
         rest: &mut rest,
         marker,
         depth: 0,
-    })?;
+    };
+    value.write(&mut json)?;
     match rest {
-        [] => Ok(value),
-        _ => Err(Error::custom("bytes follow its end")),
+        [] => Ok(json),
+        _ => Err(not_xgboost("bytes follow its end")),
     }
 }
 
 fn cut_short() -> Error {
-    Error::custom("it is cut short, or was copied in text mode")
+    not_xgboost("it is cut short, or was copied in text mode")
+}
+
+/// Writes a value whose JSON has at most `most` bytes.
+fn put(json: &mut Vec<u8>, value: impl Serialize, most: usize) -> Result<()> {
+    memory::reserve(json, most)?;
+    serde_json::to_writer(json, &value).map_err(|why| Error::Internal(why.to_string()))
+}
+
+fn put_word(json: &mut Vec<u8>, word: &str) -> Result<()> {
+    memory::extend(json, word.bytes())
+}
+
+fn put_float(json: &mut Vec<u8>, value: f64) -> Result<()> {
+    match value {
+        f64::INFINITY => put_word(json, "Infinity"),
+        f64::NEG_INFINITY => put_word(json, "-Infinity"),
+        // NaN is written as null.
+        _ => put(json, value, 32),
+    }
 }
 
 fn take<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N]> {
@@ -44,7 +64,7 @@ fn integer(rest: &mut &[u8], marker: u8) -> Result<i64> {
         b'l' => i32::from_be_bytes(take(rest)?).into(),
         b'L' => i64::from_be_bytes(take(rest)?),
         _ => {
-            return Err(Error::custom(format_args!(
+            return Err(not_xgboost(&format!(
                 "unexpected UBJSON marker {marker:#04x}"
             )));
         }
@@ -68,21 +88,36 @@ struct Value<'a, 'de> {
 }
 
 impl Value<'_, '_> {
-    /// Reads past it, with less stack for each level than a visitor takes.
-    fn ignore(self) -> Result<()> {
-        let is_object = match self.marker {
-            b'[' => false,
-            b'{' => true,
-            _ => return de::Deserializer::deserialize_any(self, de::IgnoredAny).map(drop),
-        };
-        let mut entries = Entries::open(self)?;
-        while entries.advance() {
-            if is_object {
-                entries.value(Some(b'S'))?.ignore()?;
+    fn write(self, json: &mut Vec<u8>) -> Result<()> {
+        match self.marker {
+            b'Z' => put_word(json, "null"),
+            b'T' => put_word(json, "true"),
+            b'F' => put_word(json, "false"),
+            b'd' => put_float(json, f32::from_be_bytes(take(self.rest)?).into()),
+            b'D' => put_float(json, f64::from_be_bytes(take(self.rest)?)),
+            b'S' => {
+                let length = length(self.rest)?;
+                let text = self.rest.split_off(..length).ok_or_else(cut_short)?;
+                let text = str::from_utf8(text).map_err(|why| not_xgboost(&why.to_string()))?;
+                put(json, text, length.saturating_mul(6).saturating_add(2))
             }
-            entries.value(entries.marker)?.ignore()?;
+            b'[' | b'{' => self.write_entries(json),
+            marker => put(json, integer(self.rest, marker)?, 32),
         }
-        Ok(())
+    }
+
+    fn write_entries(self, json: &mut Vec<u8>) -> Result<()> {
+        memory::push(json, self.marker)?;
+        let (mut entries, mut separator) = (Entries::open(self)?, "");
+        while entries.advance() {
+            put_word(json, std::mem::replace(&mut separator, ","))?;
+            if entries.closer == b'}' {
+                entries.value(Some(b'S'))?.write(json)?;
+                put_word(json, ":")?;
+            }
+            entries.value(entries.marker)?.write(json)?;
+        }
+        memory::push(json, entries.closer)
     }
 }
 
@@ -107,9 +142,7 @@ impl<'a, 'de> Entries<'a, 'de> {
     ) -> Result<Self> {
         let closer = if marker == b'[' { b']' } else { b'}' };
         if depth == MAX_DEPTH {
-            return Err(Error::custom(format_args!(
-                "it nests deeper than {MAX_DEPTH}"
-            )));
+            return Err(not_xgboost(&format!("it nests deeper than {MAX_DEPTH}")));
         }
         let marker = skip(rest, b'$')
             .then(|| take(rest))
@@ -118,7 +151,7 @@ impl<'a, 'de> Entries<'a, 'de> {
         let left = skip(rest, b'#').then(|| length(rest)).transpose()?;
         // Entries that take no bytes would let a small file count to billions.
         if marker.is_some_and(|marker| left.is_none() || b"ZTF".contains(&marker)) {
-            return Err(Error::custom("a typed container has no count or no data"));
+            return Err(not_xgboost("a typed container has no count or no data"));
         }
         Ok(Entries {
             rest,
@@ -149,66 +182,5 @@ impl<'a, 'de> Entries<'a, 'de> {
             marker,
             depth: self.depth,
         })
-    }
-}
-
-impl<'de> SeqAccess<'de> for Entries<'_, 'de> {
-    type Error = Error;
-
-    fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        self.advance()
-            .then(|| seed.deserialize(self.value(self.marker)?))
-            .transpose()
-    }
-}
-
-impl<'de> MapAccess<'de> for Entries<'_, 'de> {
-    type Error = Error;
-
-    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        self.advance()
-            .then(|| seed.deserialize(self.value(Some(b'S'))?))
-            .transpose()
-    }
-
-    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value> {
-        seed.deserialize(self.value(self.marker)?)
-    }
-}
-
-impl<'de> de::Deserializer<'de> for Value<'_, 'de> {
-    type Error = Error;
-
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.marker {
-            b'Z' => visitor.visit_unit(),
-            b'T' | b'F' => visitor.visit_bool(self.marker == b'T'),
-            b'd' => visitor.visit_f32(f32::from_be_bytes(take(self.rest)?)),
-            b'D' => visitor.visit_f64(f64::from_be_bytes(take(self.rest)?)),
-            b'S' => {
-                let length = length(self.rest)?;
-                let text = self.rest.split_off(..length).ok_or_else(cut_short)?;
-                visitor.visit_borrowed_str(str::from_utf8(text).map_err(Error::custom)?)
-            }
-            b'[' => visitor.visit_seq(Entries::open(self)?),
-            b'{' => visitor.visit_map(Entries::open(self)?),
-            marker => visitor.visit_i64(integer(self.rest, marker)?),
-        }
-    }
-
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.marker {
-            b'Z' => visitor.visit_none(),
-            _ => visitor.visit_some(self),
-        }
-    }
-
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.ignore().and_then(|()| visitor.visit_unit())
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct
-        newtype_struct seq tuple tuple_struct map struct enum identifier
     }
 }
