@@ -73,3 +73,8 @@ expect_error(gboost_export(plain, "json", data = test), "only with")
 again <- gboost_import(charToRaw(gboost_export(plain, "lightgbm")), "lightgbm")
 expect_equal(predict(again, test), predict(plain, test))
 expect_true(length(grepRaw("TreeEnsemble", gboost_export(plain, "onnx"))) == 1L)
+
+small <- gboost(mpg ~ ., mtcars, preset = "compact")
+expect_identical(gboost_params(small)$preset, "compact")
+expect_true(length(small$preset_choices) > 0L)
+expect_true(cor(fitted(small), mtcars$mpg) > 0.8)
