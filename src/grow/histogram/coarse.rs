@@ -99,14 +99,22 @@ pub fn marginals<const N: usize>(
         for (low, sum) in low.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
             *low = low.wrapping_add(*sum);
         }
-        for half in [8, 4, 2, 1] {
-            for cell in 0..half {
-                sums[cell] = add(sums[cell], sums[cell + half]);
-            }
-        }
+        // Written out, because a loop over the sizes is not always unrolled.
+        fold_onto::<8, N>(&mut sums);
+        fold_onto::<4, N>(&mut sums);
+        fold_onto::<2, N>(&mut sums);
+        fold_onto::<1, N>(&mut sums);
         *high = sums[0];
     }
     [low, high]
+}
+
+/// Adds the second `HALF` cells to the first.
+#[inline(always)]
+fn fold_onto<const HALF: usize, const N: usize>(sums: &mut [GradStats<N>; COARSE_CELLS]) {
+    for cell in 0..HALF {
+        sums[cell] = add(sums[cell], sums[cell + HALF]);
+    }
 }
 
 #[cfg(test)]
