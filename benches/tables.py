@@ -46,13 +46,16 @@ class Table:
     def row_losses(self, rows: Array, raw: Array) -> Array:
         """Squared error or log loss, from these rows' raw scores."""
         y, raw = self.rows.label[rows], raw.reshape(len(rows), -1)
+        losses: Array
         if self.task == "regression":
-            return np.square(y - raw[:, 0])
-        if self.task == "binary":
-            return np.logaddexp(0, raw[:, 0]) - y * raw[:, 0]
-        raw = raw - raw.max(axis=1, keepdims=True)
-        losses: Array = np.log(np.exp(raw).sum(axis=1))
-        return losses - raw[np.arange(len(y)), y.astype(int)]
+            losses = np.square(y - raw[:, 0])
+        elif self.task == "binary":
+            losses = np.logaddexp(0, raw[:, 0]) - y * raw[:, 0]
+        else:
+            raw = raw - raw.max(axis=1, keepdims=True)
+            own = raw[np.arange(len(y)), y.astype(int)]
+            losses = np.log(np.exp(raw).sum(axis=1)) - own
+        return losses
 
     def loss(self, row_losses: Array) -> float:
         """RMSE or log loss."""

@@ -6,6 +6,7 @@ use crate::model::Classes;
 use crate::objective::{Objective, Rows, Task, class_totals, positive_rows};
 use crate::params::{ClassWeight, Loss, Params};
 use crate::reduce::Cluster;
+use crate::suggest::brief;
 use crate::{Error, Result, memory};
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -69,6 +70,14 @@ impl<'a> Labelled<'a> {
             role,
         };
         let names = data.class_names().len();
+        let takes_classes =
+            params.loss.is_classifier() || matches!(params.loss, Loss::Custom | Loss::CrossEntropy);
+        if names > 0 && !takes_classes {
+            let first = brief(&data.class_names()[0]);
+            return Err(Error::Data(format!(
+                "the {role} labels are classes, such as '{first}', and loss={loss} needs numbers: use loss=log_loss"
+            )));
+        }
         let is_named = |label: f64| label as usize as f64 == label && (label as usize) < names;
         if params.loss.is_classifier()
             && names > 0
@@ -305,4 +314,15 @@ pub fn apply_classes<'a>(
         }
     }
     Ok(Some(classes))
+}
+
+/// The training rows' weights under `class_weight`, if that is set.
+pub fn class_weighted(cluster: &Cluster<'_>, job: Job<'_>) -> Result<Option<Vec<f64>>> {
+    if job.params.class_weight == ClassWeight::None {
+        return Ok(None);
+    }
+    job.params.outputs(job.train.targets())?;
+    let mut train = Labelled::new(job.train, job.params, job.train.targets(), "training")?;
+    apply_classes(cluster, job, &mut train, None)?;
+    Ok(train.weight.map(Cow::into_owned))
 }

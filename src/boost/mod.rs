@@ -33,6 +33,7 @@ pub use run::fit;
 pub(crate) use {
     booster::Booster,
     curves::{ScoredRows, add_curves},
+    labels::class_weighted,
     prepare::Prepared,
     recorder::Recorder,
     run::{run, run_recorded},

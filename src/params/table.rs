@@ -169,7 +169,7 @@ parameters! {
     categorical_features: Categorical = Categorical::default(), CATEGORICAL;
     /// The most features that the fit adds: sums, differences, products and ratios of two numeric columns, and calendar parts of times.
     derived_features: usize = 0, at_least(0);
-    /// Split only on this many columns: those that gain most in a quick fit.
+    /// Split only on derived features and this many columns: those that gain most in a quick fit.
     screened_features: Option<usize> = None, OrNone(at_least(1));
     /// Features with which the prediction never falls (1) or never rises (-1).
     monotonic_cst: MonotonicCst = MonotonicCst::None, MONOTONIC;

@@ -19,13 +19,42 @@ pub fn applies_to(loss: Loss) -> bool {
     matches!(loss, Loss::Quantile | Loss::Normal)
 }
 
-/// Adds a constant to each quantile, or to the logarithm of the deviation.
+/// Adds a constant to each quantile, or to the logarithm of the deviation: the median of those that
+/// the sets of held-out rows ask for. A jump in time misleads one fold, and the model has since learnt it.
 pub fn calibrate(
     workers: Workers<'_>,
     params: &Params,
     model: &mut Model,
-    (rows, raw): &ScoredRows<'_>,
+    held_out: &[ScoredRows<'_>],
 ) -> Result<()> {
+    if held_out.is_empty() || !applies_to(params.loss) {
+        return Ok(());
+    }
+    let asked = memory::try_collect(
+        held_out
+            .iter()
+            .map(|rows| shifts(workers, params, model, rows)),
+    )?;
+    let medians = (0..model.outputs()).map(|output| {
+        let mut own = Vec::from_iter(asked.iter().map(|shifts| shifts[output]));
+        own.sort_unstable_by(f64::total_cmp);
+        let [low, high] = [own[(own.len() - 1) / 2], own[own.len() / 2]];
+        if low.abs() < high.abs() { low } else { high }
+    });
+    let medians = memory::collect(medians)?;
+    add_to_last_stage(model, &medians);
+    let rows: usize = held_out.iter().map(|set| set.0.len()).sum();
+    (model.history.preset).push(format!("calibrated on {rows} held-out rows"));
+    Ok(())
+}
+
+/// What each raw score needs added to cover these rows.
+fn shifts(
+    workers: Workers<'_>,
+    params: &Params,
+    model: &Model,
+    (rows, raw): &ScoredRows<'_>,
+) -> Result<Vec<f64>> {
     let outputs = model.outputs();
     let mut shifts = memory::filled(outputs, 0.0)?;
     if params.loss == Loss::Normal {
@@ -53,12 +82,18 @@ pub fn calibrate(
                 );
                 let residual = |row: usize| rows.label[row] - values[row * outputs + output];
                 *shift += covering(workers, &rows, level, residual)?;
+                // Too few rows to reach a level can show that it lies further out, but not further in.
+                if level.min(1.0 - level) * (rows.len() as f64 + 1.0) < 1.0 {
+                    *shift = if level > 0.5 {
+                        shift.max(0.0)
+                    } else {
+                        shift.min(0.0)
+                    };
+                }
             }
         }
     }
-    add_to_last_stage(model, &shifts);
-    (model.history.preset).push(format!("calibrated on {} held-out rows", rows.len()));
-    Ok(())
+    Ok(shifts)
 }
 
 /// The bound that a new row's value keeps under with this chance. The k-th of n values does so k times

@@ -5,6 +5,7 @@ use super::calibrate;
 use super::splits::Splits;
 use super::weights::score;
 use crate::boost::ScoredRows;
+use crate::data::Dataset;
 use crate::model::Model;
 use crate::objective::Rows;
 use crate::params::{Loss, Params, Task};
@@ -18,20 +19,34 @@ pub fn is_needed(loss: Loss) -> bool {
 }
 
 /// The held-out rows of the splits, scored by a mix of candidates. Each comes with its models for the
-/// first splits in turn, and its weight. None if there are no such rows.
+/// first splits in turn, and its weight. The rows are in one set, or none, unless they calibrate in
+/// time order. Each fold is then a set.
 pub fn scores<'m>(
     workers: Workers<'_>,
     params: &Params,
     splits: &Splits<'_>,
-    mix: impl Iterator<Item = (&'m Vec<Model>, f64)> + Clone,
+    mix: impl Iterator<Item = (&'m Vec<Model>, f64)>,
+) -> Result<Vec<ScoredRows<'static>>> {
+    let mix = Vec::from_iter(mix.filter(|candidate| is_needed(params.loss) && candidate.1 > 0.0));
+    let fitted = mix.iter().map(|(models, _)| models.len()).min();
+    let sides = Vec::from_iter(splits.sides.iter().take(fitted.unwrap_or(0)).enumerate());
+    let is_by_fold = params.ordered && calibrate::applies_to(params.loss);
+    let sets = sides.chunks(if is_by_fold { 1 } else { usize::MAX });
+    let sets = sets.filter_map(|sides| score_together(workers, params, sides, &mix).transpose());
+    sets.collect()
+}
+
+fn score_together(
+    workers: Workers<'_>,
+    params: &Params,
+    sides: &[(usize, &[Dataset<'_>; 2])],
+    mix: &[(&Vec<Model>, f64)],
 ) -> Result<Option<ScoredRows<'static>>> {
-    let mix = mix.filter(|candidate| candidate.1 > 0.0);
-    let fitted = mix.clone().map(|(models, _)| models.len()).min();
     let [mut labels, mut events, mut weights, mut raw] = [const { Vec::new() }; 4];
-    for (split, [_, data]) in splits.sides.iter().take(fitted.unwrap_or(0)).enumerate() {
+    for &(split, [_, data]) in sides {
         let data = &data.subset(&weighted_rows(data)?)?;
         let mut mean = Vec::new();
-        for (models, weight) in mix.clone() {
+        for (models, weight) in mix {
             let scored = score(workers.team, params, models[split].try_clone()?, data)?;
             let own = scored.evaluation().predictions.values;
             if mean.is_empty() {

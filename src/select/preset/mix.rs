@@ -3,7 +3,7 @@
 use super::budget::Trial;
 use super::progress::Reporter;
 use super::trials::Verdict;
-use super::{PresetRun, average, balance, weights, with_losses_of};
+use super::{PresetRun, average, balance, calibrate, held_out, weights, with_losses_of};
 use crate::boost;
 use crate::metrics::Measure;
 use crate::model::Model;
@@ -30,15 +30,30 @@ impl PresetRun<'_> {
     }
 
     fn fit_verdict(self, verdict: Verdict, reporter: &mut Reporter<'_, '_>) -> Result<Model> {
-        let (PresetRun { job, plan, .. }, team) = (self, self.workers.team);
-        let (parts, held_out) = match verdict {
+        let (
+            PresetRun {
+                workers,
+                job,
+                plan,
+                splits,
+                ..
+            },
+            team,
+        ) = (self, self.workers.team);
+        let (parts, mut held_out) = match verdict {
             Verdict::Mix(trials, weights) => {
                 let mix = trials.iter().map(|trial| &trial.models);
-                let held_out = self.held_out(mix.zip(weights.iter().copied()))?;
+                let held_out = held_out::scores(
+                    workers,
+                    job.params,
+                    splits,
+                    mix.zip(weights.iter().copied()),
+                )?;
                 (self.fit_parts(trials, &weights, reporter)?, held_out)
             }
             Verdict::Defaults(mut on_splits) => {
-                let held_out = self.held_out([(&on_splits, 1.0)].into_iter())?;
+                let held_out =
+                    held_out::scores(workers, job.params, splits, [(&on_splits, 1.0)].into_iter())?;
                 let model = match job.valid {
                     Some(_) => on_splits.remove(0),
                     None => with_losses_of(&on_splits, self.fit_all_rows(&plan.defaults, None)?)?,
@@ -52,7 +67,7 @@ impl PresetRun<'_> {
         let mut model = average::average(parts.into_iter().map(|it| (it.0, it.1)).collect())?;
         model.history.preset = lines;
         let mut model = balance::balance(team, job, model)?;
-        self.calibrate(&mut model, held_out.as_ref())?;
+        calibrate::calibrate(workers, job.params, &mut model, &held_out)?;
         if let Some(valid) = job.valid.filter(|_| weights::has_plain_loss(job.params)) {
             let (stops, is_cancelled) = (memory::collect(1..=model.stages())?, || {
                 team.check().is_err()
@@ -66,7 +81,7 @@ impl PresetRun<'_> {
                 Some(&is_cancelled),
             )?;
         }
-        boost::add_curves(self.workers, job, model, held_out)
+        boost::add_curves(workers, job, model, held_out.pop())
     }
 
     /// Fits the recipes that have a weight to all rows. If the caller says to stop, their first

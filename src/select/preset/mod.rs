@@ -20,7 +20,7 @@ mod splits;
 mod trials;
 mod weights;
 
-use crate::boost::{self, Job, Prepared, ScoredRows};
+use crate::boost::{self, Job, Prepared};
 use crate::data::Dataset;
 use crate::hooks::{Flow, Hooks, LossCallback, Progress, on_this_thread};
 use crate::model::Model;
@@ -54,7 +54,7 @@ pub(super) fn run(
 ) -> Result<Model> {
     job.params.validate()?;
     sparse::without_empty_columns(workers.team, job, |job| {
-        let plan = &Plan::new(job, workers.team)?;
+        let plan = &Plan::new(job, workers)?;
         let splits = &Splits::new(job, plan, Closeness::Copies, workers.team)?;
         let preset = PresetRun {
             workers,
@@ -120,26 +120,6 @@ impl PresetRun<'_> {
             Err(Error::Parameter(_)) => Ok(None),
             models => unless_data_error(models),
         }
-    }
-
-    /// The held-out rows as a mix of candidates scores them, if the loss has a use for that.
-    fn held_out<'m>(
-        self,
-        mix: impl Iterator<Item = (&'m Vec<Model>, f64)> + Clone,
-    ) -> Result<Option<ScoredRows<'static>>> {
-        let params = self.job.params;
-        if !held_out::is_needed(params.loss) {
-            return Ok(None);
-        }
-        held_out::scores(self.workers, params, self.splits, mix)
-    }
-
-    fn calibrate(self, model: &mut Model, held_out: Option<&ScoredRows<'_>>) -> Result<()> {
-        let params = self.job.params;
-        let held_out = held_out.filter(|_| calibrate::applies_to(params.loss));
-        held_out.map_or(Ok(()), |rows| {
-            calibrate::calibrate(self.workers, params, model, rows)
-        })
     }
 }
 

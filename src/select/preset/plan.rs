@@ -2,13 +2,14 @@
 
 use super::budget::Budget;
 use super::recipes::TableStats;
+use super::unless_data_error;
 use crate::Result;
-use crate::boost::Job;
+use crate::boost::{self, Job};
 use crate::metrics::Truth;
 use crate::model::Schema;
 use crate::params::{PARAMETERS, Params, parse_pairs};
+use crate::reduce::Workers;
 use crate::select::folds::weighted_rows;
-use crate::threads::Team;
 
 /// How to fit one table.
 pub struct Plan {
@@ -36,14 +37,23 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(job: Job<'_>, team: &Team<'_>) -> Result<Self> {
-        let given = job.params;
+    pub fn new(job: Job<'_>, workers: Workers<'_>) -> Result<Self> {
+        let (given, team) = (job.params, workers.team);
         let data = job.train.subset(&weighted_rows(job.train)?)?;
         let schema = data.schema_with(given.categorical_features.among(data.cols())?, team)?;
+        let weights = boost::class_weighted(
+            workers.cluster,
+            Job {
+                train: &data,
+                ..job
+            },
+        );
+        // Where that fails, so does the fit, and it numbers the rows as the caller does.
+        let weights = unless_data_error(weights)?.flatten();
         let truth = Truth {
             labels: data.label().unwrap_or_default(),
             targets: data.targets(),
-            weights: data.weight(),
+            weights: weights.as_deref().or(data.weight()),
             groups: None,
             events: None,
         };
@@ -110,6 +120,9 @@ fn fill_in(given: &Params, chosen: &[String]) -> Result<Params> {
     // A limit of ours must not undercut the caller's choice of a tree's size or features.
     if given.max_leaf_nodes.is_some() && !given.is_set("max_depth") {
         params.max_depth = None;
+    }
+    if given.is_set("max_depth") {
+        params.max_leaf_nodes = given.max_leaf_nodes;
     }
     if given.is_set("max_features") {
         params.max_features_per_tree = given.max_features_per_tree;

@@ -1,7 +1,7 @@
 //! One fit to all rows, for when the caller has fixed the stages or no rows can be spared.
 
 use super::weights::{held_out_loss, train_loss, underfits};
-use super::{PresetRun, balance, calibrate, with_losses_of, with_stages};
+use super::{PresetRun, balance, calibrate, held_out, with_losses_of, with_stages};
 use crate::Result;
 use crate::boost;
 use crate::hooks::{Flow, Progress};
@@ -25,12 +25,13 @@ impl PresetRun<'_> {
         };
         let mut model = self.fit_all_rows(params, progress)?;
         model.history.preset = vec![plan.describe(params, 1.0, model.stages())?];
-        // The model that a warm start adds to has seen the held-out rows.
-        if calibrate::applies_to(job.params.loss) && job.previous.is_none() {
-            self.calibrate(
-                &mut model,
-                self.held_out([(on_splits, 1.0)].into_iter())?.as_ref(),
-            )?;
+        // The model that a warm start adds to has seen the held-out rows, and one that the caller
+        // stopped is unlike those that they judged.
+        let is_whole = params.n_iter_no_change.is_some() || model.stages() == params.n_estimators;
+        if job.previous.is_none() && is_whole {
+            let mix = [(on_splits, 1.0)].into_iter();
+            let held_out = held_out::scores(self.workers, job.params, self.splits, mix)?;
+            calibrate::calibrate(self.workers, job.params, &mut model, &held_out)?;
         }
         let model = balance::balance(self.workers.team, job, model)?;
         boost::add_curves(self.workers, job, model, None)

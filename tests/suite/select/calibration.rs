@@ -72,3 +72,41 @@ fn validation_rows_calibrate_each_target_by_their_weights() {
         assert!((share - 0.8).abs() < 0.006, "{target}: {share}");
     }
 }
+
+#[test]
+fn a_jump_in_time_that_the_model_has_learnt_is_not_added_again() {
+    let mut table = Table::new(1100, 3);
+    (0..1100).for_each(|row| table.x[(row, 0)] = row as f64);
+    let mut all = table.labelled(|y| y);
+    let jump = |row: usize| if row < 825 { 0.0 } else { 5.0 };
+    fill(&mut all, Field::Label, |row| {
+        jump(row) + table.x[(row, 1)] + table.x[(1099 - row, 2)]
+    });
+    let [past, next] = [0..1000, 1000..1100].map(|rows| all.subset(&Vec::from_iter(rows)).unwrap());
+    let model = fit(
+        "preset=compact ordered=true loss=quantile alpha=[0.05, 0.95]",
+        &past,
+        None,
+    );
+    let values = model.predict(&next, Output::Value).unwrap();
+    // The noise is 1 wide, and the jump 5.
+    let width = (values.column(1).sum() - values.column(0).sum()) / 100.0;
+    assert!(width < 2.5, "{width}");
+}
+
+#[test]
+fn a_few_validation_rows_never_narrow_an_interval() {
+    let (first, second) = (Table::new(200, 4), Table::new(5, 5));
+    let (train, valid) = (first.labelled(|y| y), second.labelled(|y| y));
+    let params = "loss=quantile alpha=[0.05, 0.95] n_estimators=30 learning_rate=0.1";
+    let model = fit(&format!("preset=auto {params}"), &train, Some(&valid));
+    let lines = model.texts("preset_choices").unwrap().to_vec();
+    let chosen = lines[0]
+        .split_once(": ")
+        .unwrap()
+        .1
+        .replace("the defaults", "");
+    let plain = fit(&format!("{params} {chosen}"), &train, None);
+    let [ours, plain] = [model, plain].map(|it| it.predict(&train, Output::Raw).unwrap());
+    assert!(ours[(0, 0)] <= plain[(0, 0)] && ours[(0, 1)] >= plain[(0, 1)]);
+}

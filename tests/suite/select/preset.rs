@@ -390,3 +390,41 @@ fn a_stop_at_any_time_is_obeyed_and_leaves_a_model() {
         assert_eq!([run(2), run(all - 1)], [2, all - 1]);
     }
 }
+
+#[test]
+fn a_depth_that_the_caller_set_is_not_cut_short_by_a_limit_on_leaves() {
+    let table = Table::new(300, 16);
+    let model = fit("preset=compact max_depth=7", &table.labelled(|y| y), None);
+    assert!(!model.texts("preset_choices").unwrap()[0].contains("max_leaf_nodes"));
+    assert!((model.model().unwrap().trees.iter()).any(|tree| tree.leaf_count() > 16));
+}
+
+#[test]
+fn the_scale_of_class_weights_changes_nothing() {
+    let table = Table::new(150, 17);
+    let data = table.labelled(|y| f64::from(y > 2.0));
+    let [usual, tiny] = [1.0, 1.0 / 1024.0].map(|unit| {
+        let params = format!(
+            "loss=log_loss class_weight={{0: {unit}, 1: {}}}",
+            2.0 * unit
+        );
+        let model = fit(&format!("preset=compact {params}"), &data, None);
+        model.predict(&data, Output::Raw).unwrap()
+    });
+    assert!(usual.iter().zip(&tiny).all(|(&a, &b)| is_near(a, b)));
+}
+
+#[test]
+fn named_classes_are_not_fitted_as_amounts() {
+    let table = Table::new(50, 18);
+    let mut data = table.labelled(|y| f64::from(y > 2.0));
+    data.set_class_names(&["no", "yes"]).unwrap();
+    for params in ["preset=none", "preset=auto"] {
+        let mut model = Estimator::new(params.parse().unwrap());
+        let refusal = model.fit(&data, None, &mut Hooks::default()).unwrap_err();
+        assert!(
+            refusal.to_string().contains("classes, such as 'no'"),
+            "{refusal}"
+        );
+    }
+}
