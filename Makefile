@@ -56,9 +56,10 @@ $(DEBUG)/libgboost.so: $(SOURCES)
 	$(CARGO) build
 	@touch $@
 
-demo: $(RELEASE)/libgboost.so
-	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(RELEASE)/demo $(call link,$(RELEASE))
-	$(RELEASE)/demo $(RELEASE)/wine.gboost
+# The debug build is ready sooner, and `make test` uses it too.
+demo: $(DEBUG)/libgboost.so
+	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(DEBUG)/demo $(call link,$(DEBUG))
+	$(DEBUG)/demo $(DEBUG)/wine.gboost
 
 bench: $(RELEASE)/libgboost.so
 	benches/run.sh $(if $(DATA),--data "$(DATA)") $(ARGS)
