@@ -55,7 +55,7 @@ class Table:
             raw = raw - raw.max(axis=1, keepdims=True)
             own = raw[np.arange(len(y)), y.astype(int)]
             losses = np.log(np.exp(raw).sum(axis=1)) - own
-        return losses
+        return np.asarray(losses)
 
     def loss(self, row_losses: Array) -> float:
         """RMSE or log loss."""

@@ -175,3 +175,17 @@ def test_an_import_travels_on(file, cell):
     check_onnx(model, X)
     if not is_refused(model, "lightgbm", cell):
         check_lightgbm(model, X)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_category_of_numbers_is_never_quietly_missed(ordered):
+    codes = np.arange(ROWS) % 4
+    store = pd.Categorical.from_codes(codes, [30, 2, 100, 7], ordered=ordered)
+    X = NUMBERS.assign(store=store)
+    model = Case({}, signal + 3 * codes, X).fit()
+    with pytest.raises(ValueError, match="do not match"):
+        in_lightgbm(model, X)
+    numbers = X.astype({"store": int})
+    assert_close(in_lightgbm(model, numbers), model.predict(X), 1e-9)
+    back = Model.from_bytes(model.export("lightgbm"), "lightgbm")
+    assert_close(back.predict(X), model.predict(X), 1e-9)

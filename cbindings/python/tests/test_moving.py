@@ -109,6 +109,6 @@ def test_a_model_comes_over_and_goes_back(shops):
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(X))
 
     ours = GradientBoostingRegressor(n_estimators=5).fit(X, y)
-    X["chain"] = X["chain"].cat.rename_categories(str)
+    X["chain"] = X["chain"].astype(float)
     booster = lightgbm.Booster(model_str=ours.model_.export("lightgbm"))
     assert_allclose(booster.predict(X), ours.predict(X), atol=1e-9)

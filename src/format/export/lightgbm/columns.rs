@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Display, Write};
 
+use super::tree::CATEGORY_LIMIT;
 use super::{Text, line, list};
+use crate::data::Element;
 use crate::model::{Kind, Levels, Model, Schema};
 use crate::{Result, memory};
 
@@ -52,9 +54,31 @@ fn plain_names(schema: &Schema) -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// The schema with ids, in the order of their codes, for levels that all spell small whole numbers.
+/// A frame may hold those as numbers or as text, and LightGBM would quietly miss whichever the file
+/// does not list. It refuses a pandas category for a column of ids.
+pub fn with_spelled_ids(schema: &Schema) -> Result<Schema> {
+    let id = |name: &String| {
+        let number = name.parse::<u32>().ok();
+        let number =
+            number.filter(|&number| number < CATEGORY_LIMIT && number.to_string() == *name);
+        number.map(u32::to_id)
+    };
+    let mut schema = schema.try_clone()?;
+    for feature in &mut schema.features {
+        if let Kind::Ordered(levels) | Kind::Categorical(levels) = &mut feature.kind
+            && let Levels::Names(names) = levels
+            && !names.is_empty()
+            && names.iter().all(|name| id(name).is_some())
+        {
+            *levels = Levels::Ids(memory::collect(names.iter().filter_map(id))?);
+        }
+    }
+    Ok(schema)
+}
+
 /// Writes `feature_names`, `feature_infos`, and a line that only our import reads.
-pub fn write_header(out: &mut Text, model: &Model) -> Result<()> {
-    let schema = &model.schema;
+pub fn write_header(out: &mut Text, model: &Model, schema: &Schema) -> Result<()> {
     list(out, "feature_names", &plain_names(schema)?)?;
     let infos = memory::collect(schema.features.iter().map(|feature| Info(&feature.kind)))?;
     line(out, "feature_infos", &mut infos.iter().map(|it| it as _))?;

@@ -6,7 +6,7 @@ mod tree;
 use std::fmt::Display;
 
 use super::{Text, refusal};
-use crate::model::{Link, Model};
+use crate::model::{Link, Model, Schema};
 use crate::params::{Loss, Params};
 use crate::{Error, Result, memory};
 
@@ -69,7 +69,7 @@ fn list<T: Display>(out: &mut Text, key: &str, words: &[T]) -> Result<()> {
 
 /// The trees' text, and the length of each. A shared tree is repeated for each output, and the
 /// first stage takes in the start values.
-fn trees(model: &Model) -> Result<(Text, Vec<usize>)> {
+fn trees(model: &Model, schema: &Schema) -> Result<(Text, Vec<usize>)> {
     let (mut text, mut sizes) = (Text::default(), Vec::new());
     for stage in 0..model.stages().max(1) {
         for (output, &start) in model.start.iter().enumerate() {
@@ -78,7 +78,7 @@ fn trees(model: &Model) -> Result<(Text, Vec<usize>)> {
             let source = (model.trees_of(output, stage..stage + 1).next())
                 .and_then(|index| model.trees.get(index));
             let start = if stage == 0 { start } else { 0.0 };
-            tree::write(&mut text, &model.schema, source, output, start)?;
+            tree::write(&mut text, schema, source, output, start)?;
             memory::push(&mut sizes, text.bytes.len() - begun)?;
         }
     }
@@ -91,7 +91,8 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
         return Err(refused("offsets", &remedy));
     }
     let (objective, outputs) = (objective(model, params)?, model.outputs());
-    let (trees, sizes) = trees(model)?;
+    let schema = &columns::with_spelled_ids(&model.schema)?;
+    let (trees, sizes) = trees(model, schema)?;
 
     writeln!(
         out,
@@ -99,7 +100,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
          max_feature_idx={}\nobjective={objective}",
         model.schema.features.len() - 1
     )?;
-    columns::write_header(out, model)?;
+    columns::write_header(out, model, schema)?;
     list(out, "tree_sizes", &sizes)?;
     writeln!(out)?;
     out.push(&trees.bytes)?;
@@ -116,5 +117,5 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
         _ => {}
     }
     writeln!(out, "\nend of parameters\n")?;
-    columns::write_levels(out, &model.schema)
+    columns::write_levels(out, schema)
 }

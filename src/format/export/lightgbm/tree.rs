@@ -12,7 +12,7 @@ use crate::suggest::brief;
 use crate::{Result, memory};
 
 /// A split has a bit for each category up to its highest, so large ids would make huge files.
-const CATEGORY_LIMIT: u32 = 100_000;
+pub const CATEGORY_LIMIT: u32 = 100_000;
 /// The rows that a tree is said to have, if its weights are no counts. They are 32-bit integers.
 const SCALED_COUNT: f64 = 1e9;
 

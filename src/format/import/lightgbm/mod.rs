@@ -141,7 +141,9 @@ pub fn read(bytes: &[u8]) -> Result<(Model, Params)> {
         names: given_names(&names)?,
         absent_is_missing: false,
     };
-    let classes = origin.map(|origin| origin.restore(&mut schema));
+    let classes = origin
+        .map(|origin| origin.restore(&mut schema))
+        .transpose()?;
     // LightGBM folds its start score into the first trees.
     let start = memory::filled(outputs, 0.0)?;
     Draft {

@@ -2,10 +2,11 @@
 //! features' names, their kinds, the classes' labels and the classes' names.
 
 use super::seen::Seen;
+use crate::data::Element;
 use crate::format::import::json::{self, Scalar};
 use crate::format::import::{damaged, owned};
 use crate::format::list::List;
-use crate::model::{Classes, Kind, Schema};
+use crate::model::{Classes, Kind, Levels, Schema};
 use crate::{Result, memory};
 
 pub struct Origin {
@@ -50,15 +51,19 @@ impl Origin {
     }
 
     /// Gives the features their names and kinds back, and returns the classes.
-    pub fn restore(self, schema: &mut Schema) -> Classes {
+    pub fn restore(self, schema: &mut Schema) -> Result<Classes> {
         for (feature, name) in schema.features.iter_mut().zip(&self.kinds) {
             let mut kinds = [Kind::Number, Kind::Time, Kind::Duration].into_iter();
             if let (Kind::Untyped, Some(kind)) = (&feature.kind, kinds.find(|it| it.name() == name))
             {
                 feature.kind = kind;
             }
+            if let (Kind::Categorical(Levels::Codes(count)), "ids") = (&feature.kind, &name[..]) {
+                let ids = memory::collect((0..*count).map(u32::to_id))?;
+                feature.kind = Kind::Categorical(Levels::Ids(ids));
+            }
         }
         schema.names = self.names;
-        self.classes
+        Ok(self.classes)
     }
 }
