@@ -107,7 +107,9 @@ impl<'a> TableStats<'a> {
             let kept = (self.features.isqrt() / 2).clamp(12, WIDE);
             texts.push(format!("{} screened_features={kept}", PORTFOLIO[0]));
         }
-        texts.extend((self.high_cardinality > 1).then(|| MANY_LEVELS_RECIPE.into()));
+        // Its trees are large, which only a mix can make up for.
+        let tries_levels = self.high_cardinality > 1 && self.budget.parts > 1;
+        texts.extend(tries_levels.then(|| MANY_LEVELS_RECIPE.into()));
         texts.into_iter().map(|text| self.adapt(text)).collect()
     }
 
