@@ -10,7 +10,7 @@ use crate::settings::{self, Settings};
 use gboost::data::text::Like;
 use gboost::metrics::Metric;
 use gboost::params::Value;
-use gboost::{Dataset, Error, Estimator, Result};
+use gboost::{Dataset, Error, Estimator, Field, Result};
 
 /// Reads a table for a model. A model does not know its label's name, so unless the caller gives
 /// it, that is the one column with no other use.
@@ -33,10 +33,34 @@ fn labelled(model: &Estimator, path: &Path, settings: &mut Settings) -> Result<D
         }
     }
     let data = input.read(&settings.read, Some(Like::Model(model)))?.data;
-    match settings.has_label() && data.label().is_none() {
-        true => Err(no_labels(path)),
-        false => Ok(data),
+    if settings.has_label() && data.label().is_none() {
+        return Err(no_labels(path));
     }
+    for field in [Field::Weight, Field::Offset, Field::Group, Field::Event] {
+        if settings.has(field.name()) && data.field(field).is_none() {
+            let name = field.name();
+            return Err(Error::Data(format!(
+                "{path:?} has no values for --{name}: its column is absent or empty"
+            )));
+        }
+    }
+    // The reader numbers the model's classes first.
+    let known = model.classes.as_ref().map_or(0, |it| it.names.len());
+    if let (Some(new), Some(labels)) = (data.class_names().get(known), data.label())
+        && known > 0
+    {
+        let rows = labels
+            .iter()
+            .filter(|&&label| label >= known as f64)
+            .count();
+        let warning =
+            format!("{rows} rows have a class that the model does not know, such as '{new:.60}'");
+        match rows == labels.len() {
+            true => return Err(Error::Data(format!("{path:?}: all {warning}"))),
+            false => console::note(&warning),
+        }
+    }
+    Ok(data)
 }
 
 pub fn no_labels(path: &Path) -> Error {

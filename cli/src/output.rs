@@ -1,7 +1,7 @@
 //! Where results go. A file is replaced only once its new content is whole.
 
-use std::fs::OpenOptions;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::fs::{File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
@@ -24,6 +24,33 @@ pub fn format_of(path: &Path) -> Option<&'static str> {
         "html" | "htm" => "html",
         _ => return None,
     })
+}
+
+/// What an existing file holds, if that is a model or a table and not of this format.
+fn other_content(path: &Path, format: &str) -> Option<&'static str> {
+    let mut start = Vec::new();
+    File::open(path)
+        .ok()?
+        .take(256)
+        .read_to_end(&mut start)
+        .ok()?;
+    let model = match format::detect(path).ok()? {
+        // Any JSON passes for XGBoost's.
+        Some("xgboost")
+            if start.starts_with(b"{") && !start.windows(7).any(|it| it == b"learner") =>
+        {
+            None
+        }
+        found => found.or(format_of(path).filter(|&named| named == "onnx")),
+    };
+    let ending = path.extension().unwrap_or_default();
+    let is_table = ["csv", "tsv", "gz", "parquet"]
+        .iter()
+        .any(|it| ending.eq_ignore_ascii_case(it));
+    match model {
+        Some(model) => (model != format).then_some("a model in another format"),
+        None => (is_table && format != "csv" && !start.is_empty()).then_some("a table"),
+    }
 }
 
 /// Ctrl-C ends the process at once, unless a temporary file has to be removed first.
@@ -85,18 +112,8 @@ impl<'a> Destination<'a> {
         let own = handle(path, Handle::stdout);
         let is_input =
             (inputs.iter()).any(|input| own.is_some() && handle(input, Handle::stdin) == own);
-        // Any JSON passes for XGBoost's, so only these two are sure to be models.
-        let has_model = !destination.is_stream()
-            && matches!(
-                format::detect(path),
-                Ok(Some(old @ ("gboost" | "lightgbm"))) if old != format
-            );
-        if is_input || has_model {
-            let what = if is_input {
-                "an input"
-            } else {
-                "a model in another format"
-            };
+        let other = (!destination.is_stream()).then(|| other_content(path, format));
+        if let Some(what) = is_input.then_some("an input").or(other.flatten()) {
             return Err(Error::Argument(format!(
                 "{} is {what}, which would be lost: write to another file",
                 destination.name()

@@ -73,7 +73,12 @@ impl Settings {
     }
 
     pub fn has_label(&self) -> bool {
-        self.given.iter().any(|name| name == "label")
+        self.has("label")
+    }
+
+    /// Whether the caller gave this option for reading.
+    pub fn has(&self, option: &str) -> bool {
+        self.given.iter().any(|name| name == option)
     }
 
     /// Opens a model, and moves the parameters that act on a fitted one out of `rest`.

@@ -1,6 +1,7 @@
 //! How dense data and tables are read: types, strides, levels, names and subsets.
 
 mod kinds;
+mod misreadings;
 mod streams;
 mod text;
 

@@ -118,3 +118,39 @@ fn a_write_that_fails_leaves_the_old_model() {
     assert!(folder.read("price.gboost") == model);
     assert_eq!(folder.names(), names);
 }
+
+#[test]
+fn other_libraries_models_and_other_tables_are_not_overwritten() {
+    let folder = Folder::with_model();
+    let theirs = include_bytes!("../../../tests/imports/xgboost-binary.json");
+    for (name, what) in [
+        ("x.json", "a model"),
+        ("m.onnx", "a model"),
+        ("t.csv", "a table"),
+    ] {
+        let content = if name == "x.json" {
+            &theirs[..]
+        } else {
+            b"a,b\n"
+        };
+        folder.write(name, content);
+        let line = format!("convert price.gboost --to json -o {name}");
+        folder.fails(2, &line, &format!("is {what}"));
+        assert!(folder.read(name) == content);
+    }
+}
+
+#[test]
+fn a_score_is_never_quietly_of_something_else() {
+    let folder = Folder::with_model();
+    let line = "evaluate price.gboost houses.csv -l price --weight nosuch";
+    folder.fails(1, line, "no values for --weight");
+    folder.write("small.csv", b"x,y\n1,no\n2,yes\n");
+    folder.write("capital.csv", b"x,y\n1,No\n2,Yes\n");
+    folder.run("train small.csv -l y preset=none --holdout 0 -o y.gboost");
+    folder.fails(
+        1,
+        "evaluate y.gboost capital.csv",
+        "does not know, such as 'No'",
+    );
+}

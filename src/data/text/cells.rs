@@ -133,6 +133,13 @@ impl Cells {
                     col + 1
                 )));
             }
+            let is_stray = |field| spans_rows(cells.field(field), dialect.sep, fields);
+            if row.next_line > line + 1 && row.fields.clone().any(is_stray) {
+                return Err(Error::Data(format!(
+                    "lines {line} to {}: two lone quotes make one field of these rows: set quote=none if quotes are plain text",
+                    row.next_line - 1
+                )));
+            }
             let Some(width) = width.filter(|&width| width != fields) else {
                 return Ok(true);
             };
@@ -171,6 +178,17 @@ impl Cells {
         !self.field(index).first().is_some_and(u8::is_ascii_graphic)
             && trim(self.text(index)).is_empty()
     }
+}
+
+/// Whether a quoted field is the rows between two cells that each hold only a quote, as ditto marks do.
+fn spans_rows(field: &[u8], sep: u8, width: usize) -> bool {
+    let is_edge = |byte: Option<&u8>| byte.is_some_and(|&byte| byte == sep || byte == b'\n');
+    let breaks = count(b'\n', field);
+    is_edge(field.first())
+        && is_edge(field.last())
+        && breaks > 0
+        && width > 1
+        && count(sep, field) == breaks * (width - 1)
 }
 
 pub fn check_text(text: &[u8], first_line: usize) -> Result<()> {

@@ -15,7 +15,6 @@ use foldhash::HashMap;
 const MISSING: [&str; 10] = [
     "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N",
 ];
-const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
 
 /// How a column's cells are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -103,12 +102,14 @@ fn read(text: &str, format: Format, markers: &Markers) -> (Option<f64>, Facts) {
         let value = Some(seconds).filter(|_| format == Format::Duration);
         return (value, facts::NOT_NUMBERS | facts::NOT_DATES);
     }
-    let is_total = |word: &&str| word.eq_ignore_ascii_case(text.trim_end_matches(':'));
-    match () {
-        _ if is_gap(text) => (None, facts::GAP),
-        _ if TOTALS.iter().any(is_total) => (None, facts::WORD | facts::TOTAL),
-        _ => (None, facts::WORD),
-    }
+    (
+        None,
+        if is_gap(text) {
+            facts::GAP
+        } else {
+            facts::WORD
+        },
+    )
 }
 
 /// One column of a block.

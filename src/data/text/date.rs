@@ -166,6 +166,17 @@ pub fn read_time(text: &str) -> Option<[Option<f64>; 2]> {
     text.0.is_empty().then(|| dates.map(|date| date.map(time)))
 }
 
+/// Whether a text would be a time with a day, without its zone's name, or with slashes for dashes.
+pub fn is_nearly_time(text: &str) -> bool {
+    const LONGEST: usize = 64;
+    let is_time = |text: &str| read_time(text).is_some();
+    text.len() <= LONGEST
+        && (is_time(text.trim_end_matches(char::is_alphabetic).trim_end())
+            || is_time(&text.replace('-', "/"))
+            || is_time(&format!("{text}-01"))
+            || is_time(&format!("01-{text}")))
+}
+
 /// The seconds of a time of day, or of a length such as `36 h`, `-1:30:00` or `2 days 03:00:00`.
 pub fn read_duration(text: &str) -> Option<f64> {
     if let Some(seconds) = parse_duration(text) {

@@ -98,10 +98,21 @@ impl Convention {
 /// formats have the usual one.
 pub fn choose_formats(fields: &mut [Field], options: &Options, sep: u8) -> Result<()> {
     let of = |want| (fields.iter()).filter(move |field| sort_of(field, options) == want);
-    // Semicolons suggest a decimal comma, and then 1.234 may be over a thousand.
-    let usual = if sep == b';' { 0 } else { TWO_WAY_NUMBER[0] };
-    let mark =
-        (options.decimal).map_or_else(|| MARKS.find(of(Want::Number), usual), |it| Ok(it as _));
+    // These separators go with a decimal comma too, and then 1.234 may be over a thousand.
+    let usual = if b";\t|".contains(&sep) {
+        0
+    } else {
+        TWO_WAY_NUMBER[0]
+    };
+    let find_mark = || {
+        let mark = MARKS.find(of(Want::Number), usual)?;
+        // Between commas, "1,2" may be a list, and must not make 8.5 of another column's "8,500".
+        for field in of(Want::Number).filter(|_| mark == 1 && sep == b',') {
+            MARKS.find([field].into_iter(), 0)?;
+        }
+        Ok(mark)
+    };
+    let mark = (options.decimal).map_or_else(find_mark, |it| Ok(it as _));
     let order = (options.dates).map_or_else(|| ORDERS.find(of(Want::Time), 0), |it| Ok(it as _));
     let decimal = [Decimal::Point, Decimal::Comma][usize::from(mark == Ok(1))];
     let dates = [DateOrder::Day, DateOrder::Month][usize::from(order == Ok(1))];
@@ -233,7 +244,21 @@ pub fn doubt(field: &Field, names: &[String]) -> Option<String> {
     let usual = (names.get(1)).and_then(|name| Some(&name[name.len() - unit(name)?..]));
     let has_unit =
         |name: &str| usual.is_some_and(|it| name.ends_with(it) && unit(name) == Some(it.len()));
+    // A whole number after a word, as in "store 12", is a name.
+    let amount = |name: &'_ str| {
+        let start = name
+            .find(|c: char| c.is_ascii_digit())
+            .filter(|&at| at > 0)?;
+        (name[start..].contains(['.', ',']) && super::number::read(&name[start..]).is_some())
+            .then_some(start)
+    };
+    let prefix = (names.get(1)).and_then(|name| Some(&name[..amount(name)?]));
+    let has_prefix =
+        |name: &str| prefix.is_some_and(|it| name.starts_with(it) && amount(name).is_some());
     let (not, cause) = match field.want {
+        Want::Any if is_mostly(count(&has_prefix)) => {
+            (facts::NOT_NUMBERS, "is not a plain number: remove the unit")
+        }
         Want::Any if usual != Some("") && is_mostly(count(&has_unit)) => {
             (facts::NOT_NUMBERS, "is not a plain number: remove the unit")
         }
@@ -249,6 +274,10 @@ pub fn doubt(field: &Field, names: &[String]) -> Option<String> {
         Want::Any if is_mostly(count(&|name| super::date::read_time(name).is_some())) => (
             facts::NOT_DATES,
             "is not a date like the others: list it in missing",
+        ),
+        Want::Any if is_mostly(count(&super::date::is_nearly_time)) => (
+            facts::NOT_DATES,
+            "looks like a date, but not a whole and plain one: write it as 2024-01-31",
         ),
         _ => return None,
     };

@@ -38,8 +38,6 @@ pub const CURRENCY: [Facts; 4] = [1 << 19, 1 << 20, 1 << 21, 1 << 22];
 pub const MISSING: Facts = 1 << 23;
 /// It is missing among numbers or dates, and a level among words.
 pub const GAP: Facts = 1 << 24;
-/// It is a word such as "Total".
-pub const TOTAL: Facts = 1 << 25;
 /// It is not among the levels that the options give.
 pub const UNLISTED: Facts = 1 << 26;
 

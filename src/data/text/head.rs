@@ -31,6 +31,8 @@ pub struct Head {
 struct Shape {
     line: usize,
     next_line: usize,
+    /// Where its cells start among the sample's.
+    first: usize,
     fields: usize,
     filled: usize,
     ends_blank: bool,
@@ -47,6 +49,8 @@ struct Guess {
     width: usize,
     /// The row where the table starts.
     top: usize,
+    /// Whether most of that row's cells come again in their columns, as names do not.
+    top_recurs: bool,
 }
 
 impl Guess {
@@ -57,11 +61,12 @@ impl Guess {
         wanted: &HashSet<&str>,
     ) -> Result<Option<Guess>> {
         let mut rows = Vec::new();
-        Cells::split(sample, dialect, &mut |cells, row| {
+        let cells = Cells::split(sample, dialect, &mut |cells, row| {
             let texts = row.fields.clone().map(|field| trim(cells.text(field)));
             rows.push(Shape {
                 line: row.line,
                 next_line: row.next_line,
+                first: row.fields.start,
                 fields: row.fields.len(),
                 filled: texts.clone().filter(|text| !text.is_empty()).count(),
                 ends_blank: cells.is_blank(row.fields.end - 1),
@@ -90,11 +95,20 @@ impl Guess {
                 .or_else(|| above.iter().position(|row| row.has_name))
                 .or_else(|| above.iter().position(|row| !is_title(row))),
         };
+        let (top, cell) = (top.unwrap_or(0), |row: &Shape, col| {
+            trim(cells.text(row.first + col))
+        });
+        let recurs = |&col: &usize| {
+            let (name, mut below) = (cell(&rows[top], col), rows[top + 1..].iter());
+            !name.is_empty() && below.any(|row| col < row.fields && cell(row, col) == name)
+        };
+        let top_recurs = 2 * (0..rows[top].fields).filter(recurs).count() > rows[top].fields;
         Ok(Some(Guess {
+            top_recurs,
             dialect,
             rows,
             width,
-            top: top.unwrap_or(0),
+            top,
         }))
     }
 
@@ -198,9 +212,10 @@ impl Head {
         if options.header == Some(false) {
             return Ok(head);
         }
-        if options.header.is_none() && top.has_number && !top.has_name {
+        if options.header.is_none() && (top.has_number || guess.top_recurs) && !top.has_name {
+            let what = if top.has_number { "numbers" } else { "values" };
             return Err(Error::Data(format!(
-                "line {} has numbers where the columns' names should be: set header=false if the file has no header, header=true if these are names, or skip to the number of lines above the header",
+                "line {} has {what} where the columns' names should be: set header=false if the file has no header, header=true if these are names, or skip to the number of lines above the header",
                 top.line
             )));
         }

@@ -67,7 +67,7 @@ pub struct Table {
 /// What one pass has gathered.
 struct Pass {
     rows: usize,
-    last_line: usize,
+    last_row: (usize, Option<String>),
     stores: Vec<Store>,
     ids: Vec<(String, Texts)>,
     seals: Vec<Seal>,
@@ -149,7 +149,7 @@ fn pass(file: &File, roles: &mut Roles, team: &Team<'_>, seals: Option<&[Seal]>)
     let ids = (roles.ids.iter()).map(|id| Ok((memory::copy_text(&id.1)?, Texts::default())));
     let mut pass = Pass {
         rows: 0,
-        last_line: 0,
+        last_row: (0, None),
         stores: memory::try_collect(roles.fields.iter().map(|field| Store::new(field, 0)))?,
         ids: memory::try_collect(ids)?,
         seals: Vec::new(),
@@ -174,7 +174,7 @@ fn pass(file: &File, roles: &mut Roles, team: &Team<'_>, seals: Option<&[Seal]>)
         })?;
         for part in parts {
             pass.rows += part.rows;
-            pass.last_line = part.last_line.unwrap_or(pass.last_line);
+            pass.last_row = part.last_row.unwrap_or(pass.last_row);
             check_rows(pass.rows)?;
             memory::push(&mut pass.seals, part.seal)?;
             for ((_, all), more) in pass.ids.iter_mut().zip(&part.ids) {
@@ -185,17 +185,13 @@ fn pass(file: &File, roles: &mut Roles, team: &Team<'_>, seals: Option<&[Seal]>)
 }
 
 /// Refuses a last row that sums up the others.
-fn check_total(fields: &[Field], last_line: usize) -> Result<()> {
-    for field in fields {
-        if let Some(cell) = (field.evidence.first(facts::TOTAL)).filter(|it| it.line == last_line) {
-            let cause = format!(
-                "may sum up the rows above: set last_line={} to leave it out, or last_line={last_line} to keep it",
-                last_line - 1
-            );
-            return Err(field.error(cell, &cause));
-        }
-    }
-    Ok(())
+fn check_total((line, total): &(usize, Option<String>)) -> Result<()> {
+    total.as_ref().map_or(Ok(()), |total| {
+        Err(Error::Data(format!(
+            "line {line} has '{total}', and may sum up the rows above: set last_line={} to leave it out, or last_line={line} to keep it",
+            line - 1
+        )))
+    })
 }
 
 fn read(
@@ -211,8 +207,10 @@ fn read(
     let team = &Team::new(threads::count(options.n_jobs(), useful), cancel);
     let guessed = memory::collect(roles.fields.iter().map(|field| field.format))?;
     let mut found = pass(&file, &mut roles, team, None)?;
-    if options.last_line.is_none() && guide.is_none() {
-        check_total(&roles.fields, found.last_line)?;
+    let has_labels =
+        (roles.fields.iter()).any(|field| field.role == Role::Rows(crate::data::Field::Label));
+    if options.last_line.is_none() && (guide.is_none() || has_labels) {
+        check_total(&found.last_row)?;
     }
     decide::choose_formats(&mut roles.fields, options, file.head.dialect.sep)?;
 

@@ -8,12 +8,28 @@ use super::options::Options;
 use super::roles::Field;
 use super::source::Source;
 use super::table::Texts;
+use crate::suggest::brief;
 use crate::threads::{self, Team};
 use crate::{Error, Result, memory, sort};
 use std::sync::Mutex;
 
 /// The blocks that each thread reads between two meetings.
 const BLOCKS_PER_THREAD: usize = 8;
+
+/// Whether a cell says `Total`, `Sum:`, `Total (100 rows)` or the like.
+fn is_total(text: &str) -> bool {
+    const WORDS: [&str; 7] = [
+        "total",
+        "totals",
+        "subtotal",
+        "grand total",
+        "sum",
+        "summe",
+        "gesamt",
+    ];
+    let first = text.split([':', '(']).next().unwrap_or_default().trim();
+    WORDS.iter().any(|word| word.eq_ignore_ascii_case(first))
+}
 
 /// A file, and how to cut it into cells.
 pub struct File {
@@ -33,7 +49,8 @@ pub struct Seal {
 /// A block's rows.
 pub struct Part {
     pub rows: usize,
-    pub last_line: Option<usize>,
+    /// The last row's line, and any cell of it that speaks of a total.
+    pub last_row: Option<(usize, Option<String>)>,
     /// One for each field that was asked for.
     pub pieces: Vec<Piece>,
     pub ids: Vec<Texts>,
@@ -98,9 +115,14 @@ impl<'a> Scan<'a> {
             places.try_for_each(|index| texts.push(cells.text(index)))?;
             Ok(texts)
         };
+        let last_cells = cells.fields().saturating_sub(head.width)..cells.fields();
+        let total = last_cells
+            .map(|at| cells.text(at))
+            .find(|text| is_total(text))
+            .map(brief);
         Ok(Part {
             rows: cells.lines.len(),
-            last_line: cells.lines.last().copied(),
+            last_row: cells.lines.last().map(|&line| (line, total)),
             pieces: memory::try_collect(pieces)?,
             ids: memory::try_collect(ids.iter().map(texts))?,
             seal,
