@@ -45,6 +45,13 @@ pub fn baseline() -> impl fearless_simd::Simd {
     token
 }
 
+/// Gives the baseline's body a frame of its own, as the other levels' have. Inlined, its buffers
+/// would take stack beside theirs.
+#[inline(never)]
+pub fn apart<R>(token: impl fearless_simd::Simd, body: impl FnOnce() -> R) -> R {
+    token.vectorize(body)
+}
+
 /// Runs a body compiled for the current (or given) level. What it calls must be
 /// `#[inline(always)]` to be compiled for that level too.
 macro_rules! vectorized {
@@ -60,7 +67,11 @@ macro_rules! vectorized {
             fearless_simd::Level::Avx512(token) => $crate::simd::vectorized!(@with token, $simd => $body),
             #[cfg(target_arch = "x86_64")]
             fearless_simd::Level::Avx2(token) => $crate::simd::vectorized!(@with token, $simd => $body),
-            _ => $crate::simd::vectorized!(@with $crate::simd::baseline(), $simd => $body),
+            _ => {
+                let token = $crate::simd::baseline();
+                let $simd = token;
+                $crate::simd::apart(token, #[inline(always)] || $body)
+            }
         }
     };
     ($simd:pat => $body:expr) => {

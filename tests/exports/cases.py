@@ -119,7 +119,9 @@ CASES = {
     ),
     "calendar parts": Case(
         {"derived_features": 4},
-        np.asarray(when.hour / 6 + when.day_of_week / 2 + when.day / 8 + when.month / 3),
+        np.asarray(
+            when.hour / 6 + when.day_of_week / 2 + when.day / 8 + when.month / 3
+        ),
         pd.DataFrame({"when": with_gaps(when)}),
     ),
 }
