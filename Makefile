@@ -4,11 +4,11 @@
 # make test-races the threaded tests under a thread sanitizer
 # make bench      time gboost beside its peers; ARGS=--help lists the options
 # make install    takes PREFIX, DESTDIR, BINDIR, LIBDIR and INCLUDEDIR; or `make install-library`
-# make dist       a tarball that runs on glibc 2.17; `make test-install` tries both
+# make dist       an archive for PLATFORM, such as windows-x86_64; `make test-install` and
+#                 `make test-platforms` try them
 # make header     regenerate include/gboost.h
 
 CARGO ?= cargo
-OBJCOPY ?= objcopy
 CFLAGS ?= -O2 -g
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -18,7 +18,7 @@ INCLUDEDIR ?= $(PREFIX)/include
 NO_SKIP ?=
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-SONAME := libgboost.so.$(firstword $(subst ., ,$(VERSION)))
+include packaging/platform.mk
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 RELEASE := $(TARGET)/release
 # Tests use the debug build, for its overflow checks and assertions.
@@ -41,10 +41,10 @@ skip = { echo "SKIPPED $(1)"; test -z "$(NO_SKIP)"; }
 
 all: library $(RELEASE)/gboost
 
-library: $(RELEASE)/libgboost.so
+library: $(RELEASE)/$(SHARED)
 
 # Real files, not phony targets, so that `sudo make install` after `make` needs no Cargo.
-$(RELEASE)/libgboost.so: $(SOURCES)
+$(RELEASE)/$(SHARED): $(SOURCES)
 	$(CARGO) build --release
 	@touch $@
 
@@ -52,16 +52,16 @@ $(RELEASE)/gboost: $(COMMAND_SOURCES)
 	$(CARGO) build --release $(COMMAND)
 	install -d $(@D) && install $(COMMAND_TARGET)/release/gboost $@
 
-$(DEBUG)/libgboost.so: $(SOURCES)
+$(DEBUG)/$(SHARED): $(SOURCES)
 	$(CARGO) build
 	@touch $@
 
 # The debug build is ready sooner, and `make test` uses it too.
-demo: $(DEBUG)/libgboost.so
+demo: $(DEBUG)/$(SHARED)
 	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(DEBUG)/demo $(call link,$(DEBUG))
 	$(DEBUG)/demo $(DEBUG)/wine.gboost
 
-bench: $(RELEASE)/libgboost.so
+bench: $(RELEASE)/$(SHARED)
 	benches/run.sh $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 # The build script writes the header to a folder that only Cargo's messages name.
@@ -70,4 +70,5 @@ header:
 	  | sed -n 's/.*"package_id":"path+.*"out_dir":"\([^"]*\)".*/\1/p')/gboost.h" include/gboost.h
 
 include packaging/install.mk
+include packaging/dist.mk
 include tests/test.mk

@@ -45,7 +45,7 @@ def _with_prefix(home: Path) -> list[object]:
     prefix = os.environ.get("GBOOST_PREFIX")
     if prefix is None:
         prefix = str(home / "prefix")
-        _output("make", "-C", ROOT, "install", f"PREFIX={prefix}")
+        _output("make", "-C", ROOT, "install-library", f"PREFIX={prefix}")
     return [ROOT / "tests/with-prefix.sh", prefix]
 
 

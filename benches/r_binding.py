@@ -38,7 +38,7 @@ def _gboost_rscript(home: Path) -> list[object]:
     prefix = os.environ.get("GBOOST_PREFIX")
     if prefix is None:
         prefix = str(home / "prefix")
-        _quietly("make", "-C", ROOT, "install", f"PREFIX={prefix}")
+        _quietly("make", "-C", ROOT, "install-library", f"PREFIX={prefix}")
     with_prefix = [ROOT / "tests/with-prefix.sh", prefix]
     _quietly(*with_prefix, "make", "-C", ROOT / "cbindings/r", "install", f"OUT={home}")
     return ["env", f"R_LIBS={home / 'library'}", *with_prefix, "Rscript"]

@@ -1,7 +1,8 @@
-# `make test`, `make lint` and `make test-install`. tests/README.md describes each part.
+# `make test`, `make lint` and the slower tests. tests/README.md describes each part.
 
 .PHONY: test test-rust test-command test-header test-c test-valgrind test-docs test-bindings \
-  test-install test-languages test-exports test-races lint lint-rust lint-python lint-bindings stage
+  test-install test-platforms test-languages test-exports test-races lint lint-rust \
+  lint-python lint-bindings stage
 
 test: test-rust test-command test-header test-c test-valgrind test-docs test-bindings \
   test-languages test-exports
@@ -20,7 +21,7 @@ test-races:
 	  $(CARGO) test -Zbuild-std --target $$(rustc --print host-tuple) --target-dir $(TARGET)/races \
 	  --lib --test suite -- thread worker team --skip simd_level
 
-test-header: $(DEBUG)/libgboost.so
+test-header: $(DEBUG)/$(SHARED)
 	$(CC) -std=c89 $(WARNINGS) -Wstrict-prototypes -fsyntax-only -x c include/gboost.h
 	$(CC) -std=c11 $(WARNINGS) -Wstrict-prototypes -fsyntax-only -x c include/gboost.h
 	@if command -v $(firstword $(CXX)) > /dev/null; \
@@ -38,7 +39,11 @@ VALGRIND_TESTS := $(filter-out %/float_mode %/small_stack,$(C_TESTS))
 run_c_tests = cd $(WORK) && for test in $(notdir $(2)); do \
   echo "$(firstword $(1) run) $$test"; LOCPATH=. $(1) ./$$test || exit; done
 
-$(WORK)/%: tests/c/%.c $(wildcard tests/c/*.h include/*.h) | $(DEBUG)/libgboost.so
+$(WORK)/%: tests/c/%.c $(wildcard tests/c/*.h include/*.h) | $(DEBUG)/$(SHARED)
+	@mkdir -p $(@D)
+	$(CC) $(C_TEST_FLAGS) $< -o $@ $(call link,$(DEBUG))
+
+$(WORK)/digests: tests/platforms/digests.c $(wildcard tests/c/*.h) $(DEBUG)/$(SHARED)
 	@mkdir -p $(@D)
 	$(CC) $(C_TEST_FLAGS) $< -o $@ $(call link,$(DEBUG))
 
@@ -47,7 +52,7 @@ $(WORK)/comma/LC_NUMERIC: tests/c/comma.locale
 	@mkdir -p $(@D)
 	localedef --force --quiet -i $< -f tests/c/ascii.charmap $(@D) || test $$? = 1
 
-test-c: $(DEBUG)/libgboost.so $(C_TESTS) $(WORK)/comma/LC_NUMERIC
+test-c: $(DEBUG)/$(SHARED) $(C_TESTS) $(WORK)/comma/LC_NUMERIC
 	@$(call run_c_tests,,$(C_TESTS))
 
 test-valgrind: test-c
@@ -55,7 +60,7 @@ test-valgrind: test-c
 	else $(call skip,the C tests under valgrind: no valgrind); fi
 
 PAGES = $(wildcard README.md docs/*.md)
-test-docs: $(DEBUG)/libgboost.so
+test-docs: $(DEBUG)/$(SHARED)
 	CC="$(CC)" tests/doc-examples.sh $(DEBUG) $(PAGES)
 
 # Bindings see the library as their users do: installed, and found through pkg-config.
@@ -67,7 +72,7 @@ each_binding = for name in $(BINDINGS); do \
       OUT=$(abspath $(TARGET))/cbindings/$$name || exit; \
   else $(call skip,$(1) of cbindings/$$name: no toolchain) || exit; fi; done
 
-stage: $(DEBUG)/libgboost.so
+stage: $(DEBUG)/$(SHARED)
 	@$(MAKE) -s install-library BUILD=$(DEBUG) DESTDIR=$(STAGE) LIBDIR=/lib INCLUDEDIR=/include
 
 test-bindings: stage
@@ -85,6 +90,10 @@ test-exports: stage
 
 test-install:
 	NO_SKIP=$(NO_SKIP) tests/install/run.sh
+
+PLATFORMS = linux-aarch64 windows-x86_64 macos-aarch64
+test-platforms: $(WORK)/digests $(WORK)/comma/LC_NUMERIC
+	for platform in $(PLATFORMS); do tests/platforms/run.sh $$platform $(abspath $(WORK)) || exit; done
 
 lint: lint-rust lint-python lint-bindings
 

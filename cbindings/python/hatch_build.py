@@ -1,12 +1,15 @@
 """Puts libgboost into the wheel, with declarations that cffi takes from gboost.h."""
 
 import ctypes
+import filecmp
 import os
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,15 +17,25 @@ from typing import Any
 from cffi import FFI
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-TREE = Path(__file__).resolve().parent.parent.parent
+HERE = Path(__file__).resolve().parent
+# A source archive carries the crate inside it.
+TREE = HERE / "library" if (HERE / "library").is_dir() else HERE.parent.parent
+MANIFEST = TREE / "Cargo.toml"
+NAME = {"win32": "gboost.dll", "darwin": "libgboost.dylib"}.get(
+    sys.platform, "libgboost.so"
+)
+FOLDER = "bin" if sys.platform == "win32" else "lib"
 
 
 def candidate_folders() -> Iterator[tuple[Path, Path]]:
     """Folders of the library and of its header, in order of preference."""
     if prefix := os.environ.get("GBOOST_PREFIX"):
-        yield Path(prefix, "lib"), Path(prefix, "include")
+        yield Path(prefix, FOLDER), Path(prefix, "include")
         return
-    yield TREE / "lib", TREE / "include"
+    yield TREE / FOLDER, TREE / "include"
+    if MANIFEST.is_file() and (cargo := shutil.which("cargo")):
+        build = [cargo, "build", "--release", "--locked", "--target-dir", "target"]
+        subprocess.run(build, cwd=TREE, check=True)
     yield TREE / "target/release", TREE / "include"
     if shutil.which("pkg-config"):
         library, header = (
@@ -33,17 +46,25 @@ def candidate_folders() -> Iterator[tuple[Path, Path]]:
 
 
 def locate() -> tuple[Path, Path]:
+    own_header = TREE / "include/gboost.h"
     for libraries, headers in candidate_folders():
-        library, header = libraries / "libgboost.so", headers / "gboost.h"
-        if library.is_file() and header.is_file():
+        library, header = libraries / NAME, headers / "gboost.h"
+        if not (library.is_file() and header.is_file()):
+            continue
+        # Another version may lack calls that the package makes.
+        if not own_header.is_file() or filecmp.cmp(header, own_header, shallow=False):
             return library.resolve(), header
     raise FileNotFoundError(
-        "libgboost.so was not found: run `make` at the top of the checkout, or set "
-        "GBOOST_PREFIX to a folder with lib/libgboost.so and include/gboost.h"
+        f"no {NAME} of this version was found: install Cargo (https://rustup.rs) to "
+        f"build it, or set GBOOST_PREFIX to a folder with {FOLDER}/{NAME} and "
+        "include/gboost.h"
     )
 
 
 def library_version() -> str:
+    if MANIFEST.is_file():
+        manifest = tomllib.loads(MANIFEST.read_text(encoding="utf-8"))
+        return str(manifest["workspace"]["package"]["version"])
     version = ctypes.CDLL(str(locate()[0])).gb_version
     version.restype = ctypes.c_char_p
     return str(version().decode())
@@ -67,6 +88,7 @@ class CarryLibrary(BuildHookInterface):  # type: ignore[type-arg]
 
         files = build_data["force_include"]
         files[module] = "gboost/_header.py"
+        # Every system loads a library by its path, whatever the ending.
         files[str(library)] = "gboost/libgboost.so"
         for notice in (TREE / "LICENSE", TREE / "THIRD-PARTY"):
             if notice.is_file():

@@ -9,7 +9,7 @@ use libc::c_char;
 
 /// Reads a table from UTF-8 text, such as a CSV file. It finds the separator, the header, the
 /// decimal mark and the order of dates, or else says which option to set. `options` may be NULL,
-/// and is a string such as "label=price ignore=[id]". docs/data.md has them all.
+/// and is a string such as "label=price ignore=[id]". docs/files.md has them all.
 ///
 ///   label, weight, offset, group, event  the columns of those fields. Text labels are classes
 ///   columns, ignore                      the columns that are features, or that are not

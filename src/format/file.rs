@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 use super::native::HEADER_BYTES;
-use crate::host::without_write_signals;
+use crate::host::{open_without_waiting, without_write_signals};
 use crate::{Error, Result, memory};
 
 /// As many as Linux follows.
@@ -27,11 +27,7 @@ fn regular(metadata: Metadata) -> io::Result<Metadata> {
 /// another kind is never read.
 pub fn read(path: &Path, check: &mut dyn FnMut(&[u8], u64) -> Result<bool>) -> Result<Vec<u8>> {
     let failed = |error| Error::Io(format!("cannot load {path:?}: {error}"));
-    let mut options = OpenOptions::new();
-    // Opening a FIFO would otherwise wait for a writer.
-    #[cfg(unix)]
-    options.custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
-    let file = options.read(true).open(path).map_err(failed)?;
+    let file = open_without_waiting(path).map_err(failed)?;
     let len = file.metadata().and_then(regular).map_err(failed)?.len();
 
     let mut bytes = Vec::new();
@@ -106,6 +102,9 @@ impl Replacement {
             .make_in(target.parent().unwrap_or(&target), |name| {
                 options.open(name)
             })?;
+        // As with permissions, some file systems keep no such list.
+        #[cfg(windows)]
+        let _ = crate::host::windows::copy_access_list(&target, temporary.path());
         Ok(Replacement {
             temporary,
             target,
@@ -114,12 +113,14 @@ impl Replacement {
     }
 
     /// Puts what was written in the old file's place.
-    pub fn commit(self) -> io::Result<()> {
+    pub fn commit(mut self) -> io::Result<()> {
         if let Some(old) = &self.old {
             inherit(self.temporary.as_file(), old);
         }
         sync(self.temporary.as_file())?;
-        self.temporary.persist(&self.target)?;
+        // On Windows, `persist` would refuse a long path, and a file that a load has open.
+        fs::rename(self.temporary.path(), &self.target)?;
+        self.temporary.disable_cleanup(true);
         // The save has happened by now, and some file systems cannot sync a folder.
         let folder = self.target.parent().unwrap_or(&self.target);
         let _ = File::open(folder).and_then(|folder| folder.sync_all());

@@ -1,10 +1,8 @@
 /* gb_data_read: a file to fit, one to score, and those that cannot be read. */
 #include "check.h"
-#include <sys/stat.h>
-#include <unistd.h>
 
 static const char *saved(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
+    FILE *file = fopen(path, "wb");
     CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0);
     return path;
 }
@@ -36,11 +34,7 @@ static void refuses(void) {
     saved("read_bad.csv", "x,y\n1,2\n3\n");
     FAILS(gb_data_read("read_bad.csv", "sepp=tab", NULL, &d, &err), GB_ERROR_PARAMETER, "'sep'");
     FAILS(gb_data_read("read_bad.csv", "label=y", NULL, &d, &err), GB_ERROR_DATA, "line 3");
-    /* A FIFO that nobody writes to is empty, and is not waited for. */
-    unlink("read_fifo");
-    CHECK(mkfifo("read_fifo", 0600) == 0);
-    FAILS(gb_data_read("read_fifo", "", NULL, &d, &err), GB_ERROR_DATA, "no header");
-    CHECK(d == NULL && unlink("read_fifo") == 0);
+    CHECK(d == NULL);
 }
 
 int main(void) {

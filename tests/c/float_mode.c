@@ -14,6 +14,12 @@ static uint64_t mode(void) { return __builtin_aarch64_get_fpcr() | (uint64_t)__b
 static void flush_to_zero(void) { __builtin_aarch64_set_fpcr((unsigned)mode() | FLUSH_TO_ZERO); }
 #endif
 
+#ifdef _WIN32
+/* Windows has neither call. A trap's mask lies seven bits above its flag, which is the constant. */
+#define feenableexcept(flags) __builtin_ia32_ldmxcsr((unsigned)mode() & ~((unsigned)(flags) << 7))
+#define alarm(seconds)
+#endif
+
 static void usual(void) {}
 static void round_up(void) { CHECK(fesetround(FE_UPWARD) == 0); }
 /* Most AArch64 CPUs cannot trap, and ignore this. */

@@ -7,7 +7,7 @@
 #include "arrow.h"
 #include "check.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <unistd.h>
 
 enum { ROWS = 500, TALL = 6000, COLS = 4, CHAIN = 1500, NESTED = 100000 };
@@ -63,7 +63,7 @@ static void note_output(const gb_model *m, const gb_data *d, size_t rows, gb_out
 
 static gb_flow on_stage(const gb_progress *progress, void *user) {
     if (on_callback) on_callback();
-    note(progress, sizeof *progress);
+    note(progress, offsetof(gb_progress, n_scores));
     return user ? GB_STOP : GB_CONTINUE;
 }
 
@@ -239,7 +239,7 @@ static void stream(const char *params) {
 /* A file with every kind of column, held and then streamed. */
 static void file(const char *params) {
     char path[] = "tour-XXXXXX";
-    FILE *out = fdopen(mkstemp(path), "w");
+    FILE *out = fdopen(mkstemp(path), "wb");
     CHECK(out && fputs("A title\ny;size;town;day\n", out) >= 0);
     for (int i = 0; i < ROWS; i++)
         fprintf(out, "%d;%d,1;\"%s\";%d.1.2024 0:00:00.1\n", i % 7, i, TOWNS[i % 3], 1 + i % 31);
@@ -378,26 +378,31 @@ static void deep_tree(const char *params) {
     gb_free(loaded), gb_free(m);
 }
 
-/* Imports the files under tests/ that match "FORMAT PATTERN". Some of them are refused. */
+/* Imports the files under tests/ that match "FORMAT FOLDER ENDING". Some of them are refused. */
 static void imports(const char *what) {
-    static char format[16], pattern[4096], bytes[1 << 22];
+    static char format[16], name[32], ending[16], path[4096], bytes[1 << 22];
+    uint64_t in_any_order = 0;
     size_t imported = 0;
-    glob_t found;
-    CHECK(sscanf(what, "%15s", format) == 1);
-    snprintf(pattern, sizeof pattern, "%s/%s", TESTS_DIR, strchr(what, ' ') + 1);
-    CHECK(glob(pattern, 0, NULL, &found) == 0);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
+    CHECK(sscanf(what, "%15s %31s %15s", format, name, ending) == 3);
+    snprintf(path, sizeof path, "%s/%s", TESTS_DIR, name);
+    DIR *folder = opendir(path);
+    CHECK(folder);
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        const char *dot = strrchr(entry->d_name, '.');
         gb_model *m;
-        FILE *file = fopen(found.gl_pathv[i], "rb");
+        if (!dot || strcmp(dot, ending)) continue;
+        snprintf(path, sizeof path, "%s/%s/%s", TESTS_DIR, name, entry->d_name);
+        FILE *file = fopen(path, "rb");
         CHECK(file);
         gb_status status = gb_import(format, bytes, fread(bytes, 1, sizeof bytes, file), &m, &err);
         fclose(file);
-        note(&status, sizeof status);
+        digest = (uint64_t)status;
         if (status == GB_OK) imported++, note_and_free(exported(m, "gboost"));
+        in_any_order += digest;
         gb_free(m);
     }
-    CHECK(imported > 0);
-    globfree(&found);
+    digest = in_any_order;
+    CHECK(imported > 0 && closedir(folder) == 0);
 }
 
 /* Text that begins with `start` and then opens lists without end. */
@@ -460,13 +465,14 @@ static const step TOUR[] = {
     {search, "n_jobs=1 derived_features=1"},
     {search, "n_jobs=2 tree_method=hist"},
     {deep_tree, "n_estimators=1 max_depth=none tree_method=exact n_jobs=1"},
-    {imports, "gboost models/*/*.gboost"},
-    {imports, "lightgbm imports/lightgbm-*.txt"},
-    {imports, "xgboost imports/xgboost-*.json"},
-    {imports, "xgboost imports/xgboost-*.ubj"},
-    {imports, "lightgbm imports/releases/*.txt"},
-    {imports, "xgboost imports/releases/*.json"},
-    {imports, "xgboost imports/releases/*.deprecated"},
+    {imports, "gboost models/v1 .gboost"},
+    {imports, "gboost models/v2 .gboost"},
+    {imports, "lightgbm imports .txt"},
+    {imports, "xgboost imports .json"},
+    {imports, "xgboost imports .ubj"},
+    {imports, "lightgbm imports/releases .txt"},
+    {imports, "xgboost imports/releases .json"},
+    {imports, "xgboost imports/releases .deprecated"},
     {endless_nesting, "interaction_cst="},
     {endless_nesting, "{\"learner\":{\"other\":"},
     {endless_nesting, "{i\005other"},

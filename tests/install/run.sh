@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the last commit as a new user would: from a clone, from the tarball and through Cargo.
+# Installs the last commit as a new user would: from a clone, from the tarball, and through
+# pip, R and Cargo.
 # Set CARGO_TARGET_DIR to an absolute path to keep the compiled dependencies between runs.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
@@ -20,7 +21,7 @@ mv "$work/staged/opt/gboost" "$work/moved"
 echo "== From the tarball"
 make -C "$work/clone" dist
 mkdir "$work/unpacked"
-tar -C "$work/unpacked" --strip-components=1 -xzf "$target"/dist/*.tar.gz
+tar -C "$work/unpacked" --strip-components=1 -xzf "$target"/dist/*-linux-"$(uname -m)".tar.gz
 "$tests/with-prefix.sh" "$work/unpacked" "$tests/install/use.sh" "$work/unpacked" "$work/use-tarball"
 
 echo "== On glibc 2.17"
@@ -42,6 +43,9 @@ else
     echo "SKIPPED glibc 2.17: no micromamba"
     test -z "${NO_SKIP:-}"
 fi
+
+echo "== As Python and R packages"
+"$tests/install/packages.sh" "$work/clone" "$work/packages"
 
 echo "== As a Cargo dependency"
 cargo new --quiet --vcs none "$work/dependent"

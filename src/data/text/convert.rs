@@ -92,6 +92,13 @@ fn read(text: &str, format: Format, markers: &Markers) -> (Option<f64>, Facts) {
             [Some(_), Some(_)] => facts::TWO_WAY_TIME,
             [day_first, _] => facts::NOT_TIME[usize::from(day_first.is_some())],
         };
+        let facts = facts
+            | match date::day_if_year_first(text) {
+                Some(..=9) => facts::YEAR_LIKE_DAY[0],
+                Some(28..) => facts::YEAR_LIKE_DAY[1],
+                Some(_) => 0,
+                None => facts::CLEAR_YEAR,
+            };
         let value = match format {
             Format::Time(order) => times[order as usize],
             _ => None,

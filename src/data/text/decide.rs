@@ -94,6 +94,18 @@ impl Convention {
     }
 }
 
+/// Short years that run from 01 to 31, and no further, are likelier the days of a month.
+fn check_year_is_last(field: &Field) -> Result<()> {
+    let [early, late] = facts::YEAR_LIKE_DAY;
+    match field.evidence.last(early | late) {
+        Some(cell) if !field.evidence.has(facts::CLEAR_YEAR) => Err(field.error(
+            cell,
+            "may start with its year: write years in four digits, or if it ends with it, set dates=dmy or dates=mdy",
+        )),
+        _ => Ok(()),
+    }
+}
+
 /// Gives each field its format. The error is a convention that the cells leave open, for which the
 /// formats have the usual one.
 pub fn choose_formats(fields: &mut [Field], options: &Options, sep: u8) -> Result<()> {
@@ -113,7 +125,11 @@ pub fn choose_formats(fields: &mut [Field], options: &Options, sep: u8) -> Resul
         Ok(mark)
     };
     let mark = (options.decimal).map_or_else(find_mark, |it| Ok(it as _));
-    let order = (options.dates).map_or_else(|| ORDERS.find(of(Want::Time), 0), |it| Ok(it as _));
+    let find_order = || {
+        of(Want::Time).try_for_each(check_year_is_last)?;
+        ORDERS.find(of(Want::Time), 0)
+    };
+    let order = (options.dates).map_or_else(find_order, |it| Ok(it as _));
     let decimal = [Decimal::Point, Decimal::Comma][usize::from(mark == Ok(1))];
     let dates = [DateOrder::Day, DateOrder::Month][usize::from(order == Ok(1))];
     for field in fields {

@@ -40,6 +40,10 @@ pub const MISSING: Facts = 1 << 23;
 pub const GAP: Facts = 1 << 24;
 /// It is not among the levels that the options give.
 pub const UNLISTED: Facts = 1 << 26;
+/// It is a date whose short year could be a day, early or late in a month.
+pub const YEAR_LIKE_DAY: [Facts; 2] = [1 << 27, 1 << 28];
+/// It is a date that cannot be a short year, a month and a day.
+pub const CLEAR_YEAR: Facts = 1 << 29;
 
 pub const NOT_NUMBERS: Facts = NOT_NUMBER[0] | NOT_NUMBER[1];
 pub const NOT_DATES: Facts = NOT_TIME[0] | NOT_TIME[1];

@@ -1,8 +1,8 @@
 //! Where text comes from. It can always be read again, since a late row may change a column's kind.
 
+use crate::host::open_without_waiting;
 use crate::suggest::brief;
 use crate::{Error, Result, threads};
-use std::fs::{File, OpenOptions};
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -50,13 +50,15 @@ impl Source {
         // A long path would be cut where it says most.
         let short = path.file_name().filter(|_| path.as_os_str().len() > 60);
         let name = short.unwrap_or(path.as_os_str()).to_string_lossy();
-        let file = open(path).map_err(failed)?;
+        let file = open_without_waiting(path).map_err(failed)?;
         if !file.metadata().map_err(failed)?.is_file() {
             return Ok(Source::once(&name, file));
         }
         // The host may change its directory before a stream is read again.
         let path = std::path::absolute(path).map_err(failed)?;
-        Ok(Source::new(&name, move || Ok(Box::new(open(&path)?))))
+        Ok(Source::new(&name, move || {
+            Ok(Box::new(open_without_waiting(&path)?))
+        }))
     }
 
     pub(super) fn open(&self) -> Result<Reader> {
@@ -71,24 +73,6 @@ impl Source {
             error => error,
         }
     }
-}
-
-/// Opens a file without waiting for a FIFO to get a writer. Reads do wait.
-#[allow(unsafe_code)]
-fn open(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(
-        &mut options,
-        libc::O_NONBLOCK | libc::O_NOCTTY,
-    );
-    let file = options.read(true).open(path)?;
-    #[cfg(unix)]
-    // SAFETY: the descriptor is open, and is ours alone.
-    if unsafe { libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(&file), libc::F_SETFL, 0) } != 0 {
-        return Err(io::Error::last_os_error());
-    }
-    Ok(file)
 }
 
 /// A reader with all that it has given so far, and a place in that.

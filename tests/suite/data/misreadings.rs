@@ -74,3 +74,12 @@ fn amounts_and_dates_that_are_not_read_do_not_become_levels() {
     }
     assert!(file(|row| format!("store {row}")).is_ok());
 }
+
+#[test]
+fn days_of_the_month_are_not_taken_for_years() {
+    let text = "day,y\n24/01/02,1\n24/01/15,2\n24/01/31,3\n";
+    assert_says(read(text, "label=y"), &["line 4", "'day'", "four digits"]);
+    assert!(read(text, "label=y dates=dmy").is_ok());
+    assert!(read(format!("{text}24/01/35,4\n"), "label=y").is_ok());
+    assert!(read("day,y\n31/01/05,1\n28/02/24,2\n", "label=y").is_ok());
+}
