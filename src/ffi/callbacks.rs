@@ -206,7 +206,8 @@ pub unsafe extern "C" fn gb_set_loss(
     let user = User(user);
     let hook = callback.map(|callback| {
         move |query: LossQuery<'_>| {
-            if let LossQuery { targets, outputs, .. } = query && targets.max(outputs) > 1 {
+            let (targets, outputs) = (query.targets, query.outputs);
+            if targets.max(outputs) > 1 {
                 return Err(Error::Parameter(format!(
                     "the fit has {targets} targets and {outputs} outputs, and the loss of gb_set_loss takes one of each: use gb_set_loss_multi"
                 )));

@@ -8,13 +8,8 @@ use std::path::Path;
 use std::ptr::null_mut;
 
 use windows_sys::Win32::Foundation::LocalFree;
-use windows_sys::Win32::Security::Authorization::{
-    GetSecurityInfo, SE_FILE_OBJECT, SetSecurityInfo,
-};
-use windows_sys::Win32::Security::{
-    DACL_SECURITY_INFORMATION, GetSecurityDescriptorControl, PROTECTED_DACL_SECURITY_INFORMATION,
-    SE_DACL_PROTECTED, UNPROTECTED_DACL_SECURITY_INFORMATION,
-};
+use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_FILE_OBJECT};
+use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, SetKernelObjectSecurity};
 use windows_sys::Win32::Storage::FileSystem::{READ_CONTROL, WRITE_DAC};
 use windows_sys::Win32::System::LibraryLoader::{
     GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, GET_MODULE_HANDLE_EX_FLAG_PIN, GetModuleHandleExW,
@@ -39,38 +34,32 @@ pub fn copy_access_list(old: &Path, new: &Path) -> io::Result<()> {
         open(old, READ_CONTROL)?,
         open(new, READ_CONTROL | WRITE_DAC)?,
     );
-    let check = |status| match status {
-        0 => Ok(()),
-        _ => Err(io::Error::from_raw_os_error(status as i32)),
-    };
-    let (mut list, mut descriptor, mut control) = (null_mut(), null_mut(), 0);
-    // SAFETY: both handles are open. The list lies in the descriptor, which is freed last.
+    let mut descriptor = null_mut();
+    // SAFETY: both handles are open, and the descriptor is freed after its last use.
     unsafe {
-        check(GetSecurityInfo(
+        let status = GetSecurityInfo(
             old.as_raw_handle(),
             SE_FILE_OBJECT,
             DACL_SECURITY_INFORMATION,
             null_mut(),
             null_mut(),
-            &mut list,
+            null_mut(),
             null_mut(),
             &mut descriptor,
-        ))?;
-        GetSecurityDescriptorControl(descriptor, &mut control, &mut 0);
-        let inheritance = match control & SE_DACL_PROTECTED {
-            0 => UNPROTECTED_DACL_SECURITY_INFORMATION,
-            _ => PROTECTED_DACL_SECURITY_INFORMATION,
-        };
-        let status = SetSecurityInfo(
-            new.as_raw_handle(),
-            SE_FILE_OBJECT,
-            DACL_SECURITY_INFORMATION | inheritance,
-            null_mut(),
-            null_mut(),
-            list,
-            null_mut(),
         );
+        if status != 0 {
+            return Err(io::Error::from_raw_os_error(status as i32));
+        }
+        // `SetSecurityInfo` would add what the folder grants.
+        let outcome = match SetKernelObjectSecurity(
+            new.as_raw_handle(),
+            DACL_SECURITY_INFORMATION,
+            descriptor,
+        ) {
+            0 => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        };
         LocalFree(descriptor);
-        check(status)
+        outcome
     }
 }

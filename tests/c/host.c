@@ -42,26 +42,34 @@ static void a_child_fits_and_predicts(void) {
     CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
 }
 
-static gb_flow count_threads(const gb_progress *progress, void *count) {
+static int threads_now(void) {
+    int count = -2;
     DIR *folder = opendir("/proc/self/task");
-    CHECK(folder && progress);
-    for (*(int *)count = -2; readdir(folder);) ++*(int *)count;
+    CHECK(folder);
+    while (readdir(folder)) count++;
     closedir(folder);
+    return count;
+}
+
+static gb_flow count_threads(const gb_progress *progress, void *count) {
+    CHECK(progress);
+    *(int *)count = threads_now();
     return GB_STOP;
 }
 
-/* In a child, which starts with one thread. */
+/* In a child, which starts with one thread, and any of an emulator's. */
 static int fit_starts_threads(const char *params, const char *omp_num_threads) {
     int status, count = 0;
     pid_t child = fork();
     if (child == 0) {
         gb_model *m;
+        int before = threads_now();
         CHECK(setenv("OMP_NUM_THREADS", omp_num_threads, 1) == 0);
         OK(gb_create(params, &m, &err));
         OK(gb_set_progress(m, count_threads, &count, &err));
         OK(gb_fit(m, x, ROWS, COLS, y, &err));
         gb_free(m);
-        _exit(count > 1 ? 3 : 2);
+        _exit(count > before ? 3 : 2);
     }
     CHECK(child > 0 && waitpid(child, &status, 0) == child && WEXITSTATUS(status) >= 2);
     return WEXITSTATUS(status) == 3;

@@ -4,6 +4,7 @@
 #include <windows.h>
 
 #include <sddl.h>
+#include <wchar.h>
 
 static void loads_as(const char *path, const gb_buffer *bytes) {
     gb_model *loaded;
