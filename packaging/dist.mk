@@ -21,6 +21,12 @@ else
   pack = tar --owner=0 --group=0 -czf $(ARCHIVE) $(DIST)
 endif
 
+# The command's Arrow crates ask this framework for the time zone. Away from Apple's SDK, the
+# linker gets a list of those calls.
+ifeq ($(SYSTEM)$(filter macos-%,$(HOST)),macos)
+  build_portable := RUSTFLAGS="$$RUSTFLAGS -Lframework=$(abspath packaging/macos)" $(build_portable)
+endif
+
 $(ZIG)/bin/cargo-zigbuild:
 	python3 -m venv $(ZIG)
 	$(ZIG)/bin/pip install --quiet cargo-zigbuild ziglang

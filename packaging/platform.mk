@@ -1,8 +1,15 @@
 # The system that a build is for, and what it calls each file.
 
 HOST := $(shell echo $$(uname -s)-$$(uname -m) | sed 's/Linux/linux/; s/Darwin/macos/; s/arm64/aarch64/')
-# Only `make dist` builds for another: linux, macos or windows, then x86_64 or aarch64.
 PLATFORM := $(HOST)
+DIST_PLATFORMS := linux-x86_64 linux-aarch64 windows-x86_64 macos-aarch64
+ifneq ($(PLATFORM),$(HOST))
+  ifeq ($(filter $(PLATFORM),$(DIST_PLATFORMS)),)
+    $(error PLATFORM must be one of $(DIST_PLATFORMS))
+  else ifeq ($(filter dist,$(MAKECMDGOALS))$(BUILD),)
+    $(error only `make dist` takes PLATFORM)
+  endif
+endif
 SYSTEM := $(firstword $(subst -, ,$(PLATFORM)))
 ARCH := $(lastword $(subst -, ,$(PLATFORM)))
 MAJOR := $(firstword $(subst ., ,$(VERSION)))

@@ -12,6 +12,8 @@ prefix=$work/prefix
 unset MAKEFLAGS MAKELEVEL
 
 echo "== $platform"
+# What is never run need not be optimised.
+[[ $platform != macos-* ]] || export CARGO_PROFILE_DEV_OPT_LEVEL=0
 make -C "$root" dist PLATFORM="$platform" PROFILE="${PROFILE:-dev}"
 rm -rf "$work"
 mkdir -p "$work"
