@@ -162,6 +162,8 @@ struct ModelView<'a, Features, Derived, Trees> {
     validation_score: &'a [f64],
     oob_scores: &'a [f64],
     oob_improvement: &'a [f64],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    metrics: &'a [(String, Vec<f64>)],
     trees: Trees,
 }
 
@@ -225,6 +227,7 @@ pub fn write(out: &mut Text, model: &Model, params: &Params) -> Result<()> {
         validation_score: &history.validation_score,
         oob_scores: &history.oob_scores,
         oob_improvement: &history.oob_improvement,
+        metrics: &history.metrics,
         trees: Each(
             model
                 .trees

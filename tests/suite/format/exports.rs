@@ -203,6 +203,14 @@ fn the_report_charts_losses_of_any_size() {
 }
 
 #[test]
+fn json_has_the_history_of_each_metric() {
+    let mut model = samples::chain(1);
+    assert!(as_json(&model).get("metrics").is_none());
+    model.history.metrics = vec![("mae".into(), vec![0.5])];
+    assert_eq!(as_json(&model)["metrics"], json!([["mae", [0.5]]]));
+}
+
+#[test]
 fn no_export_recurses_on_depth() {
     let deep = samples::chain(20_000);
     let small_stack = std::thread::Builder::new().stack_size(256 << 10);
