@@ -56,10 +56,10 @@ $(DEBUG)/$(SHARED): $(SOURCES)
 	$(CARGO) build
 	@touch $@
 
-# The debug build is ready sooner, and `make test` uses it too.
-demo: $(DEBUG)/$(SHARED)
-	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(DEBUG)/demo $(call link,$(DEBUG))
-	$(DEBUG)/demo $(DEBUG)/wine.gboost
+demo:
+	$(CARGO) build --profile demo
+	$(CC) $(CFLAGS) cbindings/c/demo.c -o $(TARGET)/demo/demo $(call link,$(TARGET)/demo)
+	$(TARGET)/demo/demo $(TARGET)/demo/wine.gboost
 
 bench: $(RELEASE)/$(SHARED)
 	benches/run.sh $(if $(DATA),--data "$(DATA)") $(ARGS)
