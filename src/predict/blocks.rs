@@ -118,7 +118,7 @@ impl<'a> Block<'a> {
                 Shuffled([0.0; BLOCK]),
             )?,
             #[cfg(target_arch = "x86_64")]
-            wide: layout.wide.as_ref().map(x86::Ranker::new).transpose()?,
+            wide: layout.wide.as_ref().map(x86::Ranker::new),
             unchecked: 0,
         })
     }

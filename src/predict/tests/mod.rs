@@ -269,6 +269,18 @@ fn kernels_serve_very_wide_large_and_deep_models() {
 }
 
 #[test]
+fn wide_rows_are_read_in_panels_from_strip_to_strip() {
+    let spec = ModelSpec {
+        features: 1_100,
+        levels: 0,
+        leaves: 64,
+        stages: 5,
+        ..SMALL
+    };
+    check(spec, 650, &mut Draws::new(3));
+}
+
+#[test]
 fn every_stride_and_type_reads_alike() {
     let draws = &mut Draws::new(2);
     let sample = RandomModel::new(

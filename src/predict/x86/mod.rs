@@ -13,7 +13,7 @@ use crate::simd::prefetch_address;
 use crate::{Result, memory};
 use fearless_simd::{Level, Simd};
 use rank::{Floats, Pivots, STRIP};
-use tile::TILE;
+use tile::{PANEL, TILE, Tile};
 
 pub use leaves::LeafTables;
 
@@ -84,24 +84,30 @@ enum Search {
 /// One thread's buffers for evaluating numeric columns, in one call.
 pub struct Ranker<'a> {
     layout: &'a Layout,
-    tile: Box<[Floats; TILE]>,
+    tiles: Vec<Tile>,
+    /// For a column that is not in a row-major matrix.
+    apart: Floats,
     /// By column; empty before the first block.
     searches: Vec<Search>,
     /// The columns that lie in a row-major matrix, and their places in its rows.
     in_matrix: Vec<(usize, usize)>,
-    /// The cache lines that those take up in a strip, as offsets in order of address.
+    /// The first place of each tile that holds any of them.
+    firsts: Vec<usize>,
+    /// The cache lines that they take up in a strip, as offsets in order of address.
     lines: Vec<isize>,
 }
 
 impl<'a> Ranker<'a> {
-    pub fn new(layout: &'a Layout) -> Result<Self> {
-        Ok(Ranker {
+    pub fn new(layout: &'a Layout) -> Self {
+        Ranker {
             layout,
-            tile: memory::array(Floats([0.0; STRIP]))?,
+            tiles: Vec::new(),
+            apart: Floats::ZERO,
             searches: Vec::new(),
             in_matrix: Vec::new(),
+            firsts: Vec::new(),
             lines: Vec::new(),
-        })
+        }
     }
 
     fn survey(&mut self, reader: &Reader<'_>, matrix: Matrix<'_>) -> Result<()> {
@@ -111,6 +117,9 @@ impl<'a> Ranker<'a> {
         });
         self.in_matrix = memory::collect(places)?;
         self.searches = memory::filled(self.layout.pivots.len(), Search::Apart)?;
+        self.firsts = memory::collect(self.in_matrix.iter().map(|it| it.1 / TILE * TILE))?;
+        self.firsts.dedup();
+        self.tiles = memory::filled(self.firsts.len().min(PANEL), [Floats::ZERO; TILE])?;
         let (_, stride, size) = matrix.addresses();
         let mut lines = memory::collect(self.in_matrix.iter().map(|it| it.1 * size / 64 * 64))?;
         lines.dedup();
@@ -140,22 +149,29 @@ impl<'a> Ranker<'a> {
         let per_column = self.lines.len().div_ceil(self.in_matrix.len().max(1));
         for (strip, top) in rows.clone().step_by(STRIP).enumerate() {
             let next = start.wrapping_offset(stride.wrapping_mul((top + STRIP) as isize));
-            let (mut lines, mut first) = (self.lines.chunks(per_column.max(1)), None);
-            for &(column, at) in &self.in_matrix {
-                if first.replace(at / TILE) != Some(at / TILE) {
-                    let place = (top..rows.end.min(top + STRIP), at / TILE * TILE);
-                    with_lanes!(self.layout.level, simd => tile::read(simd, matrix, place, &mut self.tile));
+            let mut lines = self.lines.chunks(per_column.max(1));
+            let tiles = self.in_matrix.chunk_by(|a, b| a.1 / TILE == b.1 / TILE);
+            for (index, columns) in tiles.enumerate() {
+                let within = index % PANEL;
+                if within == 0 {
+                    let place = (top..rows.end.min(top + STRIP), &self.firsts[index..]);
+                    with_lanes!(self.layout.level, simd => tile::read(simd, matrix, place, &mut self.tiles));
                 }
-                for &line in lines.next().unwrap_or_default() {
-                    prefetch_address::<false, _>(next.wrapping_offset(line));
+                for &(column, at) in columns {
+                    for &line in lines.next().unwrap_or_default() {
+                        prefetch_address::<false, _>(next.wrapping_offset(line));
+                    }
+                    let (values, masks) = (
+                        &self.tiles[within][at % TILE],
+                        &mut masks[first_masks[column]..],
+                    );
+                    let is_exact = self
+                        .layout
+                        .search(column, (values, size == 8), strip, masks);
+                    let search = &mut self.searches[column];
+                    let is_done = is_exact && (strip == 0 || *search == Search::Done);
+                    *search = if is_done { Search::Done } else { Search::Tied };
                 }
-                let (values, masks) = (&self.tile[at % TILE], &mut masks[first_masks[column]..]);
-                let is_exact = self
-                    .layout
-                    .search(column, (values, size == 8), strip, masks);
-                let search = &mut self.searches[column];
-                let is_done = is_exact && (strip == 0 || *search == Search::Done);
-                *search = if is_done { Search::Done } else { Search::Tied };
             }
         }
         Ok(())
@@ -175,7 +191,7 @@ impl<'a> Ranker<'a> {
         };
         let search = *self.searches.get(column).unwrap_or(&Search::Apart);
         if search == Search::Apart {
-            let (rows, floats) = (reader.rows().len(), &mut self.tile[0]);
+            let (rows, floats) = (reader.rows().len(), &mut self.apart);
             reader.read(column, &mut spare[..rows]);
             for (strip, doubles) in spare.as_chunks::<STRIP>().0[..rows.div_ceil(STRIP)]
                 .iter()

@@ -19,10 +19,14 @@ const INTERLEAVED: usize = 4;
 /// The rows that are searched at once.
 pub const STRIP: usize = 128;
 
-/// A column of a strip.
+/// A column of a strip, and a spare cache line, so that columns do not all share a few cache sets.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-pub struct Floats(pub [f32; STRIP]);
+pub struct Floats(pub [f32; STRIP + 16]);
+
+impl Floats {
+    pub const ZERO: Floats = Floats([0.0; STRIP + 16]);
+}
 
 /// The thresholds of each level of the search, indexed by the decisions so far, the first lowest.
 pub struct Pivots {
