@@ -92,13 +92,7 @@ fn read(text: &str, format: Format, markers: &Markers) -> (Option<f64>, Facts) {
             [Some(_), Some(_)] => facts::TWO_WAY_TIME,
             [day_first, _] => facts::NOT_TIME[usize::from(day_first.is_some())],
         };
-        let facts = facts
-            | match date::day_if_year_first(text) {
-                Some(..=9) => facts::YEAR_LIKE_DAY[0],
-                Some(28..) => facts::YEAR_LIKE_DAY[1],
-                Some(_) => 0,
-                None => facts::CLEAR_YEAR,
-            };
+        let facts = facts | short_year_facts(text);
         let value = match format {
             Format::Time(order) => times[order as usize],
             _ => None,
@@ -117,6 +111,22 @@ fn read(text: &str, format: Format, markers: &Markers) -> (Option<f64>, Facts) {
             facts::WORD
         },
     )
+}
+
+/// What a date shows of the end at which a short year stands.
+fn short_year_facts(text: &str) -> Facts {
+    let Some((year, day)) = date::if_year_first(text) else {
+        return facts::CLEAR_YEAR;
+    };
+    let first = match year {
+        13..=29 => 0,
+        _ => facts::CLEAR_DAY,
+    };
+    match day {
+        ..=9 => first | facts::YEAR_LIKE_DAY[0],
+        28.. => first | facts::YEAR_LIKE_DAY[1],
+        _ => first,
+    }
 }
 
 /// One column of a block.

@@ -166,16 +166,16 @@ pub fn read_time(text: &str) -> Option<[Option<f64>; 2]> {
     text.0.is_empty().then(|| dates.map(|date| date.map(time)))
 }
 
-/// The day of a date such as `24/01/31`, if it were to start with its year.
-pub fn day_if_year_first(text: &str) -> Option<u8> {
+/// The year and day of a date such as `24/01/31`, if it were to start with its year.
+pub fn if_year_first(text: &str) -> Option<(u8, u8)> {
     let mut text = Cursor(text);
     let mut pair = || {
         text.marks();
         let digits = Some(text.digits()).filter(|digits| digits.len() == 2)?;
         digits.parse().ok()
     };
-    let [_, month, day] = [pair()?, pair()?, pair()?];
-    (month <= 12 && (1..=31).contains(&day)).then_some(day)
+    let [year, month, day] = [pair()?, pair()?, pair()?];
+    (month <= 12 && (1..=31).contains(&day)).then_some((year, day))
 }
 
 /// Whether a text would be a time with a day, without its zone's name, or with slashes for dashes.

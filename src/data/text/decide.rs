@@ -94,11 +94,13 @@ impl Convention {
     }
 }
 
-/// Short years that run from 01 to 31, and no further, are likelier the days of a month.
+/// Short years that run from 01 to 31, and no further, are likelier the days of a month. Either end
+/// of that range is enough, if every day could be a recent year.
 fn check_year_is_last(field: &Field) -> Result<()> {
-    let [early, late] = facts::YEAR_LIKE_DAY;
-    match field.evidence.last(early | late) {
-        Some(cell) if !field.evidence.has(facts::CLEAR_YEAR) => Err(field.error(
+    let ([early, late], evidence) = (facts::YEAR_LIKE_DAY, &field.evidence);
+    let one_end = (evidence.first(early | late)).filter(|_| !evidence.has(facts::CLEAR_DAY));
+    match evidence.last(early | late).or(one_end) {
+        Some(cell) if !evidence.has(facts::CLEAR_YEAR) => Err(field.error(
             cell,
             "may start with its year: write years in four digits, or if it ends with it, set dates=dmy or dates=mdy",
         )),

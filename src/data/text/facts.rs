@@ -44,6 +44,8 @@ pub const UNLISTED: Facts = 1 << 26;
 pub const YEAR_LIKE_DAY: [Facts; 2] = [1 << 27, 1 << 28];
 /// It is a date that cannot be a short year, a month and a day.
 pub const CLEAR_YEAR: Facts = 1 << 29;
+/// It is a date that starts with an unlikely short year.
+pub const CLEAR_DAY: Facts = 1 << 30;
 
 pub const NOT_NUMBERS: Facts = NOT_NUMBER[0] | NOT_NUMBER[1];
 pub const NOT_DATES: Facts = NOT_TIME[0] | NOT_TIME[1];

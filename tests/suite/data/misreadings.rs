@@ -81,5 +81,10 @@ fn days_of_the_month_are_not_taken_for_years() {
     assert_says(read(text, "label=y"), &["line 4", "'day'", "four digits"]);
     assert!(read(text, "label=y dates=dmy").is_ok());
     assert!(read(format!("{text}24/01/35,4\n"), "label=y").is_ok());
+    for days in [["23/12/01", "24/01/01"], ["24/01/31", "24/02/29"]] {
+        let monthly = format!("day,y\n{},1\n{},2\n", days[0], days[1]);
+        assert_says(read(monthly, "label=y"), &["line 2", "four digits"]);
+    }
+    assert!(read("day,y\n15/12/23,1\n15/01/24,2\n", "label=y").is_ok());
     assert!(read("day,y\n31/01/05,1\n28/02/24,2\n", "label=y").is_ok());
 }
