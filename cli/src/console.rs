@@ -3,6 +3,8 @@
 use std::io::Write;
 use std::time::Duration;
 
+use gboost::data::NewLevels;
+use gboost::model::Schema;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const SPINNER: &str = "{spinner} {prefix} {elapsed}";
@@ -16,6 +18,16 @@ pub fn printable(text: &str) -> String {
 /// A lost note is no reason to fail.
 pub fn note(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", printable(text));
+}
+
+/// A note for each feature with values that the model scores as missing.
+pub fn note_new_levels(found: &NewLevels, schema: &Schema) {
+    for (&feature, (rows, first)) in &found.0 {
+        let (name, rows) = (schema.name(feature), count(*rows, "row"));
+        note(&format!(
+            "'{name:.60}' is taken as missing in {rows} with a level that the model does not know, such as '{first}'"
+        ));
+    }
 }
 
 /// Six significant digits.

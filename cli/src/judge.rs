@@ -7,6 +7,7 @@ use crate::console::{self, Activity};
 use crate::input::Input;
 use crate::output::Destination;
 use crate::settings::{self, Settings};
+use gboost::data::NewLevels;
 use gboost::data::text::Like;
 use gboost::metrics::Metric;
 use gboost::params::Value;
@@ -63,6 +64,14 @@ fn labelled(model: &Estimator, path: &Path, settings: &mut Settings) -> Result<D
     Ok(data)
 }
 
+/// Says which of a table's values match no level of the model.
+pub fn note_new_levels(model: &Estimator, data: &Dataset<'_>) -> Result<()> {
+    let (schema, mut found) = (&model.model()?.schema, NewLevels::default());
+    found.add(data, schema, model.params().n_jobs)?;
+    console::note_new_levels(&found, schema);
+    Ok(())
+}
+
 pub fn no_labels(path: &Path) -> Error {
     Error::Data(format!(
         "{path:?} has no labels to score against: their column is absent or empty"
@@ -96,6 +105,7 @@ pub fn evaluate(args: &Evaluate) -> Result<()> {
     settings.finish()?;
     let data = labelled(&model, &args.table, &mut settings)?;
     data.label().ok_or_else(|| no_labels(&args.table))?;
+    note_new_levels(&model, &data)?;
     Destination::stdout().put(scores(&model, &data, &metrics, "")?.as_bytes())
 }
 
@@ -115,7 +125,10 @@ pub fn report(args: &Report) -> Result<()> {
     let destination = Destination::new(&args.output, &inputs, "html")?;
     let model = settings.open(&args.model)?;
     let data = table.map(|table| labelled(&model, table, &mut settings));
-    let (data, activity) = (data.transpose()?, Activity::new("explaining"));
+    let data = data.transpose()?;
+    data.iter()
+        .try_for_each(|data| note_new_levels(&model, data))?;
+    let activity = Activity::new("explaining");
     let page = model.report(data.as_ref(), &settings::join(&settings.rest), None)?;
     drop(activity);
     destination.put(&page)

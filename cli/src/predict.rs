@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::args::{Kind, Predict};
+use crate::console;
 use crate::input::Input;
 use crate::output::{self, Destination};
 use crate::settings::Settings;
+use gboost::data::NewLevels;
 use gboost::data::text::Table;
 use gboost::model::Classes;
 use gboost::{Dataset, Estimator, Output, Result};
@@ -172,16 +174,22 @@ pub fn run(args: &Predict) -> Result<()> {
 
     let input = Input::open(&args.table)?;
     let parts = input.parts(&settings.read, model.model()?)?;
+    let (schema, mut new_levels) = (&model.model()?.schema, NewLevels::default());
     destination.write(|out| {
         parts.enumerate().try_for_each(|(index, table)| {
             let table = table?;
             if index == 0 {
                 writer.header(out, &table)?;
             }
-            let write = &mut |start, batch: &Dataset<'_>| writer.rows(out, &table, start, batch);
+            let write = &mut |start, batch: &Dataset<'_>| {
+                new_levels.add(batch, schema, 1)?;
+                writer.rows(out, &table, start, batch)
+            };
             table
                 .data
                 .for_each_batch(model.params().n_jobs, None, write)
         })
-    })
+    })?;
+    console::note_new_levels(&new_levels, schema);
+    Ok(())
 }

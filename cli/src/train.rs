@@ -141,6 +141,7 @@ pub fn run(args: &Train) -> Result<()> {
     note(&format!("Saved {path}: {stages}, {size}"));
 
     let score_on = |data: &Dataset<'_>, what| {
+        judge::note_new_levels(&model, data)?;
         let scores = judge::scores(&model, data, &[], "  ")?;
         Ok(format!("Score on {}:\n{scores}", count(data.rows(), what)))
     };

@@ -154,3 +154,33 @@ fn a_score_is_never_quietly_of_something_else() {
         "does not know, such as 'No'",
     );
 }
+
+#[test]
+fn levels_that_the_model_does_not_know_are_counted() {
+    let folder = Folder::new();
+    let known = "town,zip,y\nOslo,10,1\nBern,20,2\n,NA,3\n";
+    folder.write("known.csv", known);
+    folder.write(
+        "new.csv",
+        format!("{known}OSLO,10,1\n Bern,30,2\nRome,,3\n"),
+    );
+    let train = "train known.csv -l y --categorical zip preset=none -o y.gboost";
+    folder.run(&format!("{train} --holdout 0"));
+    for line in [
+        "predict y.gboost new.csv",
+        "predict y.gboost new.csv stream=true",
+        "evaluate y.gboost new.csv -l y",
+        "report y.gboost new.csv -l y -o y.html",
+        &format!("{train} --test new.csv"),
+    ] {
+        let [_, notes] = folder.exits(0, line);
+        let notes = Vec::from_iter(notes.lines().filter(|note| note.contains("as missing")));
+        let [town, zip] = notes[..] else {
+            panic!("{line}: {notes:?}")
+        };
+        assert!(town.starts_with("'town'") && town.contains(" 2 rows "));
+        assert!(zip.starts_with("'zip'") && zip.contains(" 1 row "));
+        assert!(town.ends_with("'OSLO'") && zip.ends_with("'30'"));
+    }
+    assert_eq!(folder.exits(0, "predict y.gboost known.csv")[1], "");
+}
