@@ -2,6 +2,8 @@
 
 mod kinds;
 mod misreadings;
+mod refusals;
+mod round_trips;
 mod streams;
 mod text;
 
