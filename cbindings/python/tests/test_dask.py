@@ -1,5 +1,6 @@
 """Fits on a local cluster of four workers, held to the bytes of one process."""
 
+import gc
 import os
 import signal
 import threading
@@ -296,6 +297,44 @@ def test_a_failure_on_one_worker_is_raised_and_changes_nothing(client, table):
         GradientBoostingRegressor(preset="auto").fit(X, y)
     assert (model.model_.to_bytes(), model.partitions_) == before
     assert model.fit(X, y, monitor=lambda stage, *_: stage == 1).n_estimators_ == 2
+
+
+@pytest.fixture
+def no_collector():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.mark.parametrize("failure", [None, "label", "partition"])
+def test_a_fit_leaves_no_rows_on_the_workers(client, table, no_collector, failure):
+    table["y"] = table["y"].round().clip(0, 3)
+    frame, _ = place(client, table, [0, 0, 1, 2])
+    held, _ = place(client, table, [3])
+    X, y = frame[["a"]], frame["y"]
+    if failure == "label":
+        y = y.where(frame["query"] < 16)
+    if failure == "partition":
+        X = X.map_partitions(lambda _: {}["unreadable"], meta=X._meta)
+    model = GradientBoostingRegressor(loss="lambdarank", n_estimators=4)
+    rest = {"X_val": held[["a"]], "y_val": held["y"], "group_val": held["query"]}
+
+    def stored():
+        return set().union(*client.has_what().values())
+
+    before, error = stored(), None
+    try:
+        # Slow enough that the client's waits time out, which makes reference cycles.
+        model.fit(
+            X, y, group=frame["query"], monitor=lambda *_: time.sleep(0.1), **rest
+        )
+    except (gboost.DataError, KeyError) as raised:
+        error = raised  # A notebook keeps the last one, with its frames.
+    assert (error is None) == (failure is None)
+    deadline = time.monotonic() + 10
+    while left := stored() - before:
+        assert time.monotonic() < deadline, left
+        time.sleep(0.05)
 
 
 def test_fits_from_several_threads_do_not_block_each_other(client, table):

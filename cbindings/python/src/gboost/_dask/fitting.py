@@ -7,7 +7,8 @@ import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import chain
 from typing import Any
 
 import cloudpickle
@@ -112,6 +113,28 @@ def _deal(parts: list[Part], holders: list[str], ordered: bool) -> dict[str, Sha
     return dict(shards)
 
 
+def _release_later(parts: Iterable[Part], cleanup: ExitStack) -> None:
+    """Tracebacks keep futures alive, and with them their rows on the workers."""
+    for part in parts:
+        for future in part.values():
+            cleanup.callback(future.release)
+
+
+def _placed(
+    client: Any, sets: list[dict[str, Any]], ordered: bool, cleanup: ExitStack
+) -> list[dict[str, Shard]]:
+    """Each set's partitions, computed, by the worker that is to fit them."""
+    computed = _computed(client, [partitions.cut(rows) for rows in sets])
+    _release_later(chain(*computed), cleanup)
+    dealt = []
+    for parts, field in zip(computed, ("group", "group_val"), strict=False):
+        if field in parts[0]:
+            parts = partitions.with_whole_groups(client, parts, field)
+            _release_later(parts, cleanup)
+        dealt.append(_deal(parts, _holders(client, parts), ordered))
+    return dealt
+
+
 def _distance_from_cause(error: BaseException) -> tuple[bool, ...]:
     is_echo = isinstance(error, RankFailed) or str(error).startswith("on rank ")
     return isinstance(error, LinkLost), is_echo, isinstance(error, Error)
@@ -165,6 +188,30 @@ def _client() -> Any:
     return client
 
 
+def _run(
+    client: Any, job: bytes, workers: list[str], dealt: list[dict[str, Shard]]
+) -> Any:
+    """The fitted estimator, from one rank on each worker."""
+    meeting, ranks = ["gboost", uuid.uuid4().hex], {}
+    try:
+        for rank, worker in enumerate(workers):
+            ranks[worker] = client.submit(
+                _fit_rank,
+                *(job, meeting, rank, len(workers)),
+                [shards[worker] for shards in dealt],
+                key=f"gboost-fit-{meeting[-1]}-{rank}",
+                workers=[worker],
+                allow_other_workers=False,
+                retries=0,
+            )
+        return pickle.loads(_supervise(client, ranks))
+    finally:
+        # The scheduler may be what failed.
+        with suppress(Exception):
+            client.cancel(list(ranks.values()))
+            client.set_metadata(meeting, {})
+
+
 def fit(
     estimator: Any, sets: list[dict[str, Any]], monitor: Any
 ) -> tuple[Any, dict[str, list[int]]]:
@@ -180,35 +227,14 @@ def fit(
         if isinstance(rows.get(name), int | float)
     }
     job = cloudpickle.dumps((estimator, shared, monitor))
-    computed = _computed(client, [partitions.cut(rows) for rows in sets])
-    dealt = []
-    for parts, field in zip(computed, ("group", "group_val"), strict=False):
-        if field in parts[0]:
-            parts = partitions.with_whole_groups(client, parts, field)
-        dealt.append(_deal(parts, _holders(client, parts), bool(estimator.ordered)))
-    workers = list(dict.fromkeys(worker for shards in dealt for worker in shards))
-    order = {worker: list(dealt[0].get(worker, ())) for worker in workers}
-    for shards in dealt:
-        # A worker with only training or only validation rows still needs the columns.
-        example = _first(_first(shards))
-        for worker in set(workers) - shards.keys():
-            shards[worker] = {0: _without_rows(client, example)}
-
-    meeting, ranks = ["gboost", uuid.uuid4().hex], {}
-    try:
-        for rank, worker in enumerate(workers):
-            ranks[worker] = client.submit(
-                _fit_rank,
-                *(job, meeting, rank, len(workers)),
-                [shards[worker] for shards in dealt],
-                key=f"gboost-fit-{meeting[-1]}-{rank}",
-                workers=[worker],
-                allow_other_workers=False,
-                retries=0,
-            )
-        return pickle.loads(_supervise(client, ranks)), order
-    finally:
-        # The scheduler may be what failed.
-        with suppress(Exception):
-            client.cancel(list(ranks.values()))
-            client.set_metadata(meeting, {})
+    with ExitStack() as cleanup:
+        dealt = _placed(client, sets, bool(estimator.ordered), cleanup)
+        workers = list(dict.fromkeys(worker for shards in dealt for worker in shards))
+        order = {worker: list(dealt[0].get(worker, ())) for worker in workers}
+        for shards in dealt:
+            # A worker with only training or only validation rows still needs the columns.
+            example = _first(_first(shards))
+            for worker in set(workers) - shards.keys():
+                shards[worker] = {0: _without_rows(client, example)}
+                _release_later(shards[worker].values(), cleanup)
+        return _run(client, job, workers, dealt), order
